@@ -1,0 +1,136 @@
+//! Reading users' files, and keeping a record of what a load read and warned of.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::FileExt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Error, Result, anyhow, bail, ensure};
+
+/// What a load depended on, and what the user should hear about it.
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    /// Every file that was read, or looked for and not found.
+    pub files: BTreeSet<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+/// The way in for every file of one load. Threads can share it.
+#[derive(Debug, Default)]
+pub struct Assets {
+    record: Mutex<Record>,
+}
+
+impl Assets {
+    /// Opens an ordinary file, refusing an empty one, a Git LFS pointer and a saved web page.
+    pub fn open(&self, path: &Path) -> Result<File> {
+        let file = self.open_any(path)?;
+        let mut head = [0; 64];
+        let length = file.read_at(&mut head, 0).map_err(|error| read_error(path, &error))?;
+        let name = path.display();
+        ensure!(length > 0, "{name} is empty; save or download it again");
+        let head = head[..length].trim_ascii_start().to_ascii_lowercase();
+        ensure!(
+            !head.starts_with(b"version https://git-lfs"),
+            "{name} is a Git LFS pointer, not the file itself; run `git lfs pull`"
+        );
+        ensure!(
+            !head.starts_with(b"<!doctype html") && !head.starts_with(b"<html"),
+            "{name} is an HTML web page, not the file itself; download the raw file"
+        );
+        Ok(file)
+    }
+
+    /// The whole of a file that [`open`](Self::open) accepts.
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        read_all(self.open(path)?, path)
+    }
+
+    /// The whole of a text file, which may be empty.
+    pub fn text(&self, path: &Path) -> Result<String> {
+        Ok(decode_text(&read_all(self.open_any(path)?, path)?).into_owned())
+    }
+
+    /// Finds the file that a model in `folder` refers to, whatever its slashes and letter case.
+    ///
+    /// A missing file is `None`. One outside `root`, symbolic links resolved, is an error.
+    pub fn locate(&self, root: &Path, folder: &Path, reference: &str) -> Result<Option<PathBuf>> {
+        let reference = PathBuf::from(reference.trim().replace('\\', "/"));
+        let root = root.canonicalize().map_err(|error| read_error(root, &error))?;
+        // Exporters often write a path from the author's machine for a file that now sits beside the model.
+        let beside = Path::new(reference.file_name().unwrap_or_default());
+        let mut outside = None;
+        for candidate in [&reference, beside] {
+            self.record().files.insert(folder.join(candidate));
+            match find_in_any_case(folder, candidate).and_then(|path| Some((path.canonicalize().ok()?, path))) {
+                Some((real, path)) if real.starts_with(&root) && real.is_file() => return Ok(Some(path)),
+                Some((real, _)) if real.is_file() => outside = Some(real),
+                _ => {}
+            }
+        }
+        match outside {
+            Some(path) => bail!(
+                "{} is outside the asset root {}; to allow it, pass --asset-root with a folder that holds both",
+                path.display(),
+                root.display()
+            ),
+            None => Ok(None),
+        }
+    }
+
+    /// Tells the user something, once.
+    pub fn warn(&self, message: impl Into<String>) {
+        const MOST_WARNINGS: usize = 100;
+        let (message, warnings) = (message.into(), &mut self.record().warnings);
+        if warnings.len() < MOST_WARNINGS && !warnings.contains(&message) {
+            warnings.push(message);
+        }
+    }
+
+    pub fn into_record(self) -> Record {
+        self.record.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn record(&self) -> MutexGuard<'_, Record> {
+        self.record.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn open_any(&self, path: &Path) -> Result<File> {
+        self.record().files.insert(path.to_owned());
+        // Asked before opening, because opening a named pipe waits for ever.
+        let metadata = fs::metadata(path).map_err(|error| read_error(path, &error))?;
+        ensure!(metadata.is_file(), "{} is not an ordinary file; give the path of a file", path.display());
+        File::open(path).map_err(|error| read_error(path, &error))
+    }
+}
+
+/// Bytes as text: UTF-8, or whatever a byte order mark says.
+pub fn decode_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Names the file, the cause and the remedy of a failed read.
+pub fn read_error(path: &Path, error: &io::Error) -> Error {
+    let remedy = if error.kind() == ErrorKind::PermissionDenied { "check its permissions" } else { "check the path" };
+    anyhow!("cannot read {}: {error}; {remedy}", path.display())
+}
+
+fn read_all(mut file: File, path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map_err(|error| read_error(path, &error))?;
+    Ok(bytes)
+}
+
+fn find_in_any_case(folder: &Path, reference: &Path) -> Option<PathBuf> {
+    let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
+    reference.components().try_fold(folder.to_owned(), |found, component| match component {
+        Component::Normal(name) if !found.join(name).exists() => {
+            let entries = fs::read_dir(&found).ok()?.flatten();
+            entries.filter(|entry| lower(&entry.file_name()) == lower(name)).map(|entry| entry.path()).min()
+        }
+        _ => Some(found.join(component)),
+    })
+}

@@ -1,0 +1,39 @@
+//! File formats. Each one loads into [`crate::world`], and none touches GL.
+
+pub mod picture;
+
+mod source;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use crate::assets::Assets;
+use crate::files::extension_of;
+use crate::world::Model;
+pub use source::{Clip, ModelSource, Selection};
+
+type Loader = fn(&ModelSource) -> Result<Model>;
+
+/// Each model extension, with its loader.
+const LOADERS: &[(&str, Loader)] = &[];
+
+/// The extensions of model files, in lower case.
+pub fn model_extensions() -> impl Iterator<Item = &'static str> {
+    LOADERS.iter().map(|(extension, _)| *extension)
+}
+
+/// Loads a model, in the format that its extension names.
+pub fn load_model(path: &Path, selection: &Selection, assets: &Assets) -> Result<Model> {
+    let extension = extension_of(path);
+    let Some((_, load)) = LOADERS.iter().find(|(known, _)| *known == extension) else {
+        let known = model_extensions().collect::<Vec<_>>().join(", ");
+        bail!("{} is not a model; its name should end in one of: {known}", path.display());
+    };
+    let source = ModelSource { path, file: assets.open(path)?, selection, assets };
+    let model = load(&source).with_context(|| format!("cannot load {}", path.display()))?;
+    if model.parts.is_empty() && model.preview.is_none() {
+        bail!("{} has no geometry to draw; export it again with its meshes", path.display());
+    }
+    Ok(model)
+}

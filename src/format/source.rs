@@ -1,0 +1,69 @@
+//! What a model loader is given.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::assets::Assets;
+use crate::files::folder_of;
+use crate::world::EncodedImage;
+
+/// Which animation of a model plays.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Clip {
+    /// The first, if there is one.
+    #[default]
+    First,
+    /// The rest pose.
+    None,
+    /// A name, or else an index from 0.
+    Named(String),
+}
+
+/// What to take from a model file, and where it may read.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub clip: Clip,
+    /// A material variant, by name or index.
+    pub variant: Option<String>,
+    /// One of the file's scenes, by name or index.
+    pub scene: Option<String>,
+    /// The folder that the model may read from. The default is the model's own.
+    pub asset_root: Option<PathBuf>,
+}
+
+/// An open model file, and the only way to the files that it refers to.
+pub struct ModelSource<'a> {
+    pub path: &'a Path,
+    pub file: File,
+    pub selection: &'a Selection,
+    pub assets: &'a Assets,
+}
+
+impl ModelSource<'_> {
+    /// The rest of the model file.
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        (&self.file).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Finds a file that the model refers to, inside the asset root.
+    pub fn locate(&self, reference: &str) -> Result<Option<PathBuf>> {
+        let folder = folder_of(self.path);
+        self.assets.locate(self.selection.asset_root.as_deref().unwrap_or(folder), folder, reference)
+    }
+
+    /// Reads a texture's file. One that is missing or unreadable gives a warning and `None`.
+    pub fn texture(&self, reference: &str) -> Result<Option<EncodedImage>> {
+        let Some(path) = self.locate(reference)? else {
+            self.assets.warn(format!("the texture {reference} is missing; its material is drawn without it"));
+            return Ok(None);
+        };
+        let warn = |error| self.assets.warn(format!("{error:#}; its material is drawn without it"));
+        let bytes = self.assets.bytes(&path).map_err(warn).ok();
+        Ok(bytes.map(|bytes| EncodedImage { name: reference.to_owned(), bytes: bytes.into() }))
+    }
+}

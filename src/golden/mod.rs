@@ -1,0 +1,1 @@
+//! Golden-image checks: the metric, suites and reports.

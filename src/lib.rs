@@ -1,0 +1,19 @@
+//! A headless offscreen renderer.
+
+pub mod assets;
+
+pub mod color;
+
+pub mod files;
+
+pub mod format;
+
+pub mod frame;
+
+pub mod golden;
+
+pub mod sink;
+
+pub mod timeline;
+
+pub mod world;

@@ -1,0 +1,22 @@
+//! Where frames go: picture files, animations and video streams.
+
+use anyhow::Result;
+use image::DynamicImage;
+
+use crate::frame::Frame;
+
+/// Takes the frames of one run.
+pub trait Sink: Sync {
+    /// Does the heavy work on a frame. Any thread calls it, in any order.
+    ///
+    /// It returns what is left for [`append`](Self::append): nothing, if each frame is a file of its own.
+    fn encode(&self, frame: &Frame) -> Result<Vec<u8>>;
+
+    /// Takes what [`encode`](Self::encode) returned, one call at a time, in the order of the frames.
+    fn append(&self, packet: Vec<u8>) -> Result<()>;
+
+    /// Takes a frame that is too large to hold, as full-width bands of rows from the top.
+    ///
+    /// It stands for both calls above, and frames come to it one at a time, in order.
+    fn stream(&self, index: u32, bands: &mut dyn Iterator<Item = Result<DynamicImage>>) -> Result<()>;
+}

@@ -1,0 +1,60 @@
+//! Values that change with time.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// A constant, or a pure function of the time in seconds.
+///
+/// Purity is what lets frames be drawn in any order, on any thread.
+#[derive(Clone)]
+pub enum Animated<T> {
+    Fixed(T),
+    Timed(Arc<dyn Fn(f64) -> T + Send + Sync>),
+}
+
+impl<T: Clone + Send + Sync + 'static> Animated<T> {
+    pub fn timed(at: impl Fn(f64) -> T + Send + Sync + 'static) -> Self {
+        Self::Timed(Arc::new(at))
+    }
+
+    pub fn at(&self, time: f64) -> T {
+        match self {
+            Self::Fixed(value) => value.clone(),
+            Self::Timed(at) => at(time),
+        }
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        matches!(self, Self::Fixed(_))
+    }
+
+    pub fn map<U>(self, convert: impl Fn(T) -> U + Send + Sync + 'static) -> Animated<U> {
+        match self {
+            Self::Fixed(value) => Animated::Fixed(convert(value)),
+            Self::Timed(at) => Animated::Timed(Arc::new(move |time| convert(at(time)))),
+        }
+    }
+
+    /// Both values together; fixed if both are.
+    pub fn zip<U: Clone + Send + Sync + 'static>(self, other: Animated<U>) -> Animated<(T, U)> {
+        match (self, other) {
+            (Self::Fixed(first), Animated::Fixed(second)) => Animated::Fixed((first, second)),
+            (first, second) => Animated::timed(move |time| (first.at(time), second.at(time))),
+        }
+    }
+}
+
+impl<T> From<T> for Animated<T> {
+    fn from(value: T) -> Self {
+        Self::Fixed(value)
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Animated<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fixed(value) => value.fmt(f),
+            Self::Timed(_) => f.write_str("<animated>"),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! One material for every format: glTF's, with its extensions. Colours are in linear light.
+
+use std::sync::Arc;
+
+use glam::{Affine2, Vec3, Vec4};
+
+/// A picture as its file holds it. It is decoded later, at no more than the size that is needed.
+#[derive(Clone, Debug)]
+pub struct EncodedImage {
+    /// For messages.
+    pub name: String,
+    pub bytes: Arc<[u8]>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    #[default]
+    Repeat,
+    Mirror,
+    Clamp,
+}
+
+/// How a material reads one of its model's images.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Map {
+    /// Index into [`Model::images`](super::Model::images).
+    pub image: usize,
+    pub uv_set: usize,
+    pub transform: Affine2,
+    pub wrap: [Wrap; 2],
+    /// Whether texels stay square when magnified.
+    pub nearest: bool,
+}
+
+impl Map {
+    pub fn of(image: usize) -> Self {
+        Self { image, uv_set: 0, transform: Affine2::IDENTITY, wrap: [Wrap::Repeat; 2], nearest: false }
+    }
+}
+
+/// What a map stands for. The channels that it uses are glTF's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Slot {
+    BaseColor,
+    MetallicRoughness,
+    /// Roughness on its own, in green; it replaces that of `MetallicRoughness`.
+    Roughness,
+    /// Metalness on its own, in blue; it replaces that of `MetallicRoughness`.
+    Metallic,
+    /// Opacity on its own: alpha if the picture has any, else its grey level.
+    Opacity,
+    Normal,
+    Occlusion,
+    Emissive,
+    Specular,
+    SpecularColor,
+    SpecularGlossiness,
+    Clearcoat,
+    ClearcoatRoughness,
+    ClearcoatNormal,
+    SheenColor,
+    SheenRoughness,
+    Transmission,
+    Thickness,
+    Iridescence,
+    IridescenceThickness,
+    Anisotropy,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum AlphaMode {
+    #[default]
+    Opaque,
+    Mask {
+        cutoff: f32,
+    },
+    Blend,
+}
+
+/// The factors of a surface, and the maps that multiply them. The defaults are glTF's.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    pub name: String,
+    pub maps: std::collections::BTreeMap<Slot, Map>,
+    /// The diffuse colour under `specular_glossiness`.
+    pub base_color: Vec4,
+    pub metallic: f32,
+    pub roughness: f32,
+    /// Specular RGB and glossiness. It replaces `metallic` and `roughness`.
+    pub specular_glossiness: Option<Vec4>,
+    pub normal_scale: f32,
+    pub occlusion_strength: f32,
+    /// With its strength multiplied in.
+    pub emissive: Vec3,
+    pub alpha_mode: AlphaMode,
+    pub double_sided: bool,
+    pub unlit: bool,
+    pub ior: f32,
+    pub specular: f32,
+    pub specular_color: Vec3,
+    pub clearcoat: f32,
+    pub clearcoat_roughness: f32,
+    pub clearcoat_normal_scale: f32,
+    pub sheen_color: Vec3,
+    pub sheen_roughness: f32,
+    pub transmission: f32,
+    pub thickness: f32,
+    pub attenuation_color: Vec3,
+    pub attenuation_distance: f32,
+    pub iridescence: f32,
+    pub iridescence_ior: f32,
+    /// The least and the most, in nanometres.
+    pub iridescence_thickness: [f32; 2],
+    pub anisotropy: f32,
+    /// In radians.
+    pub anisotropy_rotation: f32,
+}
+
+impl Material {
+    /// A two-sided matt plastic, for formats that give little more than a colour.
+    pub fn plastic(base_color: Vec4) -> Self {
+        let alpha_mode = if base_color.w < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
+        Self { base_color, alpha_mode, metallic: 0.0, roughness: 0.5, double_sided: true, ..Self::default() }
+    }
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            maps: Default::default(),
+            base_color: Vec4::ONE,
+            metallic: 1.0,
+            roughness: 1.0,
+            specular_glossiness: None,
+            normal_scale: 1.0,
+            occlusion_strength: 1.0,
+            emissive: Vec3::ZERO,
+            alpha_mode: AlphaMode::Opaque,
+            double_sided: false,
+            unlit: false,
+            ior: 1.5,
+            specular: 1.0,
+            specular_color: Vec3::ONE,
+            clearcoat: 0.0,
+            clearcoat_roughness: 0.0,
+            clearcoat_normal_scale: 1.0,
+            sheen_color: Vec3::ZERO,
+            sheen_roughness: 0.0,
+            transmission: 0.0,
+            thickness: 0.0,
+            attenuation_color: Vec3::ONE,
+            attenuation_distance: f32::INFINITY,
+            iridescence: 0.0,
+            iridescence_ior: 1.3,
+            iridescence_thickness: [100.0, 400.0],
+            anisotropy: 0.0,
+            anisotropy_rotation: 0.0,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! A loaded model: parts, cameras and lights, each already placed in the file's own coordinates.
+//!
+//! Node trees, skins and morph targets are a loader's business. What is left of them here is a
+//! function of time for each placement and each mesh, playing the clip that was asked for.
+
+use std::sync::Arc;
+
+use glam::{DMat4, DVec3, Vec3};
+
+use super::{Animated, EncodedImage, Lens, Material, Mesh};
+
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    pub parts: Vec<Part>,
+    pub materials: Vec<Material>,
+    pub images: Vec<EncodedImage>,
+    pub cameras: Vec<PlacedCamera>,
+    pub lights: Vec<Light>,
+    /// The direction that is up by the format's custom or the file's word. `None` is +Y.
+    pub up: Option<DVec3>,
+    /// Seconds after which the animation repeats; zero if nothing moves.
+    pub duration: f64,
+    /// The picture that a file with no mesh, such as a sliced 3MF, holds in its place.
+    pub preview: Option<EncodedImage>,
+}
+
+/// One mesh at one place. Instances share their mesh.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// Skinning and morphing change positions, normals and tangents, and nothing else.
+    pub mesh: Animated<Arc<Mesh>>,
+    /// Index into [`Model::materials`]. `None` leaves the look to the renderer, under any vertex colours.
+    pub material: Option<usize>,
+    /// In double precision, so that a loader can keep a mesh that is far from the origin around its own centre.
+    pub transform: Animated<DMat4>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PlacedCamera {
+    pub name: String,
+    /// `far` may be infinite.
+    pub lens: Lens,
+    /// From the camera's space to the model's.
+    pub transform: Animated<DMat4>,
+}
+
+/// A punctual light, as in glTF. It shines down its own −Z.
+#[derive(Clone, Debug)]
+pub struct Light {
+    pub kind: LightKind,
+    /// Linear colour times intensity: lux if directional, else candela.
+    pub intensity: Vec3,
+    pub range: f32,
+    pub transform: Animated<DMat4>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LightKind {
+    Directional,
+    Point,
+    /// Half-angles, in radians.
+    Spot {
+        inner: f32,
+        outer: f32,
+    },
+}
