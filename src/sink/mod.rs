@@ -1,8 +1,20 @@
 //! Where frames go: picture files, animations and video streams.
 
+mod destination;
+mod format;
+mod output;
+mod pattern;
+mod picture;
+
+use std::fmt;
+
 use anyhow::Result;
 use image::DynamicImage;
 
+pub use self::destination::Destination;
+pub use self::format::{Encoding, Format};
+pub use self::output::{Output, Run};
+pub use self::picture::encode_picture;
 use crate::frame::Frame;
 
 /// Takes the frames of one run.
@@ -20,3 +32,15 @@ pub trait Sink: Sync {
     /// It stands for both calls above, and frames come to it one at a time, in order.
     fn stream(&self, index: u32, bands: &mut dyn Iterator<Item = Result<DynamicImage>>) -> Result<()>;
 }
+
+/// The program that was reading the output has stopped, which is no fault.
+#[derive(Clone, Copy, Debug)]
+pub struct ClosedPipe;
+
+impl fmt::Display for ClosedPipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the reader of the output closed the pipe")
+    }
+}
+
+impl std::error::Error for ClosedPipe {}

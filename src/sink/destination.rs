@@ -1,0 +1,109 @@
+//! What `--out` means.
+
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::format::{Codec, Encoding, Format};
+use super::pattern::Pattern;
+use crate::files::extension_of;
+use crate::frame::Precision;
+
+/// A place for frames, and the format that they take there.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    pub(super) place: Place,
+    pub(super) codec: Codec,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Place {
+    /// A file for each frame.
+    Numbered(Pattern),
+    /// One file for the whole run.
+    File(PathBuf),
+    Stdout,
+}
+
+impl Destination {
+    /// Settles the place and the format for a run of `frame_count` frames. It writes nothing.
+    pub fn new(out: Option<&Path>, encoding: &Encoding, frame_count: u32) -> Result<Self> {
+        let (place, format) = match out {
+            Some(path) => resolve(path, encoding.format, frame_count)?,
+            None => default_place(encoding.format.unwrap_or(Format::Png), frame_count),
+        };
+        Ok(Self { place, codec: Codec::new(format, encoding)? })
+    }
+
+    /// What the frames must be rendered in.
+    pub fn precision(&self) -> Precision {
+        self.codec.precision
+    }
+
+    pub fn is_stdout(&self) -> bool {
+        matches!(self.place, Place::Stdout)
+    }
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.place {
+            Place::Numbered(pattern) => pattern.fmt(f),
+            Place::File(path) => path.display().fmt(f),
+            Place::Stdout => f.write_str("standard output"),
+        }
+    }
+}
+
+fn default_place(format: Format, frame_count: u32) -> (Place, Format) {
+    let place = match frame_count {
+        1 => Place::File(format!("snapshot.{format}").into()),
+        _ if format.is_still() => Place::Numbered(Pattern::in_folder(Path::new("frames"), format)),
+        _ => Place::File(format!("frames.{format}").into()),
+    };
+    (place, format)
+}
+
+fn resolve(path: &Path, asked: Option<Format>, frame_count: u32) -> Result<(Place, Format)> {
+    let bytes = path.as_os_str().as_bytes();
+    ensure!(!bytes.is_empty(), "the output path is empty; give a folder, a file name or `-`");
+    if bytes == b"-" {
+        return Ok((Place::Stdout, asked.unwrap_or(Format::Y4m)));
+    }
+    let pattern = Pattern::parse(path)?;
+    let is_plain_name = pattern.is_none() && path.extension().is_none() && !path.exists();
+    if bytes.ends_with(b"/") || path.is_dir() || (is_plain_name && asked.is_none_or(Format::is_still)) {
+        let format = asked.unwrap_or(Format::Png);
+        return Ok((Place::Numbered(Pattern::in_folder(path, format)), format));
+    }
+    let format = format_of(path, asked)?;
+    if let Some(pattern) = pattern {
+        return Ok((Place::Numbered(pattern), format));
+    }
+    if frame_count > 1 && format.is_still() {
+        let stem = path.with_extension("");
+        bail!(
+            "{frame_count} frames cannot go into the one picture {}; write a folder (--out {stem}/), \
+             a pattern (--out {stem}_%04d.{format}) or an animation (--out {stem}.apng, .gif, .mp4 or .webm)",
+            path.display(),
+            stem = stem.display()
+        );
+    }
+    Ok((Place::File(path.into()), format))
+}
+
+/// The format that the name of a file and `--format` agree on.
+fn format_of(path: &Path, asked: Option<Format>) -> Result<Format> {
+    match (extension_of(path).parse(), asked) {
+        (Ok(Format::Png), Some(Format::Apng)) => Ok(Format::Apng),
+        (Ok(named), Some(asked)) if named != asked => {
+            bail!("{} is named as {named}, but --format is {asked}; change one of them", path.display())
+        }
+        (_, Some(asked)) => Ok(asked),
+        (named, None) => named.with_context(|| {
+            format!("cannot tell the format of {}; end a folder's name with `/`, or give --format", path.display())
+        }),
+    }
+}

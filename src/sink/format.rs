@@ -1,0 +1,112 @@
+//! The output formats, and the options that tune them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Error, Result, anyhow, bail, ensure};
+
+use crate::frame::Precision;
+
+/// A format that frames can be written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Format {
+    Png,
+    Jpeg,
+    Webp,
+    Exr,
+    Apng,
+    Gif,
+    Y4m,
+    /// RGBA pixels with no header.
+    Raw,
+    Mp4,
+    Webm,
+}
+
+impl Format {
+    const ALL: [Self; 10] = {
+        use Format::*;
+        [Png, Jpeg, Webp, Exr, Apng, Gif, Y4m, Raw, Mp4, Webm]
+    };
+
+    /// The usual extension, without its dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Png => "png",
+            Self::Jpeg => "jpg",
+            Self::Webp => "webp",
+            Self::Exr => "exr",
+            Self::Apng => "apng",
+            Self::Gif => "gif",
+            Self::Y4m => "y4m",
+            Self::Raw => "rgba",
+            Self::Mp4 => "mp4",
+            Self::Webm => "webm",
+        }
+    }
+
+    /// Whether a file of this format holds only one frame.
+    pub fn is_still(self) -> bool {
+        matches!(self, Self::Png | Self::Jpeg | Self::Webp | Self::Exr)
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.extension())
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    /// Reads a name or an extension, in any letter case.
+    fn from_str(text: &str) -> Result<Self> {
+        match text.to_lowercase().as_str() {
+            "jpeg" => Ok(Self::Jpeg),
+            "raw" => Ok(Self::Raw),
+            name => Self::ALL.into_iter().find(|format| format.extension() == name).ok_or_else(|| {
+                anyhow!("`{text}` is not an output format; use one of {}", Self::ALL.map(Self::extension).join(", "))
+            }),
+        }
+    }
+}
+
+/// How frames are encoded. What is left out follows from the output's name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Encoding {
+    pub format: Option<Format>,
+    /// 8 or 16 bits a channel.
+    pub bit_depth: Option<u8>,
+    /// From 1 to 100, for the lossy formats.
+    pub quality: Option<u8>,
+}
+
+/// An [`Encoding`] with its format settled, and options that the format has.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Codec {
+    pub format: Format,
+    pub precision: Precision,
+    pub quality: Option<u8>,
+}
+
+impl Codec {
+    pub fn new(format: Format, encoding: &Encoding) -> Result<Self> {
+        let precision = match (format, encoding.bit_depth) {
+            (Format::Exr, None | Some(32)) => Precision::Float,
+            (Format::Exr, Some(_)) => bail!("exr holds 32-bit floats; leave out --bit-depth"),
+            (_, None | Some(8)) => Precision::Eight,
+            (Format::Png | Format::Apng | Format::Raw, Some(16)) => Precision::Sixteen,
+            (_, Some(16)) => bail!("{format} holds 8 bits a channel; for 16, write png, apng or rgba"),
+            (_, Some(depth)) => bail!("the bit depth must be 8 or 16, not {depth}; for floats, write exr"),
+        };
+        if let Some(quality) = encoding.quality {
+            ensure!((1..=100).contains(&quality), "the quality must be from 1 to 100, not {quality}");
+            ensure!(
+                matches!(format, Format::Jpeg | Format::Mp4 | Format::Webm),
+                "{format} has no quality setting; leave out --quality, or write jpg, mp4 or webm"
+            );
+        }
+        Ok(Self { format, precision, quality: encoding.quality })
+    }
+}
