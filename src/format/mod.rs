@@ -2,6 +2,8 @@
 
 pub mod picture;
 
+mod geometry;
+
 mod source;
 
 use std::path::Path;
