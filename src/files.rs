@@ -1,16 +1,32 @@
 //! Writing files so that they appear whole or not at all.
 
-use std::fs::{self, File, Permissions};
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Error, Result, anyhow};
-use tempfile::NamedTempFile;
+use rustix::fs::{AtFlags, CWD, Mode, NFS_SUPER_MAGIC, OFlags, fstatfs, linkat};
+use tempfile::{Builder, NamedTempFile, TempPath};
+
+/// Before the user's umask.
+const ORDINARY_MODE: u32 = 0o666;
+const TEMPORARY_START: &str = ".rtt-";
+const TEMPORARY_END: &str = ".tmp";
+/// Where a file without a name can be reached, so as to give it one.
+const DESCRIPTORS: &str = "/proc/self/fd";
 
 /// A file that takes its name only on [`commit`](Self::commit). Dropping it leaves nothing behind.
+///
+/// Where the file system allows, it has no name at all until then, so even `kill -9` leaves nothing.
 pub struct PendingFile {
-    file: NamedTempFile,
+    file: File,
+    temporary: Option<TempPath>,
     path: Box<Path>,
 }
 
@@ -19,20 +35,87 @@ impl PendingFile {
     pub fn create(path: &Path) -> Result<Self> {
         let folder = folder_of(path);
         let create = || {
-            fs::create_dir_all(folder)?;
-            let ordinary = Permissions::from_mode(0o666);
-            tempfile::Builder::new().prefix(".rtt-").suffix(".tmp").permissions(ordinary).tempfile_in(folder)
+            if !folder.is_dir() {
+                fs::create_dir_all(folder)?;
+            }
+            if let Some(file) = create_unnamed(folder) {
+                return Ok((file, None));
+            }
+            let mut options = File::options();
+            options.read(true).write(true).create_new(true).mode(ORDINARY_MODE);
+            let (file, temporary) = temporary_beside(path, |name| options.open(name))?.into_parts();
+            mark_in_use(&file);
+            Ok((file, Some(temporary)))
         };
-        let file = create().map_err(|error| write_error(path, &error))?;
-        Ok(Self { file, path: path.into() })
+        let (file, temporary) = create().map_err(|error| write_error(path, &error))?;
+        Ok(Self { file, temporary, path: path.into() })
     }
 
     pub fn file(&mut self) -> &mut File {
-        self.file.as_file_mut()
+        &mut self.file
     }
 
     pub fn commit(self) -> Result<()> {
-        self.file.persist(&self.path).map(drop).map_err(|failed| write_error(&self.path, &failed.error))
+        let Self { file, temporary, path } = self;
+        let named = match temporary {
+            Some(temporary) => flush_if_remote(&file).and_then(|()| Ok(temporary.persist(&path)?)),
+            None => give_name(&file, &path),
+        };
+        named.map_err(|error| write_error(&path, &error))
+    }
+}
+
+fn create_unnamed(folder: &Path) -> Option<File> {
+    static CAN_BE_NAMED: LazyLock<bool> = LazyLock::new(|| Path::new(DESCRIPTORS).is_dir());
+    let open = || rustix::fs::open(folder, OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC, Mode::from(ORDINARY_MODE));
+    CAN_BE_NAMED.then(open)?.ok().map(File::from)
+}
+
+/// NFS reports a full disk only when it flushes.
+fn flush_if_remote(file: &File) -> io::Result<()> {
+    if fstatfs(file).is_ok_and(|system| system.f_type == NFS_SUPER_MAGIC) { file.sync_data() } else { Ok(()) }
+}
+
+fn give_name(file: &File, path: &Path) -> io::Result<()> {
+    let source = format!("{DESCRIPTORS}/{}", file.as_raw_fd());
+    let link = |name: &Path| io::Result::Ok(linkat(CWD, &source, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+    match link(path) {
+        // Only a rename replaces a file in one step.
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            mark_in_use(file);
+            Ok(temporary_beside(path, link)?.into_temp_path().persist(path)?)
+        }
+        linked => linked,
+    }
+}
+
+fn temporary_beside<T>(path: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {
+    Builder::new().prefix(&format!("{}-", temporary_stem(path))).suffix(TEMPORARY_END).make_in(folder_of(path), make)
+}
+
+/// How the temporary names for `path` start. It is a checksum because the name itself may leave no room.
+fn temporary_stem(path: &Path) -> String {
+    format!("{TEMPORARY_START}{:08x}", crc32fast::hash(path.file_name().unwrap_or_default().as_bytes()))
+}
+
+/// Keeps [`remove_abandoned`] away. Where there are no locks, that removes nothing anyway.
+fn mark_in_use(file: &File) {
+    _ = file.try_lock();
+}
+
+/// Removes the temporary files that a killed process left in `folder` on its way to writing any of `paths`.
+pub fn remove_abandoned(folder: &Path, paths: impl IntoIterator<Item = PathBuf>) {
+    let stems = LazyCell::new(|| paths.into_iter().map(|path| temporary_stem(&path)).collect::<BTreeSet<_>>());
+    let is_ours = |name: &str| {
+        let stem = name.strip_suffix(TEMPORARY_END).and_then(|name| name.rsplit_once('-'));
+        name.starts_with(TEMPORARY_START) && stem.is_some_and(|(stem, _)| stems.contains(stem))
+    };
+    let is_unused = |path: &Path| File::options().write(true).open(path).is_ok_and(|file| file.try_lock().is_ok());
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(is_ours) && is_unused(&entry.path()) {
+            // One that stays is only litter.
+            _ = fs::remove_file(entry.path());
+        }
     }
 }
 
@@ -48,6 +131,9 @@ pub fn write_error(path: &Path, error: &io::Error) -> Error {
     let remedy = match error.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space, or write elsewhere",
         ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => "choose a folder that you can write to",
+        ErrorKind::AlreadyExists | ErrorKind::NotADirectory => {
+            "a file is where its folder should be, so choose another path"
+        }
         _ => "choose another path",
     };
     anyhow!("cannot write {}: {error}; {remedy}", path.display())

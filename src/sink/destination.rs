@@ -7,9 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::format::{Codec, Encoding, Format};
+use super::gif;
 use super::pattern::Pattern;
 use crate::files::extension_of;
 use crate::frame::Precision;
+use crate::timeline::Fps;
+
+/// The most frames in one run: 46 hours at 60 a second.
+const MOST_FRAMES: u32 = 10_000_000;
 
 /// A place for frames, and the format that they take there.
 #[derive(Clone, Debug)]
@@ -24,22 +29,38 @@ pub(super) enum Place {
     Numbered(Pattern),
     /// One file for the whole run.
     File(PathBuf),
+    /// A named pipe or a device, such as `/dev/null`.
+    Device(PathBuf),
     Stdout,
 }
 
 impl Destination {
     /// Settles the place and the format for a run of `frame_count` frames. It writes nothing.
     pub fn new(out: Option<&Path>, encoding: &Encoding, frame_count: u32) -> Result<Self> {
+        ensure!(
+            (1..=MOST_FRAMES).contains(&frame_count),
+            "a run has from 1 to {MOST_FRAMES} frames, not {frame_count}; use --start to go on in another run"
+        );
         let (place, format) = match out {
             Some(path) => resolve(path, encoding.format, frame_count)?,
             None => default_place(encoding.format.unwrap_or(Format::Png), frame_count),
         };
+        ensure!(
+            !matches!((&place, format), (Place::Numbered(_), Format::Mp4 | Format::Webm)),
+            "{format} is one file for the whole run; name it, as in --out video.{format}"
+        );
         Ok(Self { place, codec: Codec::new(format, encoding)? })
     }
 
     /// What the frames must be rendered in.
     pub fn precision(&self) -> Precision {
         self.codec.precision
+    }
+
+    /// The frame rate for when the user gives none: the usual one, or the fastest that a GIF can play.
+    pub fn default_fps(&self) -> Fps {
+        let fastest_gif = Fps::new(gif::FASTEST_FPS.into(), 1).ok();
+        fastest_gif.filter(|_| self.codec.format == Format::Gif).unwrap_or_default()
     }
 
     pub fn is_stdout(&self) -> bool {
@@ -51,7 +72,7 @@ impl fmt::Display for Destination {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.place {
             Place::Numbered(pattern) => pattern.fmt(f),
-            Place::File(path) => path.display().fmt(f),
+            Place::File(path) | Place::Device(path) => path.display().fmt(f),
             Place::Stdout => f.write_str("standard output"),
         }
     }
@@ -69,8 +90,12 @@ fn default_place(format: Format, frame_count: u32) -> (Place, Format) {
 fn resolve(path: &Path, asked: Option<Format>, frame_count: u32) -> Result<(Place, Format)> {
     let bytes = path.as_os_str().as_bytes();
     ensure!(!bytes.is_empty(), "the output path is empty; give a folder, a file name or `-`");
-    if bytes == b"-" {
+    if bytes == b"-" || bytes == b"/dev/stdout" {
         return Ok((Place::Stdout, asked.unwrap_or(Format::Y4m)));
+    }
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
+        let format = if path.extension().is_some() { format_of(path, asked)? } else { asked.unwrap_or(Format::Y4m) };
+        return Ok((Place::Device(path.into()), format));
     }
     let pattern = Pattern::parse(path)?;
     let is_plain_name = pattern.is_none() && path.extension().is_none() && !path.exists();

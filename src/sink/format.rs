@@ -5,7 +5,11 @@ use std::str::FromStr;
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
 
-use crate::frame::Precision;
+use crate::frame::{Precision, Size};
+
+pub(super) const DEFAULT_QUALITY: u8 = 90;
+/// The most pixels in a frame that must be held whole: 8192×8192.
+const MOST_HELD_PIXELS: u64 = 1 << 26;
 
 /// A format that frames can be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +53,35 @@ impl Format {
     pub fn is_still(self) -> bool {
         matches!(self, Self::Png | Self::Jpeg | Self::Webp | Self::Exr)
     }
+
+    /// Refuses a size that the format, or its usual readers, cannot hold.
+    pub(super) fn check_sides(self, size: Size) -> Result<()> {
+        let longest = match self {
+            Self::Webp => 16_383,
+            Self::Mp4 | Self::Webm => 16_384,
+            Self::Jpeg => 65_500,
+            Self::Gif => u16::MAX.into(),
+            _ => i32::MAX.unsigned_abs(),
+        };
+        ensure!(size.pixels() > 0, "a picture of {size} is empty, so it cannot be written");
+        ensure!(
+            size.longest_side() <= longest,
+            "{self} holds at most {longest} pixels a side, not {size}; write png, or choose a smaller size"
+        );
+        Ok(())
+    }
+
+    /// Also refuses a frame that is too large to hold, if the format cannot take it in bands.
+    pub(super) fn check_frame(self, size: Size) -> Result<()> {
+        self.check_sides(size)?;
+        ensure!(
+            size.pixels() <= MOST_HELD_PIXELS
+                || matches!(self, Self::Png | Self::Apng | Self::Jpeg | Self::Exr | Self::Raw),
+            "{self} needs a whole frame in memory at once, so its limit is 8192x8192 pixels in all, not {size}; \
+             write png, jpg or exr, or choose a smaller size"
+        );
+        Ok(())
+    }
 }
 
 impl fmt::Display for Format {
@@ -87,7 +120,7 @@ pub struct Encoding {
 pub(super) struct Codec {
     pub format: Format,
     pub precision: Precision,
-    pub quality: Option<u8>,
+    pub quality: u8,
 }
 
 impl Codec {
@@ -107,6 +140,6 @@ impl Codec {
                 "{format} has no quality setting; leave out --quality, or write jpg, mp4 or webm"
             );
         }
-        Ok(Self { format, precision, quality: encoding.quality })
+        Ok(Self { format, precision, quality: encoding.quality.unwrap_or(DEFAULT_QUALITY) })
     }
 }

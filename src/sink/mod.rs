@@ -1,12 +1,21 @@
 //! Where frames go: picture files, animations and video streams.
 
 mod destination;
+mod encoder;
+mod exr;
 mod format;
+mod gif;
+mod jpeg;
 mod output;
 mod pattern;
 mod picture;
+mod png;
+mod resume;
+mod target;
+mod video;
 
 use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use image::DynamicImage;
@@ -44,3 +53,7 @@ impl fmt::Display for ClosedPipe {
 }
 
 impl std::error::Error for ClosedPipe {}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,14 +1,23 @@
 //! The open output of one run.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::fs;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use image::DynamicImage;
 
 use super::destination::{Destination, Place};
-use super::{Sink, encode_picture};
+use super::encoder::{self, Bands, Clip, Encoder};
+use super::pattern::Pattern;
+use super::resume::Recipe;
+use super::target::Target;
+use super::{Format, Sink, gif, lock};
 use crate::files;
 use crate::frame::{Frame, Size};
 use crate::timeline::{Fps, Shard};
@@ -32,24 +41,88 @@ pub struct Run<'a> {
 
 /// Takes the frames of a run. Dropping it before [`finish`](Self::finish) leaves no partial file.
 pub struct Output {
-    destination: Destination,
+    writer: Writer,
     frames: Vec<u32>,
     kept: usize,
     warnings: Vec<String>,
 }
 
+enum Writer {
+    Numbered(Numbered),
+    Single(Box<Reel>),
+    /// The one file of the run is there already.
+    Kept,
+}
+
 impl Output {
+    /// Works out which frames are wanted, and fails now if they could not be written.
     pub fn open(destination: &Destination, run: &Run) -> Result<Self> {
-        let frames = run.frames.clone().filter(|&index| run.shard.holds(index.into())).collect();
-        let mut warnings = Vec::new();
-        if let Place::Numbered(pattern) = &destination.place {
-            let names = std::fs::read_dir(pattern.folder()).into_iter().flatten().flatten();
-            if names.filter_map(|entry| pattern.index_of(&entry.file_name())).any(|index| !run.frames.contains(&index))
-            {
-                warnings.push(format!("{pattern} also matches frames outside this run"));
+        let Destination { place, codec } = destination;
+        codec.format.check_frame(run.size)?;
+        let clip = Clip { codec: *codec, size: run.size, fps: run.fps, frame_count: 1, opaque: run.opaque };
+        match place {
+            Place::Numbered(pattern) => {
+                Self::open_numbered(Numbered { pattern: pattern.clone(), clip, fingerprint: run.fingerprint }, run)
             }
+            _ if run.shard.count() > 1 => bail!(
+                "shards cannot share {destination}, which is written in one piece; \
+                 give --out a folder or a pattern, and join the frames afterwards"
+            ),
+            _ => Self::open_single(place, Clip { frame_count: run.frames.len() as u32, ..clip }, run),
         }
-        Ok(Self { destination: destination.clone(), frames, kept: 0, warnings })
+    }
+
+    fn open_numbered(numbered: Numbered, run: &Run) -> Result<Self> {
+        let pattern = &numbered.pattern;
+        let is_ours = |index: &u32| run.shard.holds((*index).into());
+        let (present, strays): (BTreeSet<_>, _) = pattern.present().partition(|index| run.frames.contains(index));
+        protect_inputs(run.inputs, present.iter().map(|&index| pattern.path(index)))?;
+        let is_kept = |index: &u32| run.resume && numbered.recipe(*index).made(&pattern.path(*index));
+        let (kept, frames): (Vec<_>, Vec<_>) =
+            run.frames.clone().filter(is_ours).partition(|index| present.contains(index) && is_kept(index));
+        if run.resume {
+            files::remove_abandoned(&pattern.folder(), kept.iter().chain(&frames).map(|&index| pattern.path(index)));
+        }
+        if let Some(&first) = frames.first() {
+            Target::file(&pattern.path(first))?;
+        }
+        let warnings = stray_warning(pattern, &strays).into_iter().collect();
+        Ok(Self { writer: Writer::Numbered(numbered), frames, kept: kept.len(), warnings })
+    }
+
+    fn open_single(place: &Place, mut clip: Clip, run: &Run) -> Result<Self> {
+        let is_shown = |index: &u32| clip.codec.format != Format::Gif || gif::shows(run.fps, index - run.frames.start);
+        let frames: Vec<_> = run.frames.clone().filter(is_shown).collect();
+        let mut warnings = Vec::new();
+        if frames.len() < run.frames.len() {
+            warnings.push(format!(
+                "a GIF plays at most {fastest} frames a second, so {} of {} frames are left out to keep its duration; \
+                 use --fps {fastest} or less, or write apng or mp4",
+                run.frames.len() - frames.len(),
+                run.frames.len(),
+                fastest = gif::FASTEST_FPS
+            ));
+        }
+        clip.frame_count = frames.len() as u32;
+        let recipe = Recipe::new(&run.fingerprint, &clip, run.frames.clone());
+        let target = match place {
+            Place::File(path) => {
+                // A link is written through, as a shell would.
+                let path = &if path.is_symlink() { path.canonicalize().unwrap_or(path.clone()) } else { path.clone() };
+                protect_inputs(run.inputs, [path.clone()])?;
+                if run.resume {
+                    files::remove_abandoned(files::folder_of(path), [path.clone()]);
+                    if recipe.made(path) {
+                        return Ok(Self { writer: Writer::Kept, frames: Vec::new(), kept: frames.len(), warnings });
+                    }
+                }
+                Target::file(path)?
+            }
+            Place::Device(path) => Target::stream(Some(path))?,
+            _ => Target::stream(None)?,
+        };
+        let reel = Reel::start(clip, target, recipe, run.resume)?;
+        Ok(Self { writer: Writer::Single(reel.into()), frames, kept: 0, warnings })
     }
 
     /// The frames that must be drawn, in ascending order.
@@ -66,28 +139,141 @@ impl Output {
         &self.warnings
     }
 
+    /// Ends the output, once it has had all of its [`frames`](Self::frames).
     pub fn finish(self) -> Result<()> {
-        Ok(())
+        match self.writer {
+            Writer::Single(reel) => reel.finish(),
+            _ => Ok(()),
+        }
     }
 }
 
 impl Sink for Output {
     fn encode(&self, frame: &Frame) -> Result<Vec<u8>> {
-        let Destination { place, codec } = &self.destination;
-        let bytes = encode_picture(&frame.image, codec.format, codec.quality)?;
-        match place {
-            Place::Numbered(pattern) => files::write(&pattern.path(frame.index), &bytes)?,
-            Place::File(path) => files::write(path, &bytes)?,
-            Place::Stdout => return Ok(bytes),
+        match &self.writer {
+            Writer::Single(reel) => return reel.encode(&frame.image),
+            Writer::Numbered(files) => files.write(frame.index, |reel| reel.append(reel.encode(&frame.image)?))?,
+            Writer::Kept => {}
         }
         Ok(Vec::new())
     }
 
     fn append(&self, packet: Vec<u8>) -> Result<()> {
-        Ok(std::io::Write::write_all(&mut std::io::stdout(), &packet)?)
+        match &self.writer {
+            Writer::Single(reel) => reel.append(packet),
+            _ => Ok(()),
+        }
     }
 
-    fn stream(&self, _index: u32, _bands: &mut dyn Iterator<Item = Result<DynamicImage>>) -> Result<()> {
-        bail!("{} cannot be written in bands", self.destination)
+    fn stream(&self, index: u32, bands: &mut dyn Iterator<Item = Result<DynamicImage>>) -> Result<()> {
+        let bands = &mut bands.map(|band| band.map(Cow::Owned));
+        match &self.writer {
+            Writer::Single(reel) => reel.stream(bands),
+            Writer::Numbered(files) => files.write(index, |reel| reel.stream(bands)),
+            Writer::Kept => Ok(()),
+        }
     }
+}
+
+/// A file for each frame.
+struct Numbered {
+    pattern: Pattern,
+    clip: Clip,
+    fingerprint: blake3::Hash,
+}
+
+impl Numbered {
+    fn recipe(&self, index: u32) -> Recipe {
+        Recipe::new(&self.fingerprint, &self.clip, index..index + 1)
+    }
+
+    fn write(&self, index: u32, add_frame: impl FnOnce(&Reel) -> Result<()>) -> Result<()> {
+        let reel = Reel::start(self.clip, Target::file(&self.pattern.path(index))?, self.recipe(index), true)?;
+        add_frame(&reel)?;
+        reel.finish()
+    }
+}
+
+/// One file or stream on its way out.
+struct Reel {
+    clip: Clip,
+    encoder: Box<dyn Encoder>,
+    target: Mutex<Target>,
+    written: AtomicU32,
+    recipe: Recipe,
+    /// Whether its stamp is worth a hidden file, where it cannot be an attribute.
+    sidecar: bool,
+}
+
+impl Reel {
+    fn start(clip: Clip, mut target: Target, recipe: Recipe, sidecar: bool) -> Result<Self> {
+        let encoder = target.with(|out| encoder::start(clip, out))?;
+        Ok(Self { clip, encoder, target: target.into(), written: AtomicU32::new(0), recipe, sidecar })
+    }
+
+    fn encode(&self, image: &DynamicImage) -> Result<Vec<u8>> {
+        self.check(image, self.clip.size.height)?;
+        self.encoder.encode(image)
+    }
+
+    fn append(&self, packet: Vec<u8>) -> Result<()> {
+        self.add_frame(|out| self.encoder.append(packet, out))
+    }
+
+    fn stream(&self, bands: Bands) -> Result<()> {
+        let mut rows = 0;
+        let mut checked = bands.map(|band| {
+            let band = band?;
+            rows += band.height();
+            self.check(&band, band.height()).map(|()| band)
+        });
+        self.add_frame(|out| self.encoder.stream(&mut checked, out))?;
+        ensure!(rows == self.clip.size.height, "a frame of {} came with {rows} rows", self.clip.size);
+        Ok(())
+    }
+
+    fn add_frame(&self, write: impl FnOnce(&mut Target) -> Result<()>) -> Result<()> {
+        lock(&self.target).with(write)?;
+        self.written.fetch_add(1, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Headers are written ahead of the pixels, so anything else would make a corrupt file.
+    fn check(&self, image: &DynamicImage, height: u32) -> Result<()> {
+        let given = (Size::of(image), image.color());
+        let wanted = (Size::new(self.clip.size.width, height), self.clip.color());
+        ensure!(given == wanted, "the output takes {} {:?} pixels, not {} {:?}", wanted.0, wanted.1, given.0, given.1);
+        Ok(())
+    }
+
+    fn finish(self) -> Result<()> {
+        let (written, wanted) = (self.written.into_inner(), self.clip.frame_count);
+        ensure!(written == wanted, "the output was ended after {written} of its {wanted} frames");
+        let mut target = self.target.into_inner().unwrap_or_else(PoisonError::into_inner);
+        target.with(|out| self.encoder.finish(out))?;
+        target.commit(&self.recipe, self.sidecar)
+    }
+}
+
+/// Refuses outputs that are inputs under any name.
+fn protect_inputs(inputs: &BTreeSet<PathBuf>, outputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    let identity = |path: &Path| fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()));
+    let inputs: BTreeSet<_> = inputs.iter().filter_map(|input| identity(input)).collect();
+    match outputs.into_iter().find(|output| identity(output).is_some_and(|file| inputs.contains(&file))) {
+        Some(path) => bail!("{} is an input, and would be overwritten; choose another --out", path.display()),
+        None => Ok(()),
+    }
+}
+
+fn stray_warning(pattern: &Pattern, strays: &BTreeSet<u32>) -> Option<String> {
+    let (first, last) = (pattern.path(*strays.first()?), pattern.path(*strays.last()?));
+    let which = match strays.len() {
+        1 => format!("1 frame outside this run's range is in the folder ({})", first.display()),
+        count => format!(
+            "{count} frames outside this run's range are in the folder ({} to {})",
+            first.display(),
+            last.display()
+        ),
+    };
+    Some(format!("{which}; nothing was deleted, so a video encoder would pick up more than this run"))
 }

@@ -1,9 +1,9 @@
 //! The names of numbered frame files.
 
 use std::ffi::{OsStr, OsString};
-use std::fmt;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use anyhow::{Result, ensure};
 
@@ -42,8 +42,13 @@ impl Pattern {
         folder_of(&self.path(0)).into()
     }
 
-    /// The number of the frame that has this file name.
-    pub fn index_of(&self, name: &OsStr) -> Option<u32> {
+    /// The numbers of the files that are there now, in any order.
+    pub fn present(&self) -> impl Iterator<Item = u32> {
+        let entries = fs::read_dir(self.folder()).into_iter().flatten().flatten();
+        entries.filter_map(|entry| self.index_of(&entry.file_name()))
+    }
+
+    fn index_of(&self, name: &OsStr) -> Option<u32> {
         let number = name.as_bytes().strip_prefix(&*self.before)?.strip_suffix(&*self.after)?;
         let index = str::from_utf8(number).ok()?.parse().ok()?;
         (self.path(index).file_name() == Some(name)).then_some(index)

@@ -1,22 +1,53 @@
-//! Still pictures.
+//! Still pictures, encoded in memory.
 
+use std::borrow::Cow;
 use std::io::Cursor;
+use std::iter::once;
 
-use anyhow::{Context, Result};
-use image::codecs::jpeg::JpegEncoder;
-use image::{DynamicImage, ImageFormat};
+use anyhow::{Result, bail};
+use image::codecs::webp::WebPEncoder;
+use image::{DynamicImage, RgbaImage};
 
-use super::Format;
+use super::format::{DEFAULT_QUALITY, Format};
+use super::{exr, jpeg, png};
+use crate::color::{linear_to_srgb, srgb_to_linear};
+use crate::frame::Size;
 
-/// Encodes one picture. `quality` runs from 1 to 100, and only JPEG uses it.
+/// Encodes one picture as PNG, JPEG, WebP or EXR. `quality` runs from 1 to 100, and only JPEG uses it.
+///
+/// Integer pixels are taken as sRGB and floats as linear light. They are converted if the format holds the other.
 pub fn encode_picture(image: &DynamicImage, format: Format, quality: Option<u8>) -> Result<Vec<u8>> {
-    let mut bytes = Cursor::new(Vec::new());
+    let size = Size::of(image);
+    format.check_sides(size)?;
+    let image = in_encoding_of(format, image);
+    let mut file = Cursor::new(Vec::new());
     match format {
-        Format::Jpeg => image.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, quality.unwrap_or(90)))?,
-        _ => {
-            let still = ImageFormat::from_extension(format.extension());
-            image.write_to(&mut bytes, still.with_context(|| format!("{format} is not a picture format"))?)?
-        }
+        Format::Png => return png::encode(&image),
+        Format::Jpeg => jpeg::write(size, quality.unwrap_or(DEFAULT_QUALITY), &mut once(Ok(image)), &mut file)?,
+        Format::Exr => exr::write(size, &mut once(Ok(image)), &mut file)?,
+        Format::Webp => rgba8(&image).write_with_encoder(WebPEncoder::new_lossless(&mut file))?,
+        _ => bail!("{format} is not a format for still pictures; use png, jpg, webp or exr"),
     }
-    Ok(bytes.into_inner())
+    Ok(file.into_inner())
+}
+
+/// The picture as 8-bit RGBA, without a copy if it is that already.
+pub(super) fn rgba8(image: &DynamicImage) -> Cow<'_, RgbaImage> {
+    image.as_rgba8().map_or_else(|| Cow::Owned(image.to_rgba8()), Cow::Borrowed)
+}
+
+/// Linear RGBA floats for EXR, and sRGB integers for the rest.
+fn in_encoding_of(format: Format, image: &DynamicImage) -> Cow<'_, DynamicImage> {
+    let mapped = |curve: fn(f32) -> f32| {
+        let mut floats = image.to_rgba32f();
+        floats.pixels_mut().flat_map(|pixel| &mut pixel.0[..3]).for_each(|value| *value = curve(*value));
+        DynamicImage::from(floats)
+    };
+    Cow::Owned(match (format, image) {
+        (Format::Exr, DynamicImage::ImageRgba32F(_)) => return Cow::Borrowed(image),
+        (Format::Exr, DynamicImage::ImageRgb32F(_)) => image.to_rgba32f().into(),
+        (Format::Exr, _) => mapped(srgb_to_linear),
+        (_, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_)) => mapped(linear_to_srgb).to_rgba16().into(),
+        _ => return Cow::Borrowed(image),
+    })
 }
