@@ -2,7 +2,14 @@
 
 pub mod picture;
 
+mod faces;
 mod geometry;
+mod look;
+mod normals;
+mod obj;
+mod ply;
+mod stl;
+mod text;
 
 mod source;
 
@@ -18,7 +25,7 @@ pub use source::{Clip, ModelSource, Selection};
 type Loader = fn(&ModelSource) -> Result<Model>;
 
 /// Each model extension, with its loader.
-const LOADERS: &[(&str, Loader)] = &[];
+const LOADERS: &[(&str, Loader)] = &[("obj", obj::load), ("ply", ply::load), ("stl", stl::load)];
 
 /// The extensions of model files, in lower case.
 pub fn model_extensions() -> impl Iterator<Item = &'static str> {

@@ -1,0 +1,187 @@
+//! Wavefront OBJ. Objects and groups mean nothing to a picture, so each material becomes one part.
+
+mod mtl;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+use glam::{DMat4, Vec2};
+
+use super::ModelSource;
+use super::faces::{ABSENT, Corner, Faces, Pools, Style};
+use super::geometry::Positions;
+use super::look::{Colors, add_part, drop_placeholders, flip};
+use super::normals::Smoothing;
+use super::text::{Text, unmarked};
+use crate::world::{Mesh, Model, Topology};
+
+pub(super) fn load(source: &ModelSource) -> Result<Model> {
+    let mut text = Text::new(unmarked(&source.file)?, 0);
+    let mut obj = Obj { lines: Faces::new(Topology::Lines), points: Faces::new(Topology::Points), ..Obj::default() };
+    while text.next_line()? {
+        obj.statement(&mut text, source)?;
+    }
+    obj.into_model(source)
+}
+
+/// What a corner's three numbers count.
+const COUNTED: [&str; 3] = ["vertices", "texture coordinates", "normals"];
+
+#[derive(Default)]
+struct Obj {
+    positions: Positions,
+    colors: Colors,
+    pools: Pools,
+    polygons: Faces,
+    lines: Faces,
+    points: Faces,
+    corners: Vec<Corner>,
+    /// The highest index of each kind that pointed ahead of its line, and that line.
+    ahead: [(i64, usize); 3],
+    style: Style,
+    libraries: Vec<String>,
+    /// Numbered from 1; 0 is no material.
+    materials: HashMap<Vec<u8>, usize>,
+    has_free_form: bool,
+}
+
+impl Obj {
+    fn statement(&mut self, text: &mut Text, source: &ModelSource) -> Result<()> {
+        match text.word() {
+            b"v" => self.vertex(text)?,
+            b"vt" => {
+                let uv = Vec2::new(text.number()? as f32, text.try_number().unwrap_or(0.0) as f32);
+                self.pools.uvs.push(flip(uv));
+            }
+            b"vn" => self.pools.normals.push(text.point()?.as_vec3()),
+            b"f" | b"fo" => {
+                self.read_corners(text)?;
+                if self.corners.len() < 3 {
+                    ensure!(!text.is_cut_short(), text.expected("a face's corner"));
+                    source.assets.warn("faces with fewer than three corners are left out");
+                }
+                self.polygons.add(&self.corners, self.style);
+            }
+            b"l" => {
+                self.read_corners(text)?;
+                self.lines.add(&self.corners, self.style);
+            }
+            b"p" => {
+                self.read_corners(text)?;
+                self.points.add(&self.corners, self.style);
+            }
+            b"s" => {
+                self.style.smoothing = match text.try_number() {
+                    Some(group) if group > 0.0 => Smoothing::Group(group as u32),
+                    None if text.word() == b"on" => Smoothing::Group(1),
+                    _ => Smoothing::Flat,
+                }
+            }
+            b"usemtl" => {
+                let next = self.materials.len() + 1;
+                self.style.material = *self.materials.entry(text.rest().to_vec()).or_insert(next);
+            }
+            b"mtllib" => self.libraries.push(String::from_utf8_lossy(text.rest()).into_owned()),
+            b"curv" | b"surf" => self.has_free_form = true,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A position may be followed by a weight, which only curves use, or by a colour.
+    fn vertex(&mut self, text: &mut Text) -> Result<()> {
+        let position = text.point()?;
+        if text.has_more()
+            && let [Some(red), Some(green), Some(blue)] = [(); 3].map(|()| text.try_number())
+        {
+            self.colors.resize(self.positions.len());
+            self.colors.push([red, green, blue, f64::INFINITY]);
+        }
+        self.positions.push(position);
+        Ok(())
+    }
+
+    fn read_corners(&mut self, text: &mut Text) -> Result<()> {
+        self.corners.clear();
+        while text.has_more() {
+            let index = text.integer().ok_or_else(|| text.expected("a vertex index"))?;
+            let mut corner = Corner::at(self.resolve(0, index, text)?);
+            if text.take(b"/") {
+                corner.uv = self.optional_index(1, text)?;
+                if text.take(b"/") {
+                    corner.normal = self.optional_index(2, text)?;
+                }
+            }
+            self.corners.push(corner);
+        }
+        Ok(())
+    }
+
+    /// Some exporters write 0 for an index that they do not have.
+    fn optional_index(&mut self, kind: usize, text: &mut Text) -> Result<u32> {
+        match text.integer() {
+            Some(index) if index > 0 || index < 0 && self.count(kind) > 0 => self.resolve(kind, index, text),
+            _ => Ok(ABSENT),
+        }
+    }
+
+    fn count(&self, kind: usize) -> i64 {
+        [self.positions.len(), self.pools.uvs.len(), self.pools.normals.len()][kind] as i64
+    }
+
+    /// Indices count from 1, or back from the latest if negative.
+    #[inline]
+    fn resolve(&mut self, kind: usize, index: i64, text: &Text) -> Result<u32> {
+        let count = self.count(kind);
+        let resolved = if index < 0 { count + index } else { index - 1 };
+        ensure!(resolved >= 0, bad_index(kind, index, count, text.line()));
+        if index > count && index > self.ahead[kind].0 {
+            self.ahead[kind] = (index, text.line());
+        }
+        Ok(resolved as u32)
+    }
+
+    fn into_model(mut self, source: &ModelSource) -> Result<Model> {
+        for (kind, &(index, line)) in self.ahead.iter().enumerate() {
+            // Some exporters write every corner as 1/1/1, whatever the file holds.
+            let is_left_out = kind > 0 && self.count(kind) == 0;
+            ensure!(index <= self.count(kind) || is_left_out, bad_index(kind, index, self.count(kind), line));
+        }
+        let is_cloud = self.polygons.is_empty() && self.lines.is_empty() && self.points.is_empty();
+        if self.has_free_form {
+            ensure!(!is_cloud, "it holds only free-form curves and surfaces; export it again as a polygon mesh");
+            source.assets.warn("free-form curves and surfaces are left out; export them as polygons to see them");
+        }
+        if self.colors.len() > 0 {
+            self.colors.resize(self.positions.len());
+        }
+        let (positions, origin) = self.positions.finish();
+        if is_cloud {
+            self.points.plain(Style::default()).extend(0..positions.len() as u32);
+        }
+        let pools = Pools { positions, colors: self.colors.finish(), ..self.pools };
+        let mut meshes: Vec<(usize, Mesh)> = self.lines.into_meshes(Cow::Borrowed(&pools))?;
+        meshes.extend(self.points.into_meshes(Cow::Borrowed(&pools))?);
+        meshes.extend(self.polygons.into_meshes(Cow::Owned(pools))?);
+
+        let mut names = vec![None; self.materials.len() + 1];
+        self.materials.iter().for_each(|(name, &number)| names[number] = Some(name.as_slice()));
+        let mut library = mtl::Library::read(&self.libraries, !self.materials.is_empty(), source)?;
+        let mut model = Model::default();
+        for (number, mesh) in meshes {
+            let material = library.material(names[number], source, &mut model)?;
+            add_part(&mut model, mesh, material, DMat4::from_translation(origin), source.assets);
+        }
+        drop_placeholders(&mut model);
+        Ok(model)
+    }
+}
+
+#[cold]
+fn bad_index(kind: usize, index: i64, count: i64, line: usize) -> String {
+    format!(
+        "line {line} has the index {index}, but the {} run from 1 to {count}; export the model again",
+        COUNTED[kind]
+    )
+}
