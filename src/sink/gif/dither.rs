@@ -13,7 +13,7 @@ const CACHE_BITS: u32 = 14;
 /// The steps of the 8×8 threshold pattern.
 const LEVELS: f32 = 64.0;
 /// How much the grain of a mix counts against it, beside the error of its mean.
-const GRAIN_WEIGHT: f32 = 0.03;
+const GRAIN_WEIGHT: f32 = 0.08;
 
 /// Sixteen colours, channel by channel.
 type Colors = [[f32; LANES]; 3];
