@@ -1,3 +1,5 @@
 //! One test binary, so that the product is linked once.
 
+mod encoders;
+
 mod support;

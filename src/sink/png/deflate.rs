@@ -72,9 +72,9 @@ impl Deflater {
         }
     }
 
-    /// The compressed bytes that are ready.
-    pub fn take(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.compressed)
+    /// As many whole pieces of compressed bytes as are ready.
+    pub fn take(&mut self, piece: usize) -> Vec<u8> {
+        self.compressed.drain(..self.compressed.len() / piece * piece).collect()
     }
 
     /// The rest of the stream.

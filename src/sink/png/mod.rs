@@ -128,7 +128,8 @@ fn compress_bands(clip: &Clip, bands: Bands, mut write: impl FnMut(&[u8]) -> io:
     let mut compressor = Compressor::new(layout_of(clip), clip.size.width);
     for band in bands {
         ensure!(compressor.push(band?.as_bytes()), NOT_OPAQUE);
-        write(&compressor.deflater.take())?;
+        // Whole chunks only, so that the file does not show where the bands end.
+        write(&compressor.deflater.take(CHUNK_BYTES))?;
     }
     Ok(write(&compressor.deflater.finish())?)
 }
