@@ -39,6 +39,7 @@ impl Target {
         };
         let file = file.map_err(|error| write_error(name, &error))?;
         ensure!(!file.is_terminal(), "{} is a terminal; pipe it into a program, or name a file", name.display());
+        widen_pipe(&file);
         Ok(Self { name: name.into(), kind: Kind::Stream(file) })
     }
 
@@ -66,6 +67,12 @@ impl Target {
         stamped.map_err(|error| write_error(&self.name, &error))?;
         file.commit()
     }
+}
+
+/// Lets a pipe hold more, so that a frame takes fewer turns of writer and reader. Anything else is left as it is.
+pub fn widen_pipe(file: impl AsFd) {
+    const MOST_WITHOUT_PRIVILEGE: usize = 1 << 20;
+    _ = rustix::pipe::fcntl_setpipe_size(file, MOST_WITHOUT_PRIVILEGE);
 }
 
 impl Write for Target {

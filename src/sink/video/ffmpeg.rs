@@ -13,7 +13,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use super::yuv::{Converter, Matrix};
 use crate::frame::Size;
 use crate::sink::encoder::{Clip, Encoder};
-use crate::sink::target::Target;
+use crate::sink::target::{Target, widen_pipe};
 use crate::sink::{Format, lock};
 
 /// Said of the input too, or ffmpeg 7 would convert to them.
@@ -53,6 +53,7 @@ impl Ffmpeg {
             let cause = if error.kind() == ErrorKind::NotFound { "is not on the PATH".into() } else { format!("cannot start: {error}") };
             anyhow!("{format} output needs ffmpeg, which {cause}; install it (apt install ffmpeg), or write gif, apng or y4m")
         })?;
+        process.stdin.iter().for_each(widen_pipe);
         Ok(Self { format, converter: Converter::new(size, Matrix::BT709), process: process.into(), messages, spool })
     }
 

@@ -79,25 +79,51 @@ impl Converter {
 
     #[inline(always)]
     fn convert_rows<S: Simd>(&self, simd: S, rows: [&[[u8; 4]]; 2], [upper, lower, blue, red]: [&mut [u8]; 4]) {
-        let [luma_weights, blue_weights, red_weights] = self.weights;
+        let mut pixels = [load_span(simd, rows[0]), load_span(simd, rows[1])];
+        let mut converted = self.convert_span(pixels);
         for x in (0..upper.len()).step_by(SPAN) {
-            let [upper_left, upper_right] = Pixels::load_span(simd, &rows[0][x..]);
-            let [lower_left, lower_right] = Pixels::load_span(simd, &rows[1][x..]);
-            let luma = to_bytes(
-                [upper_left.weigh(luma_weights), upper_right.weigh(luma_weights)],
-                [lower_left.weigh(luma_weights), lower_right.weigh(luma_weights)],
-                16,
-                SHIFT,
-            );
-            store(luma.0.as_slice(), upper, x);
-            store(luma.1.as_slice(), lower, x);
-            let squares = Pixels::add_neighbors(upper_left.add(lower_left), upper_right.add(lower_right));
-            let chroma = [squares.weigh(blue_weights), squares.weigh(red_weights)];
-            let chroma = to_bytes(chroma, chroma, 128, SHIFT + 2).0.split();
-            store(chroma.0.as_slice(), blue, x / 2);
-            store(chroma.1.as_slice(), red, x / 2);
+            let next = [load_span(simd, &rows[0][x..]), load_span(simd, &rows[1][x..])];
+            let changes = (next[0][0] ^ pixels[0][0] | next[0][1] ^ pixels[0][1])
+                | (next[1][0] ^ pixels[1][0] | next[1][1] ^ pixels[1][1]);
+            // Across a flat area each span repeats the one before.
+            if changes.simd_ne(0).any_true() {
+                (pixels, converted) = (next, self.convert_span(next));
+            }
+            let ((upper_luma, lower_luma), (blue_chroma, red_chroma)) = (converted.0.split(), converted.1.split());
+            store(upper_luma.as_slice(), upper, x);
+            store(lower_luma.as_slice(), lower, x);
+            store(blue_chroma.as_slice(), blue, x / 2);
+            store(red_chroma.as_slice(), red, x / 2);
         }
     }
+
+    /// The luma of the upper and the lower row, and their Cb and Cr.
+    #[inline(always)]
+    fn convert_span<S: Simd>(&self, [upper, lower]: [[u32x16<S>; 2]; 2]) -> (u8x64<S>, u8x32<S>) {
+        let [luma, blue, red] = self.weights;
+        let (upper_left, upper_right) = (Pixels::on_black(upper[0]), Pixels::on_black(upper[1]));
+        let (lower_left, lower_right) = (Pixels::on_black(lower[0]), Pixels::on_black(lower[1]));
+        let upper = round(upper_left.weigh(luma), upper_right.weigh(luma), 16, SHIFT);
+        let lower = round(lower_left.weigh(luma), lower_right.weigh(luma), 16, SHIFT);
+        let squares = Pixels::add_neighbors(upper_left.add(lower_left), upper_right.add(lower_right));
+        let chroma = round(squares.weigh(blue), squares.weigh(red), 128, SHIFT + 2);
+        (upper.relaxed_narrow(lower), chroma.relaxed_narrow(chroma).split().0)
+    }
+}
+
+/// The first pixels of a row. The last one repeats if they run out.
+#[inline(always)]
+fn load_span<S: Simd>(simd: S, row: &[[u8; 4]]) -> [u32x16<S>; 2] {
+    let padded: [[u8; 4]; SPAN];
+    let span = match row.first_chunk::<SPAN>() {
+        Some(span) => span,
+        None => {
+            padded = std::array::from_fn(|x| row[x.min(row.len() - 1)]);
+            &padded
+        }
+    };
+    let (left, right) = span.as_flattened().split_at(64);
+    [u8x64::from_slice(simd, left).bitcast(), u8x64::from_slice(simd, right).bitcast()]
 }
 
 /// Sixteen pixels, with 16 bits for each channel.
@@ -108,24 +134,6 @@ struct Pixels<S: Simd> {
 }
 
 impl<S: Simd> Pixels<S> {
-    /// The first pixels of a row, laid on black. The last one repeats if they run out.
-    #[inline(always)]
-    fn load_span(simd: S, row: &[[u8; 4]]) -> [Self; 2] {
-        let padded: [[u8; 4]; SPAN];
-        let span = match row.first_chunk::<SPAN>() {
-            Some(span) => span,
-            None => {
-                padded = std::array::from_fn(|x| row[x.min(row.len() - 1)]);
-                &padded
-            }
-        };
-        let (left, right) = span.as_flattened().split_at(64);
-        [
-            Self::on_black(u8x64::from_slice(simd, left).bitcast()),
-            Self::on_black(u8x64::from_slice(simd, right).bitcast()),
-        ]
-    }
-
     #[inline(always)]
     fn on_black(rgba: u32x16<S>) -> Self {
         let (red_blue, green_alpha) = (rgba & 0x00ff_00ff, (rgba >> 8) & 0x00ff_00ff);
@@ -168,13 +176,11 @@ fn scale<S: Simd>(pairs: u32x16<S>, alpha: u16x32<S>) -> u32x16<S> {
     ((product + (product >> 8)) >> 8).bitcast()
 }
 
-/// Rounds two spans of fixed-point values, and adds `offset`.
+/// Rounds fixed-point values, and adds `offset`.
 #[inline(always)]
-fn to_bytes<S: Simd>(first: [i32x16<S>; 2], second: [i32x16<S>; 2], offset: i32, shift: u32) -> (u8x32<S>, u8x32<S>) {
+fn round<S: Simd>(left: i32x16<S>, right: i32x16<S>, offset: i32, shift: u32) -> u16x32<S> {
     let bias = (2 * offset + 1) << (shift - 1);
-    let first: u16x32<S> = ((first[0] + bias) >> shift).relaxed_narrow((first[1] + bias) >> shift).bitcast();
-    let second: u16x32<S> = ((second[0] + bias) >> shift).relaxed_narrow((second[1] + bias) >> shift).bitcast();
-    first.relaxed_narrow(second).split()
+    ((left + bias) >> shift).relaxed_narrow((right + bias) >> shift).bitcast()
 }
 
 /// Copies as much as fits into `row`, from `x` on.
