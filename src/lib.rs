@@ -12,6 +12,10 @@ pub mod frame;
 
 pub mod golden;
 
+pub mod markup;
+
+mod memory;
+
 pub mod sink;
 
 pub mod timeline;

@@ -1,5 +1,7 @@
 //! Picture files.
 
+pub(crate) mod quick_png;
+
 use std::io::Cursor;
 
 use anyhow::Result;

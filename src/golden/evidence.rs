@@ -1,0 +1,106 @@
+//! What is kept of a failure: a heat map on disk, and pictures for the HTML report.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Result;
+use image::{DynamicImage, RgbaImage};
+
+use super::report::Pictures;
+use super::{Entry, Status, Tolerance, compare, heat_map};
+use crate::color::linear_to_srgb;
+use crate::files;
+use crate::frame::Size;
+use crate::sink::{Format, encode_picture};
+
+/// A report holds this many bytes of pictures at full size, so that a browser can still open it.
+const FULL_SIZE_BYTES: usize = 48 << 20;
+/// Then it holds previews, up to this many bytes in all.
+const MOST_BYTES: usize = 96 << 20;
+const PREVIEW: Size = Size::square(128);
+
+/// Compares pictures, and keeps what was asked for of those that fail. Threads can share it.
+#[derive(Debug, Default)]
+pub struct Evidence {
+    heat_maps: Option<PathBuf>,
+    for_report: bool,
+    kept_bytes: AtomicUsize,
+}
+
+impl Evidence {
+    /// `heat_maps` is a folder, or a `.png` file for a run with one comparison.
+    pub fn new(heat_maps: Option<PathBuf>, for_report: bool) -> Self {
+        Self { heat_maps, for_report, kept_bytes: AtomicUsize::new(0) }
+    }
+
+    /// Compares two pictures and fills in their entry. `name` is their path below a folder of heat maps.
+    pub(super) fn judge(
+        &self,
+        entry: &mut Entry,
+        name: &Path,
+        [expected, actual]: [&DynamicImage; 2],
+        tolerance: &Tolerance,
+    ) -> Result<()> {
+        let comparison = compare(expected, actual, tolerance)?;
+        entry.status = if comparison.passes() { Status::Passed } else { Status::Different };
+        entry.details = comparison.explain();
+        if !comparison.passes() {
+            let wanted = self.heat_maps.is_some() || self.has_room();
+            let heat = wanted.then(|| heat_map(expected, actual, tolerance, &comparison).ok()).flatten();
+            let heat = heat.map(DynamicImage::from);
+            if let (Some(heat), Some(path)) = (&heat, self.heat_map_path(name)) {
+                files::write(&path, &encode_picture(heat, Format::Png, None)?)?;
+                entry.details.push(format!("heat map: {}", path.display()));
+            }
+            self.keep(entry, [Some(expected), Some(actual), heat.as_ref()])?;
+        }
+        entry.comparison = Some(comparison);
+        Ok(())
+    }
+
+    /// Keeps the expected picture, the actual one and the heat map for the report, as far as it has room.
+    pub(super) fn keep(&self, entry: &mut Entry, images: [Option<&DynamicImage>; 3]) -> Result<()> {
+        if !self.has_room() {
+            return Ok(());
+        }
+        let reduced = self.kept_bytes.load(Ordering::Relaxed) >= FULL_SIZE_BYTES;
+        let mut pictures = Pictures { reduced, ..Pictures::default() };
+        for (image, slot) in images.into_iter().zip(&mut pictures.files) {
+            let Some(image) = image else { continue };
+            let (size, mut shown) = (Size::of(image), DynamicImage::from(for_display(image)));
+            if reduced {
+                let preview = size.shrunk_into(PREVIEW);
+                shown = shown.thumbnail_exact(preview.width, preview.height);
+            }
+            let png = encode_picture(&shown, Format::Png, None)?;
+            self.kept_bytes.fetch_add(png.len(), Ordering::Relaxed);
+            *slot = Some((size, png));
+        }
+        entry.pictures = Some(pictures);
+        Ok(())
+    }
+
+    pub(super) fn has_room(&self) -> bool {
+        self.for_report && self.kept_bytes.load(Ordering::Relaxed) < MOST_BYTES
+    }
+
+    fn heat_map_path(&self, name: &Path) -> Option<PathBuf> {
+        let place = self.heat_maps.as_ref()?;
+        Some(match (files::extension_of(place).as_str(), files::extension_of(name).as_str()) {
+            ("png", _) => place.clone(),
+            (_, "png") => place.join(name).with_extension("diff.png"),
+            _ => place.join(name).with_added_extension("diff.png"),
+        })
+    }
+}
+
+fn for_display(image: &DynamicImage) -> RgbaImage {
+    if image.as_flat_samples_f32().is_none() {
+        return image.to_rgba8();
+    }
+    let mut light = image.to_rgba32f();
+    for pixel in light.pixels_mut() {
+        pixel.0[..3].iter_mut().for_each(|channel| *channel = linear_to_srgb(channel.clamp(0.0, 1.0)));
+    }
+    DynamicImage::from(light).into_rgba8()
+}

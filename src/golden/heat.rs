@@ -1,0 +1,64 @@
+//! A picture of where two pictures differ.
+
+use anyhow::{Result, ensure};
+use image::{DynamicImage, RgbaImage};
+use rayon::prelude::*;
+
+use super::metric::Pair;
+use super::picture::read_levels;
+use super::{Comparison, Region, Tolerance};
+use crate::frame::Size;
+
+/// The colours of differences of 1, 4, 16, 64 and 256 levels.
+const RAMP: [[f64; 3]; 5] =
+    [[40., 50., 150.], [150., 40., 190.], [240., 60., 60.], [255., 190., 30.], [255., 255., 220.]];
+const IGNORED: [u8; 4] = [20, 80, 60, 255];
+const OUTLINE: [u8; 4] = [0, 255, 255, 255];
+
+/// The expected picture in dark grey, with differences in colour and a frame around each failure.
+pub fn heat_map(
+    expected: &DynamicImage,
+    actual: &DynamicImage,
+    tolerance: &Tolerance,
+    comparison: &Comparison,
+) -> Result<RgbaImage> {
+    let size = Size::of(expected);
+    ensure!(size == Size::of(actual), "pictures of different sizes have no heat map");
+    let pair = Pair::new(expected, actual, &tolerance.ignored)?;
+    let width = size.width as usize;
+    let mut map = RgbaImage::new(size.width, size.height);
+    let rows = map.as_chunks_mut::<4>().0.par_chunks_mut(width).enumerate();
+    rows.for_each_with(vec![[0.0; 4]; width], |levels, (y, row)| {
+        read_levels(expected, y, 0..width, levels);
+        for (pixel, [red, green, blue, _]) in row.iter_mut().zip(&*levels) {
+            let grey = ((red + 2.0 * green + blue) / 16.0).min(64.0) as u8;
+            *pixel = [grey, grey, grey, u8::MAX];
+        }
+        pair.ignored_in_row(y).for_each(|span| row[span].fill(IGNORED));
+        pair.for_each_difference(y, |x, distance| row[x] = colour_of(distance));
+    });
+    comparison.failures().filter_map(|measure| measure.region).for_each(|region| outline(&mut map, region));
+    Ok(map)
+}
+
+fn colour_of(distance: f64) -> [u8; 4] {
+    let position = ((distance as f32).log2() / 2.0).clamp(0.0, 3.999);
+    let (step, along) = (position as usize, f64::from(position) % 1.0);
+    let mix = |channel: usize| (RAMP[step][channel] * (1.0 - along) + RAMP[step + 1][channel] * along) as u8;
+    [mix(0), mix(1), mix(2), u8::MAX]
+}
+
+/// Draws a frame a little outside a region, where that is inside the picture.
+fn outline(map: &mut RgbaImage, region: Region) {
+    const GAP: i64 = 3;
+    let (left, top) = (i64::from(region.x) - GAP, i64::from(region.y) - GAP);
+    let (right, bottom) = (i64::from(region.x + region.width) - 1 + GAP, i64::from(region.y + region.height) - 1 + GAP);
+    let across = (left..=right).flat_map(|x| [(x, top), (x, bottom)]);
+    for (x, y) in across.chain((top..=bottom).flat_map(|y| [(left, y), (right, y)])) {
+        if let (Ok(x), Ok(y)) = (x.try_into(), y.try_into())
+            && let Some(pixel) = map.get_pixel_mut_checked(x, y)
+        {
+            pixel.0 = OUTLINE;
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The results of a run, and the four reports that are made of them.
+
+mod html;
+mod json;
+mod junit;
+mod markdown;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Comparison;
+use crate::files;
+use crate::frame::Size;
+
+/// How one picture fared. Reports list them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// A picture could not be read or written.
+    Error,
+    /// The case failed to render.
+    Unrendered,
+    Different,
+    /// One of the two pictures does not exist.
+    Missing,
+    /// The golden was written.
+    Updated,
+    Passed,
+}
+
+impl Status {
+    const ALL: [Self; 6] = [Self::Error, Self::Unrendered, Self::Different, Self::Missing, Self::Updated, Self::Passed];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Unrendered => "unrendered",
+            Self::Different => "different",
+            Self::Missing => "missing",
+            Self::Updated => "updated",
+            Self::Passed => "passed",
+        }
+    }
+
+    pub fn is_failure(self) -> bool {
+        self < Self::Updated
+    }
+}
+
+/// The expected picture, the actual one and the heat map, each as its own size and a PNG file.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Pictures {
+    pub files: [Option<(Size, Vec<u8>)>; 3],
+    /// Whether the files are smaller than the pictures.
+    pub reduced: bool,
+}
+
+/// The result for one picture, or for a case that gave none.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub name: String,
+    pub status: Status,
+    pub expected: PathBuf,
+    /// `None` for a frame that was never written.
+    pub actual: Option<PathBuf>,
+    pub comparison: Option<Comparison>,
+    /// Lines for people, the cause of a failure first.
+    pub details: Vec<String>,
+    /// A shell command that accepts the change.
+    pub accept: Option<String>,
+    pub(super) pictures: Option<Pictures>,
+}
+
+impl Entry {
+    /// An entry that is an error until something shows otherwise.
+    pub(super) fn new(name: &Path, expected: &Path, actual: Option<&Path>) -> Self {
+        Self {
+            name: name.display().to_string(),
+            status: Status::Error,
+            expected: expected.to_owned(),
+            actual: actual.map(Path::to_owned),
+            comparison: None,
+            details: Vec::new(),
+            accept: None,
+            pictures: None,
+        }
+    }
+
+    /// Lets `work` fill it in. If that fails, the entry becomes the error.
+    pub(super) fn settled_by(mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
+        if let Err(error) = work(&mut self) {
+            self.status = Status::Error;
+            self.details.splice(0..0, format!("{error:#}").lines().map(str::to_owned));
+        }
+        self
+    }
+
+    fn cause(&self) -> &str {
+        self.details.first().map_or("", String::as_str)
+    }
+}
+
+/// Everything that a run found.
+#[derive(Clone, Debug)]
+pub struct Report {
+    title: String,
+    entries: Vec<Entry>,
+    /// The renderer and version of the GL driver, if the run rendered.
+    pub driver: Option<String>,
+    /// Goldens that no case uses.
+    pub orphans: Vec<PathBuf>,
+}
+
+impl Report {
+    pub fn new(title: impl Into<String>, mut entries: Vec<Entry>) -> Self {
+        entries.sort_by(|a, b| (a.status, &a.name, &a.expected).cmp(&(b.status, &b.name, &b.expected)));
+        Self { title: title.into(), entries, driver: None, orphans: Vec::new() }
+    }
+
+    /// Failures first, and by name within each status.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.entries.iter().filter(|entry| entry.status == status).count()
+    }
+
+    /// Whether something was compared or written, and nothing failed.
+    pub fn passes(&self) -> bool {
+        self.entries.first().is_some_and(|worst| !worst.status.is_failure())
+    }
+
+    /// The counts in one line, such as `2 different, 10 passed`.
+    pub fn summary(&self) -> String {
+        let shown = Status::ALL.into_iter().filter(|status| *status == Status::Passed || self.count(*status) > 0);
+        shown.map(|status| format!("{} {}", self.count(status), status.name())).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn to_json(&self) -> String {
+        format!("{:#}\n", json::report(self))
+    }
+
+    /// Writes `report.json`, `junit.xml`, `summary.md` and `report.html`.
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        files::write(&folder.join("report.json"), self.to_json().as_bytes())?;
+        files::write(&folder.join("junit.xml"), junit::report(self).as_bytes())?;
+        files::write(&folder.join("summary.md"), markdown::report(self).as_bytes())?;
+        files::write(&folder.join("report.html"), html::report(self).as_bytes())
+    }
+}
