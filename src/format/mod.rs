@@ -4,6 +4,8 @@ pub mod picture;
 
 mod faces;
 mod geometry;
+
+mod gltf;
 mod look;
 mod normals;
 mod obj;
@@ -25,7 +27,8 @@ pub use source::{Clip, ModelSource, Selection};
 type Loader = fn(&ModelSource) -> Result<Model>;
 
 /// Each model extension, with its loader.
-const LOADERS: &[(&str, Loader)] = &[("obj", obj::load), ("ply", ply::load), ("stl", stl::load)];
+const LOADERS: &[(&str, Loader)] =
+    &[("glb", gltf::load), ("gltf", gltf::load), ("obj", obj::load), ("ply", ply::load), ("stl", stl::load)];
 
 /// The extensions of model files, in lower case.
 pub fn model_extensions() -> impl Iterator<Item = &'static str> {

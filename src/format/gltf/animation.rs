@@ -1,0 +1,189 @@
+//! One animation clip, as tracks of keys for the nodes that it drives.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::DQuat;
+
+use super::buffers::Data;
+use super::schema::{Animation, Keys, Target, item};
+use crate::assets::Assets;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Property {
+    Translation,
+    Rotation,
+    Scale,
+    Weights,
+    /// One weight, which a pointer can name.
+    Weight(usize),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Interpolation {
+    Step,
+    Linear,
+    Cubic,
+}
+
+pub struct Track {
+    times: Arc<Vec<f32>>,
+    /// `width` numbers for each key; a cubic key has an in-tangent before them and an out-tangent after.
+    values: Arc<Vec<f32>>,
+    width: usize,
+    interpolation: Interpolation,
+}
+
+impl Track {
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn is_constant(&self) -> bool {
+        let flat =
+            |key, part| self.interpolation != Interpolation::Cubic || self.part(key, part).iter().all(|v| *v == 0.0);
+        self.times.len() == 1
+            || (0..self.times.len()).all(|key| self.key(key) == self.key(0) && flat(key, 0) && flat(key, 2))
+    }
+
+    /// Whether one number of the value is ever other than zero.
+    pub fn uses(&self, component: usize) -> bool {
+        self.values.iter().skip(component).step_by(self.width).any(|value| *value != 0.0)
+    }
+
+    /// The numbers of the value at `time`.
+    pub fn at(&self, time: f64) -> impl Iterator<Item = f64> {
+        let (from, to, share) = self.interval(time);
+        let span = f64::from(self.times[to] - self.times[from]);
+        (0..self.width).map(move |component| {
+            let [a, b] = [from, to].map(|key| f64::from(self.key(key)[component]));
+            if self.interpolation != Interpolation::Cubic {
+                return a + (b - a) * share;
+            }
+            let [leaving, arriving] =
+                [(from, 2), (to, 0)].map(|(key, part)| f64::from(self.part(key, part)[component]));
+            let rest = 1.0 - share;
+            a + (b - a) * share * share * (3.0 - 2.0 * share)
+                + span * share * rest * (rest * leaving - share * arriving)
+        })
+    }
+
+    pub fn array_at<const N: usize>(&self, time: f64) -> [f64; N] {
+        let mut numbers = self.at(time);
+        std::array::from_fn(|_| numbers.next().unwrap_or(0.0))
+    }
+
+    pub fn rotation_at(&self, time: f64) -> DQuat {
+        if self.interpolation != Interpolation::Linear {
+            return unit_rotation(self.array_at(time));
+        }
+        let (from, to, share) = self.interval(time);
+        let [a, b] = [from, to].map(|key| unit_rotation(std::array::from_fn(|index| self.key(key)[index].into())));
+        a.slerp(b, share)
+    }
+
+    /// The keys on either side of `time`, and how far it is from the first to the second.
+    fn interval(&self, time: f64) -> (usize, usize, f64) {
+        // Compared at the keys' own precision, so that a step at 0.1 s has been taken at 0.1 s.
+        let passed = self.times.partition_point(|&key| key <= time as f32);
+        let (from, to) = (passed.saturating_sub(1), passed.min(self.times.len() - 1));
+        let (start, end) = (f64::from(self.times[from]), f64::from(self.times[to]));
+        let between = end > start && self.interpolation != Interpolation::Step;
+        (from, to, if between { ((time - start) / (end - start)).clamp(0.0, 1.0) } else { 0.0 })
+    }
+
+    fn key(&self, key: usize) -> &[f32] {
+        self.part(key, 1)
+    }
+
+    fn part(&self, key: usize, part: usize) -> &[f32] {
+        let element = if self.interpolation == Interpolation::Cubic { 3 * key + part } else { key };
+        &self.values[element * self.width..][..self.width]
+    }
+}
+
+/// A quaternion of any length as a rotation.
+pub fn unit_rotation(numbers: [f64; 4]) -> DQuat {
+    DQuat::from_vec4(glam::DVec4::from(numbers).normalize_or(glam::DVec4::W))
+}
+
+#[derive(Default)]
+pub struct Clip {
+    /// By node.
+    pub tracks: BTreeMap<(usize, Property), Arc<Track>>,
+    pub duration: f64,
+}
+
+impl Clip {
+    pub fn read(data: &Data, animation: &Animation, assets: &Assets) -> Result<Self> {
+        let (mut clip, mut read) = (Self::default(), BTreeMap::new());
+        for channel in &animation.channels {
+            let keys = item(&animation.samplers, channel.sampler, "animation sampler")?;
+            let mut numbers = |index: usize, width: usize| {
+                if !read.contains_key(&(index, width)) {
+                    let numbers = data.floats(index, width, false)?;
+                    ensure!(numbers.iter().all(|v| v.is_finite()), "accessor {index} has a key that is not a number");
+                    read.insert((index, width), Arc::new(numbers));
+                }
+                Ok(read[&(index, width)].clone())
+            };
+            let times = numbers(keys.input, 1)?;
+            let Some(&end) = times.last() else { continue };
+            clip.duration = clip.duration.max(end.into());
+            let Some((node, property)) = target_of(&channel.target, assets) else { continue };
+            item(&data.document.nodes, node, "node")?;
+            let width = match property {
+                Property::Translation | Property::Scale => 3,
+                Property::Rotation => 4,
+                Property::Weights | Property::Weight(_) => 1,
+            };
+            let track =
+                track(keys, times, numbers(keys.output, width)?, (property != Property::Weights).then_some(width));
+            clip.tracks
+                .insert((node, property), Arc::new(track.with_context(|| format!("sampler {}", channel.sampler))?));
+        }
+        Ok(clip)
+    }
+
+    pub fn of_node(&self, node: usize) -> impl Iterator<Item = (Property, &Arc<Track>)> {
+        let tracks = self.tracks.range((node, Property::Translation)..(node + 1, Property::Translation));
+        tracks.map(|((_, property), track)| (*property, track))
+    }
+}
+
+/// The time within a clip that repeats.
+pub fn wrap(time: f64, duration: f64) -> f64 {
+    if duration > 0.0 { time.rem_euclid(duration) } else { 0.0 }
+}
+
+fn track(keys: &Keys, times: Arc<Vec<f32>>, values: Arc<Vec<f32>>, width: Option<usize>) -> Result<Track> {
+    let (interpolation, elements) = match keys.interpolation.as_deref() {
+        Some("LINEAR") | None => (Interpolation::Linear, times.len()),
+        Some("STEP") => (Interpolation::Step, times.len()),
+        Some("CUBICSPLINE") => (Interpolation::Cubic, times.len() * 3),
+        Some(other) => bail!("{other:?} is not an interpolation"),
+    };
+    let width = width.unwrap_or(values.len() / elements).max(1);
+    ensure!(values.len() >= elements * width, "it has too few values for its {} keys", times.len());
+    Ok(Track { times, values, width, interpolation })
+}
+
+fn target_of(target: &Target, assets: &Assets) -> Option<(usize, Property)> {
+    let property = |path: &str| match path {
+        "translation" => Some(Property::Translation),
+        "rotation" => Some(Property::Rotation),
+        "scale" => Some(Property::Scale),
+        "weights" => Some(Property::Weights),
+        _ => Some(Property::Weight(path.strip_prefix("weights/")?.parse().ok()?)),
+    };
+    let Some(pointer) = target.extensions["KHR_animation_pointer"]["pointer"].as_str() else {
+        return target.node.zip(property(&target.path));
+    };
+    let of_node = pointer.strip_prefix("/nodes/").and_then(|rest| rest.split_once('/'));
+    let found = of_node.and_then(|(node, path)| node.parse().ok().zip(property(path)));
+    if found.is_none() {
+        assets.warn("KHR_animation_pointer plays only node transforms and weights; other properties stay at rest");
+    }
+    found
+}

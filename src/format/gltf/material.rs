@@ -1,0 +1,257 @@
+//! Materials, and the images that they use. Both are read when first asked for.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use glam::{Affine2, Vec2, Vec3};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::buffers::Data;
+use super::schema::{Sampler, item};
+use super::uri::{self, Resource};
+use crate::format::ModelSource;
+use crate::world::{AlphaMode, EncodedImage, Map, Material, Slot, Wrap};
+
+const CORE: &str = "";
+const METAL: &str = "pbrMetallicRoughness";
+const GLOSS: &str = "KHR_materials_pbrSpecularGlossiness";
+const SPECULAR: &str = "KHR_materials_specular";
+const CLEARCOAT: &str = "KHR_materials_clearcoat";
+const SHEEN: &str = "KHR_materials_sheen";
+const TRANSMISSION: &str = "KHR_materials_transmission";
+const VOLUME: &str = "KHR_materials_volume";
+const IRIDESCENCE: &str = "KHR_materials_iridescence";
+const ANISOTROPY: &str = "KHR_materials_anisotropy";
+
+/// Each map, with the group and the key that it is under.
+const MAPS: &[(Slot, &str, &str)] = &[
+    (Slot::BaseColor, METAL, "baseColorTexture"),
+    (Slot::MetallicRoughness, METAL, "metallicRoughnessTexture"),
+    (Slot::BaseColor, GLOSS, "diffuseTexture"),
+    (Slot::SpecularGlossiness, GLOSS, "specularGlossinessTexture"),
+    (Slot::Normal, CORE, "normalTexture"),
+    (Slot::Occlusion, CORE, "occlusionTexture"),
+    (Slot::Emissive, CORE, "emissiveTexture"),
+    (Slot::Specular, SPECULAR, "specularTexture"),
+    (Slot::SpecularColor, SPECULAR, "specularColorTexture"),
+    (Slot::Clearcoat, CLEARCOAT, "clearcoatTexture"),
+    (Slot::ClearcoatRoughness, CLEARCOAT, "clearcoatRoughnessTexture"),
+    (Slot::ClearcoatNormal, CLEARCOAT, "clearcoatNormalTexture"),
+    (Slot::SheenColor, SHEEN, "sheenColorTexture"),
+    (Slot::SheenRoughness, SHEEN, "sheenRoughnessTexture"),
+    (Slot::Transmission, TRANSMISSION, "transmissionTexture"),
+    (Slot::Thickness, VOLUME, "thicknessTexture"),
+    (Slot::Iridescence, IRIDESCENCE, "iridescenceTexture"),
+    (Slot::IridescenceThickness, IRIDESCENCE, "iridescenceThicknessTexture"),
+    (Slot::Anisotropy, ANISOTROPY, "anisotropyTexture"),
+];
+
+/// One material's JSON.
+struct Fields<'a>(&'a Value);
+
+impl<'a> Fields<'a> {
+    /// Null if absent. Specular-glossiness hides the metallic values, which are then only its fallback.
+    fn group(&self, name: &str) -> &'a Value {
+        match name {
+            CORE => self.0,
+            METAL if self.has(GLOSS) => &Value::Null,
+            METAL => &self.0[METAL],
+            extension => &self.0["extensions"][extension],
+        }
+    }
+
+    fn has(&self, group: &str) -> bool {
+        !self.group(group).is_null()
+    }
+
+    fn get<T: Deserialize<'a>>(&self, group: &str, key: &str) -> Result<Option<T>> {
+        field(self.group(group), key)
+    }
+
+    fn factors(&self) -> Result<Material> {
+        let mut made = Material { unlit: self.has("KHR_materials_unlit"), ..Material::default() };
+        let [thinnest, thickest] = &mut made.iridescence_thickness;
+        let mut strength = 1.0;
+        for (number, group, key) in [
+            (&mut made.metallic, self.group(METAL), "metallicFactor"),
+            (&mut made.roughness, self.group(METAL), "roughnessFactor"),
+            (&mut made.normal_scale, &self.0["normalTexture"], "scale"),
+            (&mut made.occlusion_strength, &self.0["occlusionTexture"], "strength"),
+            (&mut strength, self.group("KHR_materials_emissive_strength"), "emissiveStrength"),
+            (&mut made.ior, self.group("KHR_materials_ior"), "ior"),
+            (&mut made.specular, self.group(SPECULAR), "specularFactor"),
+            (&mut made.clearcoat, self.group(CLEARCOAT), "clearcoatFactor"),
+            (&mut made.clearcoat_roughness, self.group(CLEARCOAT), "clearcoatRoughnessFactor"),
+            (&mut made.clearcoat_normal_scale, &self.group(CLEARCOAT)["clearcoatNormalTexture"], "scale"),
+            (&mut made.sheen_roughness, self.group(SHEEN), "sheenRoughnessFactor"),
+            (&mut made.transmission, self.group(TRANSMISSION), "transmissionFactor"),
+            (&mut made.thickness, self.group(VOLUME), "thicknessFactor"),
+            (&mut made.attenuation_distance, self.group(VOLUME), "attenuationDistance"),
+            (&mut made.iridescence, self.group(IRIDESCENCE), "iridescenceFactor"),
+            (&mut made.iridescence_ior, self.group(IRIDESCENCE), "iridescenceIor"),
+            (thinnest, self.group(IRIDESCENCE), "iridescenceThicknessMinimum"),
+            (thickest, self.group(IRIDESCENCE), "iridescenceThicknessMaximum"),
+            (&mut made.anisotropy, self.group(ANISOTROPY), "anisotropyStrength"),
+            (&mut made.anisotropy_rotation, self.group(ANISOTROPY), "anisotropyRotation"),
+        ] {
+            *number = field(group, key)?.unwrap_or(*number);
+        }
+        let mut specular = Vec3::ONE;
+        for (color, group, key) in [
+            (&mut made.emissive, CORE, "emissiveFactor"),
+            (&mut made.specular_color, SPECULAR, "specularColorFactor"),
+            (&mut made.sheen_color, SHEEN, "sheenColorFactor"),
+            (&mut made.attenuation_color, VOLUME, "attenuationColor"),
+            (&mut specular, GLOSS, "specularFactor"),
+        ] {
+            *color = self.color(group, key)?.map_or(*color, |rgba| rgba.truncate());
+        }
+        made.emissive *= strength;
+        let base = self.color(METAL, "baseColorFactor")?.or(self.color(GLOSS, "diffuseFactor")?);
+        made.base_color = base.unwrap_or(made.base_color);
+        let glossiness = self.get(GLOSS, "glossinessFactor")?.unwrap_or(1.0);
+        made.specular_glossiness = self.has(GLOSS).then(|| specular.extend(glossiness));
+        made.name = self.0["name"].as_str().unwrap_or_default().to_owned();
+        made.double_sided = self.get(CORE, "doubleSided")?.unwrap_or(false);
+        made.alpha_mode = match self.get(CORE, "alphaMode")? {
+            Some("MASK") => AlphaMode::Mask { cutoff: self.get(CORE, "alphaCutoff")?.unwrap_or(0.5) },
+            Some("BLEND") => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
+        };
+        Ok(made)
+    }
+
+    /// Exporters mix up three numbers and four.
+    fn color(&self, group: &str, key: &str) -> Result<Option<glam::Vec4>> {
+        let rgba = |numbers: Vec<f32>| std::array::from_fn(|index| numbers.get(index).copied().unwrap_or(1.0)).into();
+        Ok(self.get(group, key)?.map(rgba))
+    }
+}
+
+fn field<'a, T: Deserialize<'a>>(object: &'a Value, key: &str) -> Result<Option<T>> {
+    Option::deserialize(&object[key]).with_context(|| key.to_owned())
+}
+
+/// An index, which may be written as `1.0`.
+fn index(object: &Value, key: &str) -> Result<Option<usize>> {
+    Ok(field::<f64>(object, key)?.filter(|index| *index >= 0.0).map(|index| index as usize))
+}
+
+/// The materials and images that have been asked for, numbered as the model will have them.
+pub struct Library<'a> {
+    source: &'a ModelSource<'a>,
+    data: &'a Data<'a>,
+    pub materials: Vec<Material>,
+    pub images: Vec<EncodedImage>,
+    material_numbers: BTreeMap<usize, usize>,
+    image_numbers: BTreeMap<Origin<'a>, Option<usize>>,
+}
+
+/// Where an image's bytes are. Several images may name the same.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin<'a> {
+    View(usize),
+    Uri(&'a str),
+}
+
+impl<'a> Library<'a> {
+    pub fn new(source: &'a ModelSource, data: &'a Data) -> Self {
+        let (material_numbers, image_numbers) = Default::default();
+        Self { source, data, materials: Vec::new(), images: Vec::new(), material_numbers, image_numbers }
+    }
+
+    /// The model's number for one of the file's materials.
+    pub fn material(&mut self, index: usize) -> Result<usize> {
+        if let Some(&number) = self.material_numbers.get(&index) {
+            return Ok(number);
+        }
+        let fields = Fields(item(&self.data.document.materials, index, "material")?);
+        let material = self.read(&fields).with_context(|| format!("material {index}"))?;
+        self.material_numbers.insert(index, self.materials.len());
+        self.materials.push(material);
+        Ok(self.materials.len() - 1)
+    }
+
+    fn read(&mut self, fields: &Fields) -> Result<Material> {
+        let mut material = fields.factors()?;
+        for &(slot, group, key) in MAPS.iter().filter(|(slot, ..)| !material.unlit || *slot == Slot::BaseColor) {
+            if let Some(map) = self.map(&fields.group(group)[key]).context(key)? {
+                material.maps.insert(slot, map);
+            } else if slot == Slot::Emissive && !fields.group(group)[key].is_null() {
+                // Without the map that confines it, the whole surface would glow.
+                material.emissive = Vec3::ZERO;
+            }
+        }
+        Ok(material)
+    }
+
+    fn map(&mut self, reference: &Value) -> Result<Option<Map>> {
+        const NEAREST: u32 = 9728;
+        let document = self.data.document;
+        let Some(number) = index(reference, "index")? else { return Ok(None) };
+        let texture = item(&document.textures, number, "texture")?;
+        // The plain source is there for readers without the extension, so the extension's is the one meant.
+        let extended = ["EXT_texture_webp", "KHR_texture_basisu"].iter().find_map(|name| texture.extensions.get(*name));
+        let extended = extended.map(|extension| index(extension, "source")).transpose()?.flatten();
+        let Some(image) = extended.or(texture.source) else {
+            self.source.assets.warn(format!("texture {number} has no usable image; its material is drawn without it"));
+            return Ok(None);
+        };
+        let Some(image) = self.image(image)? else { return Ok(None) };
+        let sampler = texture.sampler.map(|index| item(&document.samplers, index, "sampler")).transpose()?;
+        let &Sampler { mag_filter, wrap_s, wrap_t } =
+            sampler.unwrap_or(&Sampler { mag_filter: 0, wrap_s: 0, wrap_t: 0 });
+        let wrap = [wrap_s, wrap_t].map(|mode| match mode {
+            33071 => Wrap::Clamp,
+            33648 => Wrap::Mirror,
+            _ => Wrap::Repeat,
+        });
+        let moved = &reference["extensions"]["KHR_texture_transform"];
+        let transform = Affine2::from_scale_angle_translation(
+            field::<[f32; 2]>(moved, "scale")?.map_or(Vec2::ONE, Vec2::from),
+            -field(moved, "rotation")?.unwrap_or(0.0f32),
+            field::<[f32; 2]>(moved, "offset")?.map_or(Vec2::ZERO, Vec2::from),
+        );
+        let uv_set = index(moved, "texCoord")?.or(index(reference, "texCoord")?).unwrap_or(0);
+        Ok(Some(Map { image, uv_set, transform, wrap, nearest: mag_filter == NEAREST }))
+    }
+
+    fn image(&mut self, index: usize) -> Result<Option<usize>> {
+        let image = item(&self.data.document.images, index, "image")?;
+        let origin = image.buffer_view.map_or(Origin::Uri(image.uri.as_deref().unwrap_or_default()), Origin::View);
+        if let Some(&number) = self.image_numbers.get(&origin) {
+            return Ok(number);
+        }
+        let name = image.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| format!("image {index}"));
+        let read = self.read_image(origin, name).with_context(|| format!("image {index}"))?;
+        let number = read.is_some().then_some(self.images.len());
+        self.images.extend(read);
+        self.image_numbers.insert(origin, number);
+        Ok(number)
+    }
+
+    fn read_image(&self, origin: Origin, name: String) -> Result<Option<EncodedImage>> {
+        let uri = match origin {
+            Origin::Uri(uri) => uri,
+            Origin::View(view) => {
+                let span = self.data.view(view)?;
+                self.data.budget.spend(span.len(), 1)?;
+                let mut bytes: Arc<[u8]> = std::iter::repeat_n(0, span.len()).collect();
+                span.copy_to(Arc::make_mut(&mut bytes))?;
+                return Ok(Some(EncodedImage { name, bytes }));
+            }
+        };
+        match uri::resolve(self.source, uri)? {
+            Resource::Embedded(bytes) => Ok(Some(EncodedImage { name, bytes: bytes.into() })),
+            Resource::File(reference) => self.source.texture(&reference),
+            Resource::Remote => {
+                let message =
+                    format!("the texture {uri} is a URL, which is never fetched; its material is drawn without it");
+                self.source.assets.warn(message);
+                Ok(None)
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! glTF 2.0 and GLB.
+
+mod accessor;
+mod animation;
+mod budget;
+mod buffers;
+mod container;
+mod deform;
+mod draco;
+mod extensions;
+mod material;
+mod meshopt;
+mod pose;
+mod primitive;
+mod scene;
+mod schema;
+mod tree;
+mod uri;
+
+use anyhow::{Context, Result};
+
+use super::{Clip, ModelSource};
+use crate::world::Model;
+use buffers::Data;
+use scene::Stage;
+use schema::{Document, Node, item};
+use tree::Tree;
+
+pub fn load(source: &ModelSource) -> Result<Model> {
+    let (mut document, chunk) = container::open(source)?;
+    extensions::check(&document, source.assets)?;
+    if document.nodes.is_empty() {
+        // A library of meshes with no scene is still worth a picture.
+        document.nodes = (0..document.meshes.len()).map(|mesh| Node { mesh: Some(mesh), ..Node::default() }).collect();
+    }
+    let data = Data::open(source, &document, chunk)?;
+    let variants = document.extensions.variants.variants.iter().map(|variant| variant.name.as_str());
+    let variant = source.selection.variant.as_ref().map(|wanted| choose("variant", wanted, variants)).transpose()?;
+    let tree = Tree::of(&document, scene_of(source, &document)?)?;
+    Stage { source, data: &data, tree, clip: clip_of(source, &data)?, variant }.model()
+}
+
+/// The root nodes to draw, or `None` if no scene lists any.
+fn scene_of<'a>(source: &ModelSource, document: &'a Document) -> Result<Option<&'a [usize]>> {
+    let scenes = &document.scenes;
+    if let Some(wanted) = &source.selection.scene {
+        return Ok(Some(&scenes[choose("scene", wanted, scenes.iter().map(|scene| scene.name.as_str()))?].nodes));
+    }
+    let default =
+        document.scene.filter(|_| !scenes.is_empty()).map(|index| item(scenes, index, "scene")).transpose()?;
+    Ok(default.into_iter().chain(scenes).map(|scene| &scene.nodes[..]).find(|nodes| !nodes.is_empty()))
+}
+
+fn clip_of(source: &ModelSource, data: &Data) -> Result<animation::Clip> {
+    let animations = &data.document.animations;
+    let index = match &source.selection.clip {
+        Clip::Named(wanted) => choose("animation", wanted, animations.iter().map(|clip| clip.name.as_str()))?,
+        Clip::First if !animations.is_empty() => 0,
+        Clip::First | Clip::None => return Ok(animation::Clip::default()),
+    };
+    animation::Clip::read(data, &animations[index], source.assets).with_context(|| format!("animation {index}"))
+}
+
+/// The index of what the user asked for, by name or else by number.
+fn choose<'a>(kind: &str, wanted: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
+    let names: Vec<_> = names.collect();
+    (names.iter().position(|name| *name == wanted))
+        .or_else(|| wanted.parse().ok().filter(|index| *index < names.len()))
+        .or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)))
+        .with_context(|| {
+            let listed: Vec<_> = names.iter().enumerate().map(|(index, name)| format!("{index} {name:?}")).collect();
+            let choices = if listed.is_empty() { "none".into() } else { listed.join(", ") };
+            format!("it has no {kind} {wanted:?}; it has {choices}")
+        })
+}

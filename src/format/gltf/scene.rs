@@ -1,0 +1,267 @@
+//! Puts a scene's meshes, cameras and lights in their places.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::f32::consts::FRAC_PI_4;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::{DMat4, DQuat, DVec3, Vec3};
+use rayon::prelude::*;
+
+use super::animation::{Clip, unit_rotation};
+use super::buffers::Data;
+use super::deform::Shape;
+use super::material::Library;
+use super::pose::{self, Palette, Pose};
+use super::primitive::{Needs, Reader};
+use super::schema::{self, Attributes, Node, Primitive, item};
+use super::tree::Tree;
+use crate::format::ModelSource;
+use crate::world::{Animated, Lens, Light, LightKind, Mesh, Model, Part, PlacedCamera};
+
+const MOST_UV_SETS: usize = 16;
+const MOST_PARTS: usize = 2_000_000;
+/// Instances cost no memory, but each is drawn.
+const MOST_CORNERS: usize = 1_500_000_000;
+
+/// A primitive that is ready to place.
+struct Piece {
+    shape: Arc<Shape>,
+    material: Option<usize>,
+    last_joint: Option<u16>,
+}
+
+/// The choices made for a load.
+pub struct Stage<'a> {
+    pub source: &'a ModelSource<'a>,
+    pub data: &'a Data<'a>,
+    pub tree: Tree,
+    pub clip: Clip,
+    pub variant: Option<usize>,
+}
+
+impl Stage<'_> {
+    pub fn model(&self) -> Result<Model> {
+        let mut library = Library::new(self.source, self.data);
+        let mut builder = Builder {
+            stage: self,
+            pose: Pose::of(self.data.document, &self.tree, &self.clip),
+            palettes: BTreeMap::new(),
+            corners: 0,
+            model: Model::default(),
+        };
+        let meshes = self.meshes(&mut library)?;
+        for (place, index, node) in self.shown() {
+            let pieces = node.mesh.map_or(&[][..], |mesh| &meshes[&mesh]);
+            builder.add(place, index, pieces).with_context(|| format!("node {index}"))?;
+        }
+        let model = builder.model;
+        let moves = (model.parts.iter().map(|part| part.mesh.is_fixed() && part.transform.is_fixed()))
+            .chain(model.cameras.iter().map(|camera| camera.transform.is_fixed()))
+            .chain(model.lights.iter().map(|light| light.transform.is_fixed()))
+            .any(|fixed| !fixed);
+        let duration = if moves { self.clip.duration } else { 0.0 };
+        Ok(Model { materials: library.materials, images: library.images, duration, ..model })
+    }
+
+    /// Each place in the scene, with its node's index and its node.
+    fn shown(&self) -> impl Iterator<Item = (usize, usize, &Node)> {
+        let places = self.tree.places.iter().enumerate().filter(|(_, place)| place.shown);
+        places.map(|(index, place)| (index, place.node, &self.data.document.nodes[place.node]))
+    }
+
+    /// Reads each mesh that is shown, once, and no more of it than its nodes need.
+    fn meshes(&self, library: &mut Library) -> Result<BTreeMap<usize, Vec<Piece>>> {
+        let document = self.data.document;
+        let mut users = BTreeMap::<usize, Vec<usize>>::new();
+        for (_, index, node) in self.shown() {
+            node.mesh.into_iter().for_each(|mesh| users.entry(mesh).or_default().push(index));
+        }
+        let mut jobs = Vec::new();
+        for (&index, users) in &users {
+            let mesh = item(&document.meshes, index, "mesh")?;
+            let skin = users.iter().any(|&node| document.nodes[node].skin.is_some());
+            self.data.budget.spend(users.len(), target_count(mesh) * size_of::<f32>())?;
+            let weighted = |node: usize, target: usize| {
+                rest_weights(&document.nodes[node], mesh).get(target).is_some_and(|weight| *weight != 0.0)
+                    || pose::drives_weight(&self.clip, node, target)
+            };
+            let targets: Vec<_> =
+                (0..target_count(mesh)).map(|t| users.iter().any(|&node| weighted(node, t))).collect();
+            for primitive in &mesh.primitives {
+                let material = self.material_of(primitive).map(|index| library.material(index)).transpose()?;
+                let maps = material.iter().flat_map(|&number| library.materials[number].maps.values());
+                let uv_sets = maps.map(|map| map.uv_set.saturating_add(1)).max().unwrap_or(1);
+                ensure!(uv_sets <= MOST_UV_SETS, "mesh {index} is past the limit of {MOST_UV_SETS} UV sets");
+                let targets = targets[..primitive.targets.len()].to_vec();
+                jobs.push((index, primitive, material, Needs { uv_sets, skin, targets }));
+            }
+        }
+        let reader = Reader::new(self.data, self.source.assets);
+        let read = |(_, primitive, _, needs): &(_, &Primitive, _, Needs)| reader.read(primitive, needs);
+        // Only decompression is slow enough to be worth starting threads for.
+        let compressed = jobs.iter().filter(|(_, primitive, ..)| primitive.extensions.draco.is_some()).count();
+        let shapes: Vec<_> =
+            if compressed > 1 { jobs.par_iter().map(read).collect() } else { jobs.iter().map(read).collect() };
+        let mut meshes: BTreeMap<_, Vec<_>> = users.into_keys().map(|index| (index, Vec::new())).collect();
+        for ((index, _, material, _), shape) in jobs.into_iter().zip(shapes) {
+            let piece = |shape: Shape| Piece { last_joint: shape.last_joint(), shape: Arc::new(shape), material };
+            meshes.entry(index).or_default().extend(shape.with_context(|| format!("mesh {index}"))?.map(piece));
+        }
+        Ok(meshes)
+    }
+
+    fn material_of(&self, primitive: &Primitive) -> Option<usize> {
+        let mut mappings = primitive.extensions.variants.mappings.iter();
+        let mapping = self.variant.and_then(|variant| mappings.find(|mapping| mapping.variants.contains(&variant)));
+        mapping.map(|mapping| mapping.material).or(primitive.material)
+    }
+}
+
+fn target_count(mesh: &schema::Mesh) -> usize {
+    mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0)
+}
+
+fn rest_weights<'a>(node: &'a Node, mesh: &'a schema::Mesh) -> &'a [f32] {
+    node.weights.as_ref().unwrap_or(&mesh.weights)
+}
+
+struct Builder<'a> {
+    stage: &'a Stage<'a>,
+    pose: Pose,
+    /// By skin, and whether it is mirrored.
+    palettes: BTreeMap<(usize, bool), Palette>,
+    corners: usize,
+    model: Model,
+}
+
+impl Builder<'_> {
+    fn add(&mut self, place: usize, index: usize, pieces: &[Piece]) -> Result<()> {
+        let document = self.stage.data.document;
+        let (node, transform) = (&document.nodes[index], self.pose.transform(place));
+        if let Some(camera) = node.camera {
+            let camera = item(&document.cameras, camera, "camera")?;
+            let name = if camera.name.is_empty() { &node.name } else { &camera.name };
+            let placed = |lens| PlacedCamera { name: name.clone(), lens, transform: transform.clone() };
+            self.model.cameras.extend(lens_of(camera).map(placed));
+        }
+        if let Some(light) = node.extensions.as_ref().and_then(|extensions| extensions.light.as_ref()) {
+            let light = item(&document.extensions.punctual.lights, light.light, "light")?;
+            self.model.lights.push(light_of(light, transform.clone())?);
+        }
+        match node.mesh {
+            Some(mesh) if !pieces.is_empty() => self.add_parts(index, &document.meshes[mesh], pieces, &transform),
+            _ => Ok(()),
+        }
+    }
+
+    fn add_parts(&mut self, index: usize, mesh: &schema::Mesh, pieces: &[Piece], at: &Animated<DMat4>) -> Result<()> {
+        let Stage { data, clip, .. } = self.stage;
+        let node = &data.document.nodes[index];
+        let start = at.at(0.0);
+        ensure!(start.is_finite(), "its transform is too large to be a number");
+        let weights = pose::weights(rest_weights(node, mesh), target_count(mesh), clip, index);
+        let palette = node.skin.map(|skin| self.palette(skin, start.determinant() < 0.0)).transpose()?;
+        let instancing = node.extensions.as_ref().and_then(|extensions| extensions.instancing.as_ref());
+        let instances = instancing.map_or_else(|| Ok(vec![DMat4::IDENTITY]), |all| instances(data, &all.attributes))?;
+        for piece in pieces {
+            self.count(piece, instances.len())?;
+            let palette = palette.as_ref().filter(|_| !piece.shape.influences.is_empty());
+            let mesh = posed(data, piece, &weights, palette)?;
+            let transform = palette.map_or_else(|| at.clone(), |palette| palette.transform.into());
+            let part = |instance: &DMat4| {
+                let within = *instance * DMat4::from_translation(piece.shape.origin);
+                let transform = transform.clone().map(move |node| node * within);
+                Part { mesh: mesh.clone(), material: piece.material, transform }
+            };
+            self.model.parts.extend(instances.iter().map(part));
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, piece: &Piece, copies: usize) -> Result<()> {
+        self.corners = self.corners.saturating_add(copies.saturating_mul(piece.shape.mesh.corner_count()));
+        ensure!(
+            self.model.parts.len() + copies <= MOST_PARTS && self.corners <= MOST_CORNERS,
+            "its instances are past the limits of {MOST_PARTS} parts and {} triangles; simplify or split it",
+            MOST_CORNERS / 3
+        );
+        Ok(())
+    }
+
+    fn palette(&mut self, index: usize, mirrored: bool) -> Result<Palette> {
+        let Stage { data, tree, .. } = self.stage;
+        Ok(match self.palettes.entry((index, mirrored)) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(slot) => {
+                let palette = self.pose.palette(data, tree, item(&data.document.skins, index, "skin")?, mirrored);
+                slot.insert(palette.with_context(|| format!("skin {index}"))?).clone()
+            }
+        })
+    }
+}
+
+fn posed(
+    data: &Data,
+    piece: &Piece,
+    weights: &Animated<Vec<f32>>,
+    palette: Option<&Palette>,
+) -> Result<Animated<Arc<Mesh>>> {
+    let shape = piece.shape.clone();
+    let morphs = !shape.targets.is_empty() && !matches!(weights, Animated::Fixed(all) if all.iter().all(|w| *w == 0.0));
+    if !morphs && palette.is_none() {
+        return Ok(shape.mesh.clone().into());
+    }
+    data.budget.spend(shape.mesh.positions.len() + shape.mesh.indices.len() / 8, 32)?;
+    let joints = palette.map_or_else(|| Animated::Fixed(Arc::default()), |palette| palette.joints.clone());
+    if let Some(last) = piece.last_joint.filter(|_| palette.is_some()) {
+        let count = joints.at(0.0).len();
+        ensure!(usize::from(last) < count, "the joint index {last} is out of range for a skin of {count} joints");
+    }
+    let weights = if morphs { weights.clone() } else { Vec::new().into() };
+    Ok(weights.zip(joints).map(move |(weights, joints)| shape.posed(&weights, &joints)))
+}
+
+fn instances(data: &Data, attributes: &Attributes) -> Result<Vec<DMat4>> {
+    let counts = attributes.values().map(|&index| Ok(data.accessor(index)?.count));
+    let count = counts.collect::<Result<Vec<_>>>()?.into_iter().min().unwrap_or(1);
+    ensure!(count <= MOST_PARTS, "its {count} instances are past the limit of {MOST_PARTS}; simplify or split it");
+    let read = |name: &str, width| attributes.get(name).map(|&index| data.floats(index, width, false)).transpose();
+    let (translations, rotations, scales) = (read("TRANSLATION", 3)?, read("ROTATION", 4)?, read("SCALE", 3)?);
+    let matrix = |index: usize| {
+        let vector = |all: &Vec<f32>| Vec3::from_slice(&all[3 * index..]).as_dvec3();
+        let rotation = |all: &Vec<f32>| unit_rotation(std::array::from_fn(|part| all[4 * index + part].into()));
+        let matrix = DMat4::from_scale_rotation_translation(
+            scales.as_ref().map_or(DVec3::ONE, vector),
+            rotations.as_ref().map_or(DQuat::IDENTITY, rotation),
+            translations.as_ref().map_or(DVec3::ZERO, vector),
+        );
+        ensure!(matrix.is_finite(), "the transform of instance {index} is not a number");
+        Ok(matrix)
+    };
+    (0..count).map(matrix).collect()
+}
+
+/// `None` for a camera that could show nothing.
+fn lens_of(camera: &schema::Camera) -> Option<Lens> {
+    let view = camera.perspective.as_ref().or(camera.orthographic.as_ref())?;
+    let (near, far) = (view.znear, view.zfar.filter(|far| *far > view.znear).unwrap_or(f64::INFINITY));
+    if camera.perspective.is_some() {
+        (view.yfov > 0.0).then(|| Lens::Perspective { fov: view.yfov.to_degrees().min(179.0), near, far })
+    } else {
+        (view.ymag != 0.0).then(|| Lens::Orthographic { height: 2.0 * view.ymag.abs(), near, far })
+    }
+}
+
+fn light_of(light: &schema::Light, transform: Animated<DMat4>) -> Result<Light> {
+    let spot = &light.spot;
+    let kind = match light.kind.as_str() {
+        "directional" => LightKind::Directional,
+        "point" => LightKind::Point,
+        "spot" => LightKind::Spot { inner: spot.inner_cone_angle, outer: spot.outer_cone_angle.unwrap_or(FRAC_PI_4) },
+        other => bail!("{other:?} is not a type of light"),
+    };
+    let intensity = light.color.map_or(Vec3::ONE, Vec3::from) * light.intensity.unwrap_or(1.0);
+    Ok(Light { kind, intensity, range: light.range.filter(|range| *range > 0.0).unwrap_or(f32::INFINITY), transform })
+}
