@@ -1,19 +1,33 @@
 //! Large buffers that are cheap to fill.
 
+use std::collections::TryReserveError;
+
 /// Zeroed bytes, on huge pages where Linux offers them.
 ///
 /// Touching a 4K picture's 8,000 ordinary pages takes about as long as decoding it.
 pub(crate) fn zeroed(length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];
+    prefer_huge_pages(&mut bytes);
+    bytes
+}
+
+/// Makes room for exactly `more` items, on huge pages where Linux offers them.
+pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), TryReserveError> {
+    items.try_reserve_exact(more)?;
+    prefer_huge_pages(items.spare_capacity_mut());
+    Ok(())
+}
+
+fn prefer_huge_pages<T>(items: &mut [T]) {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;
-        let start = bytes.as_ptr().align_offset(HUGE_PAGE).min(length);
-        let pages = &mut bytes[start..][..(length - start) / HUGE_PAGE * HUGE_PAGE];
-        if !pages.is_empty() {
+        let (length, bytes) = (size_of_val(items), items.as_mut_ptr().cast::<u8>());
+        let start = bytes.align_offset(HUGE_PAGE).min(length);
+        let length = (length - start) / HUGE_PAGE * HUGE_PAGE;
+        if length > 0 {
             // SAFETY: the range is page-aligned and ours, and this advice changes none of its contents.
-            unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_HUGEPAGE) };
+            unsafe { libc::madvise(bytes.wrapping_add(start).cast(), length, libc::MADV_HUGEPAGE) };
         }
     }
-    bytes
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, anyhow};
 use glam::{Vec2, Vec3};
 
 use super::geometry::{Triangulator, fan_triangles, strip_lines};
@@ -45,6 +45,14 @@ pub(super) struct Style {
     /// The loader's own number. Each gets a mesh.
     pub material: usize,
     pub smoothing: Smoothing,
+}
+
+/// The faces of one material.
+pub(super) struct Piece {
+    pub material: usize,
+    pub mesh: Mesh,
+    /// Each vertex's number among the pool's positions; empty if they are the same.
+    pub sources: Vec<u32>,
 }
 
 /// Points, lines or polygons, in any number of styles.
@@ -126,7 +134,7 @@ impl Faces {
     }
 
     /// A mesh for each material, with only the vertices that it uses.
-    pub fn into_meshes(mut self, mut pools: Cow<Pools>) -> Result<Vec<(usize, Mesh)>> {
+    pub fn into_meshes(mut self, mut pools: Cow<Pools>) -> Result<Vec<Piece>> {
         if self.is_empty() {
             return Ok(Vec::new());
         }
@@ -144,10 +152,11 @@ impl Faces {
         }
         let is_plain = self.uvs.is_empty() && self.normals.is_empty() && self.colors.is_empty();
         if is_plain && uses_every_position && materials.len() == 1 {
-            return Ok(materials.into_keys().zip([self.into_plain_mesh(pools.into_owned())]).collect());
+            let material = materials.into_keys().next().unwrap_or_default();
+            return Ok(vec![Piece { material, mesh: self.into_plain_mesh(pools.into_owned()), sources: Vec::new() }]);
         }
         let mut latest = vec![ABSENT; pools.positions.len()];
-        Ok(materials.into_iter().map(|(material, runs)| (material, self.weld(runs, &pools, &mut latest))).collect())
+        Ok(materials.into_iter().map(|(material, runs)| self.weld(material, runs, &pools, &mut latest)).collect())
     }
 
     fn runs(&self) -> impl Iterator<Item = (Range<usize>, Style)> {
@@ -159,12 +168,7 @@ impl Faces {
     fn check_positions(&self, count: usize) -> Result<bool> {
         let mut used = vec![false; count];
         for &index in &self.positions {
-            ensure!(
-                (index as usize) < count,
-                "a face has the vertex index {}, but there are only {count} vertices; export the model again",
-                index.cast_signed()
-            );
-            used[index as usize] = true;
+            *used.get_mut(index as usize).ok_or_else(|| bad_vertex_index(index, count))? = true;
         }
         Ok(!used.contains(&false))
     }
@@ -202,7 +206,7 @@ impl Faces {
     }
 
     /// Makes equal corners one vertex. `latest` is each position's newest vertex, and is left all absent again.
-    fn weld(&self, runs: Vec<Range<usize>>, pools: &Pools, latest: &mut [u32]) -> Mesh {
+    fn weld(&self, material: usize, runs: Vec<Range<usize>>, pools: &Pools, latest: &mut [u32]) -> Piece {
         /// Looking no further back keeps the hub of a huge fan from taking quadratic time.
         const LOOK_BACK: usize = 8;
         // Each with the vertex before it at the same position.
@@ -228,7 +232,7 @@ impl Faces {
         let uvs = gather(&pools.uvs, index(&self.uvs, pools.uvs.len(), |corner| corner.uv), Vec2::ZERO);
         let normals = index(&self.normals, pools.normals.len(), |corner| corner.normal);
         let colors = index(&self.colors, pools.colors.len(), |corner| corner.color);
-        Mesh {
+        let mesh = Mesh {
             topology: self.topology,
             positions: corners().map(|corner| pools.positions[corner.position as usize]).collect(),
             normals: gather(&pools.normals, normals, Vec3::ZERO),
@@ -236,7 +240,8 @@ impl Faces {
             colors: gather(&pools.colors, colors, super::look::UNCOLORED),
             indices,
             ..Mesh::default()
-        }
+        };
+        Piece { material, mesh, sources: corners().map(|corner| corner.position).collect() }
     }
 }
 
@@ -246,4 +251,10 @@ fn gather<T: Copy>(pool: &[T], indices: impl Iterator<Item = u32> + Clone, fallb
         return Vec::new();
     }
     indices.map(|index| pool.get(index as usize).copied().unwrap_or(fallback)).collect()
+}
+
+#[cold]
+pub(super) fn bad_vertex_index(index: u32, count: usize) -> Error {
+    let index = index.cast_signed();
+    anyhow!("a face has the vertex index {index}, but there are only {count} vertices; export the model again")
 }

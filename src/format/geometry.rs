@@ -1,8 +1,10 @@
 //! Mesh clean-up that every loader shares.
 
+use anyhow::{Result, anyhow};
 use glam::{DVec3, Vec2, Vec3};
 
 use crate::assets::Assets;
+use crate::memory;
 use crate::world::{Mesh, Topology};
 
 /// How many points decide where a mesh is.
@@ -15,6 +17,11 @@ pub(super) fn corners_of(topology: Topology) -> usize {
         Topology::Lines => 2,
         Topology::Triangles => 3,
     }
+}
+
+/// Makes room for the corners or vertices that a header counts.
+pub(super) fn reserve<T>(items: &mut Vec<T>, count: usize) -> Result<()> {
+    memory::reserve(items, count).map_err(|_| anyhow!("its {count} vertices do not fit in memory; simplify the model"))
 }
 
 /// The triangles of a strip, all wound as the first, without those that only join two strips.
@@ -92,8 +99,10 @@ pub(super) struct Positions {
 }
 
 impl Positions {
-    pub fn with_capacity(count: usize) -> Self {
-        Self { near: Vec::with_capacity(count), ..Self::default() }
+    pub fn with_capacity(count: usize) -> Result<Self> {
+        let mut positions = Self::default();
+        reserve(&mut positions.near, count)?;
+        Ok(positions)
     }
 
     #[inline]

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
-use glam::{Affine2, DMat4, Vec2, Vec3, Vec4};
+use glam::{Affine2, DMat4, DVec3, Vec2, Vec3, Vec4};
 
 use super::{ModelSource, geometry, normals};
 use crate::assets::Assets;
 use crate::color::srgb_to_linear;
-use crate::world::{AlphaMode, Material, Mesh, Model, Part, Slot};
+use crate::world::{AlphaMode, Map, Material, Mesh, Model, Part, Slot};
 
 /// The vertex colour of faces without one, beside faces that have one.
 pub(super) const UNCOLORED: [u16; 4] = [0x8000, 0x8000, 0x8000, u16::MAX];
@@ -48,30 +48,49 @@ pub(super) fn roughness_of_exponent(exponent: f32) -> f32 {
     (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25).clamp(0.25, 0.8)
 }
 
-/// Drops an opacity map that is the colour map again, whose alpha would count twice.
-pub(super) fn drop_repeated_opacity(material: &mut Material) {
-    let image = |slot| material.maps.get(&slot).map(|map| map.image);
-    if image(Slot::Opacity) == image(Slot::BaseColor) {
-        material.maps.remove(&Slot::Opacity);
+/// Gives a material a map, which takes the place of its factor, or notes that the map's picture is missing.
+/// The colour map must come first.
+///
+/// Returns whether the material still has a look of its own.
+pub(super) fn attach_map(material: &mut Material, slot: Slot, map: Option<Map>) -> bool {
+    // Most exporters leave their default grey, or black, beside a texture.
+    let is_untinted = slot == Slot::BaseColor && is_grey(material.base_color.truncate());
+    let Some(map) = map else { return !is_untinted };
+    match slot {
+        Slot::BaseColor if is_untinted => material.base_color = Vec3::ONE.extend(material.base_color.w),
+        Slot::Opacity => (material.alpha_mode, material.base_color.w) = (AlphaMode::Blend, 1.0),
+        Slot::Emissive if material.emissive == Vec3::ZERO => material.emissive = Vec3::ONE,
+        Slot::Roughness => material.roughness = 1.0,
+        Slot::Metallic => material.metallic = 1.0,
+        _ => {}
     }
+    // The colour map's alpha counts already.
+    if slot != Slot::Opacity || material.maps.get(&Slot::BaseColor).is_none_or(|color| color.image != map.image) {
+        material.maps.insert(slot, map);
+    }
+    true
 }
 
-/// Whether a material is only the grey that an exporter writes when it was given none.
-pub(super) fn is_placeholder(material: &Material) -> bool {
+/// Whether an exporter gives this name to a material that it makes up.
+pub(super) fn is_default_name(name: &str) -> bool {
     const NAMES: [&str; 9] =
         ["", "none", "null", "material", "mat", "lambert", "initialshadinggroup", "noname", "standardsurface"];
-    let name: String = material.name.to_lowercase().chars().filter(|letter| letter.is_alphabetic()).collect();
-    (name.contains("default") || NAMES.contains(&name.as_str()))
-        && material.maps.is_empty()
-        && is_grey(material.base_color.truncate())
-        && material.alpha_mode == AlphaMode::Opaque
-        && material.emissive == Vec3::ZERO
-        && material.metallic == 0.0
+    let name: String = name.to_lowercase().chars().filter(|letter| letter.is_alphabetic()).collect();
+    name.contains("default") || NAMES.contains(&name.as_str())
 }
 
-/// Leaves the look to the renderer if the model has nothing but placeholders of one shade or another.
+/// Leaves the look to the renderer if the model has only the grey that an exporter writes when it was given none.
 pub(super) fn drop_placeholders(model: &mut Model) {
-    if model.materials.iter().all(is_placeholder) && model.materials.len() <= 2 {
+    let is_placeholder = |material: &Material| {
+        is_default_name(&material.name)
+            && material.maps.is_empty()
+            && is_grey(material.base_color.truncate())
+            && (material.base_color.x - model.materials[0].base_color.x).abs() < 0.2
+            && material.alpha_mode == AlphaMode::Opaque
+            && material.emissive == Vec3::ZERO
+            && material.metallic == 0.0
+    };
+    if model.materials.iter().all(is_placeholder) {
         model.materials.clear();
         model.parts.iter_mut().for_each(|part| part.material = None);
     }
@@ -159,16 +178,23 @@ pub(super) fn cleaned(mut mesh: Mesh, assets: &Assets) -> Option<Mesh> {
     (!mesh.positions.is_empty()).then_some(mesh)
 }
 
-/// Adds a mesh whose vertex colours, if any, are its look wherever `material` has no picture.
-pub(super) fn add_part(model: &mut Model, mesh: Mesh, material: Option<usize>, transform: DMat4, assets: &Assets) {
-    let Some(mut mesh) = cleaned(mesh, assets) else { return };
+/// Adds a mesh that stands still.
+pub(super) fn add_part(model: &mut Model, mesh: Mesh, material: Option<usize>, origin: DVec3, assets: &Assets) {
+    if let Some(mut mesh) = cleaned(mesh, assets) {
+        let material = settle_colors(&mut mesh, material, model);
+        let transform = DMat4::from_translation(origin).into();
+        model.parts.push(Part { mesh: Arc::new(mesh).into(), material, transform });
+    }
+}
+
+/// The material to draw a mesh with. Its vertex colours, if any, are its look wherever `material` has no picture.
+pub(super) fn settle_colors(mesh: &mut Mesh, material: Option<usize>, model: &mut Model) -> Option<usize> {
     let is_textured = material.is_some_and(|material| !model.materials[material].maps.is_empty());
     // A scan's vertex colours repeat its texture, and exporters fill in one grey when they have no colours.
     if is_textured || is_uniform(&mesh.colors) && is_grey(to_factor(mesh.colors[0]).truncate()) {
         mesh.colors = Vec::new();
     }
-    let material = if mesh.colors.is_empty() { material } else { translucent_material(&mut mesh, model) };
-    model.parts.push(Part { mesh: Arc::new(mesh).into(), material, transform: transform.into() });
+    if mesh.colors.is_empty() { material } else { translucent_material(mesh, model) }
 }
 
 pub(super) fn is_uniform(colors: &[[u16; 4]]) -> bool {

@@ -2,18 +2,19 @@
 
 pub mod picture;
 
+mod budget;
 mod faces;
+mod fbx;
 mod geometry;
-
 mod gltf;
 mod look;
 mod normals;
 mod obj;
 mod ply;
+mod source;
 mod stl;
 mod text;
-
-mod source;
+mod threemf;
 
 use std::path::Path;
 
@@ -27,8 +28,15 @@ pub use source::{Clip, ModelSource, Selection};
 type Loader = fn(&ModelSource) -> Result<Model>;
 
 /// Each model extension, with its loader.
-const LOADERS: &[(&str, Loader)] =
-    &[("glb", gltf::load), ("gltf", gltf::load), ("obj", obj::load), ("ply", ply::load), ("stl", stl::load)];
+const LOADERS: &[(&str, Loader)] = &[
+    ("3mf", threemf::load),
+    ("fbx", fbx::load),
+    ("glb", gltf::load),
+    ("gltf", gltf::load),
+    ("obj", obj::load),
+    ("ply", ply::load),
+    ("stl", stl::load),
+];
 
 /// The extensions of model files, in lower case.
 pub fn model_extensions() -> impl Iterator<Item = &'static str> {

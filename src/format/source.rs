@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::assets::Assets;
 use crate::files::folder_of;
@@ -32,6 +32,19 @@ pub struct Selection {
     pub scene: Option<String>,
     /// The folder that the model may read from. The default is the model's own.
     pub asset_root: Option<PathBuf>,
+}
+
+/// The index of what the user asked for, by name or else by number.
+pub(super) fn choose<'a>(kind: &str, wanted: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
+    let names: Vec<_> = names.collect();
+    (names.iter().position(|name| *name == wanted))
+        .or_else(|| wanted.parse().ok().filter(|index| *index < names.len()))
+        .or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)))
+        .with_context(|| {
+            let listed: Vec<_> = names.iter().enumerate().map(|(index, name)| format!("{index} {name:?}")).collect();
+            let choices = if listed.is_empty() { "none".into() } else { listed.join(", ") };
+            format!("it has no {kind} {wanted:?}; it has {choices}")
+        })
 }
 
 /// An open model file, and the only way to the files that it refers to.

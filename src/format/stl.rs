@@ -4,10 +4,10 @@ use std::io::Read;
 use std::os::unix::fs::FileExt;
 
 use anyhow::{Result, ensure};
-use glam::{DMat4, DVec3, Vec3};
+use glam::{DVec3, Vec3};
 
 use super::ModelSource;
-use super::geometry::{Positions, Triangulator, fan_triangles, recentre};
+use super::geometry::{Positions, Triangulator, fan_triangles, recentre, reserve};
 use super::look::{UNCOLORED, add_part, from_srgb_bytes};
 use super::text::{BLOCK, Text, truncated, unmarked};
 use crate::world::{Mesh, Model};
@@ -21,7 +21,7 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
     let (head, length) = (&head[..head_length], source.file.metadata()?.len());
     let (mesh, origin) = if is_text(head, length) { read_text(source)? } else { read_binary(source, length)? };
     let mut model = Model { up: Some(DVec3::Z), ..Model::default() };
-    add_part(&mut model, mesh, None, DMat4::from_translation(origin), source.assets);
+    add_part(&mut model, mesh, None, origin, source.assets);
     Ok(model)
 }
 
@@ -42,7 +42,7 @@ fn read_binary(source: &ModelSource, length: u64) -> Result<(Mesh, DVec3)> {
     (&source.file).read_exact(&mut header).map_err(|_| truncated("its header"))?;
     let count = facet_count(&header, length - HEADER as u64, source)?;
     let (mut positions, mut attributes) = (Vec::<Vec3>::new(), Vec::new());
-    ensure!(positions.try_reserve_exact(3 * count).is_ok(), "its {count} triangles do not fit in memory; simplify it");
+    reserve(&mut positions, 3 * count)?;
     let mut block = vec![[0; FACET]; count.min(BLOCK / FACET)];
     while positions.len() < 3 * count {
         let done = positions.len() / 3;
@@ -106,7 +106,7 @@ fn colors(header: &[u8], attributes: &[u16], count: usize) -> Vec<[u16; 4]> {
 }
 
 fn read_text(source: &ModelSource) -> Result<(Mesh, DVec3)> {
-    let mut text = Text::new(unmarked(&source.file)?, 0);
+    let mut text = Text::new(unmarked(&source.file), 0);
     let (mut positions, mut outline, mut triangulator) = (Positions::default(), Vec::new(), Triangulator::default());
     let (mut in_facet, mut in_solid, mut is_stl) = (false, false, false);
     while text.next_line()? {

@@ -1,25 +1,19 @@
 //! Streams a text model as lines of words and numbers, without holding the file or allocating for a word.
 
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Error, Result, anyhow, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use glam::DVec3;
-
-use crate::assets::decode_text;
 
 /// Small enough to stay in the processor's cache.
 pub(super) const BLOCK: usize = 1 << 17;
 const LONGEST_LINE: usize = 256 << 20;
 
 /// A file's bytes, turned into UTF-8 if they open with a byte order mark.
-pub(super) fn unmarked<'a>(file: impl Read + 'a) -> Result<Box<dyn BufRead + 'a>> {
-    let mut reader = BufReader::with_capacity(BLOCK, file);
-    if encoding_rs::Encoding::for_bom(reader.fill_buf()?).is_none() {
-        return Ok(Box::new(reader));
-    }
-    let mut bytes = Vec::new();
-    reader.read_to_end(&mut bytes)?;
-    Ok(Box::new(Cursor::new(decode_text(&bytes).into_owned())))
+pub(super) fn unmarked<'a>(file: impl Read + 'a) -> Box<dyn BufRead + 'a> {
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    Box::new(BufReader::with_capacity(BLOCK, decoded))
 }
 
 /// A cursor in a text. Lines end with LF, CRLF or CR, and go on after a backslash.

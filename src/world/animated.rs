@@ -1,7 +1,8 @@
 //! Values that change with time.
 
+use std::collections::VecDeque;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// A constant, or a pure function of the time in seconds.
 ///
@@ -33,6 +34,26 @@ impl<T: Clone + Send + Sync + 'static> Animated<T> {
             Self::Fixed(value) => Animated::Fixed(convert(value)),
             Self::Timed(at) => Animated::Timed(Arc::new(move |time| convert(at(time)))),
         }
+    }
+
+    /// Keeps the values of recent instants, each of about `size` bytes, so that the parts of one frame share
+    /// one computation.
+    pub fn remembered(self, size: usize) -> Self {
+        const MOST_BYTES: usize = 64 << 20;
+        let Self::Timed(at) = self else { return self };
+        // Enough for every thread to be at an instant of its own.
+        let instants = (MOST_BYTES / size.max(1)).clamp(4, 128);
+        let recent = Mutex::new(VecDeque::<(u64, T)>::new());
+        Self::timed(move |time| {
+            let lock = || recent.lock().unwrap_or_else(PoisonError::into_inner);
+            if let Some((_, known)) = lock().iter().find(|(instant, _)| *instant == time.to_bits()) {
+                return known.clone();
+            }
+            let (value, mut recent) = (at(time), lock());
+            recent.truncate(instants - 1);
+            recent.push_front((time.to_bits(), value.clone()));
+            value
+        })
     }
 
     /// Both values together; fixed if both are.

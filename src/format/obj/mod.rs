@@ -6,18 +6,18 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use glam::{DMat4, Vec2};
+use glam::Vec2;
 
 use super::ModelSource;
-use super::faces::{ABSENT, Corner, Faces, Pools, Style};
+use super::faces::{ABSENT, Corner, Faces, Piece, Pools, Style};
 use super::geometry::Positions;
 use super::look::{Colors, add_part, drop_placeholders, flip};
 use super::normals::Smoothing;
 use super::text::{Text, unmarked};
-use crate::world::{Mesh, Model, Topology};
+use crate::world::{Model, Topology};
 
 pub(super) fn load(source: &ModelSource) -> Result<Model> {
-    let mut text = Text::new(unmarked(&source.file)?, 0);
+    let mut text = Text::new(unmarked(&source.file), 0);
     let mut obj = Obj { lines: Faces::new(Topology::Lines), points: Faces::new(Topology::Points), ..Obj::default() };
     while text.next_line()? {
         obj.statement(&mut text, source)?;
@@ -161,7 +161,7 @@ impl Obj {
             self.points.plain(Style::default()).extend(0..positions.len() as u32);
         }
         let pools = Pools { positions, colors: self.colors.finish(), ..self.pools };
-        let mut meshes: Vec<(usize, Mesh)> = self.lines.into_meshes(Cow::Borrowed(&pools))?;
+        let mut meshes = self.lines.into_meshes(Cow::Borrowed(&pools))?;
         meshes.extend(self.points.into_meshes(Cow::Borrowed(&pools))?);
         meshes.extend(self.polygons.into_meshes(Cow::Owned(pools))?);
 
@@ -169,9 +169,9 @@ impl Obj {
         self.materials.iter().for_each(|(name, &number)| names[number] = Some(name.as_slice()));
         let mut library = mtl::Library::read(&self.libraries, !self.materials.is_empty(), source)?;
         let mut model = Model::default();
-        for (number, mesh) in meshes {
+        for Piece { material: number, mesh, .. } in meshes {
             let material = library.material(names[number], source, &mut model)?;
-            add_part(&mut model, mesh, material, DMat4::from_translation(origin), source.assets);
+            add_part(&mut model, mesh, material, origin, source.assets);
         }
         drop_placeholders(&mut model);
         Ok(model)

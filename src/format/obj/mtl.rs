@@ -1,17 +1,15 @@
 //! MTL material libraries, with the PBR extension that Blender writes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result};
 use glam::{Affine2, Vec2, Vec3, Vec4};
 
 use crate::color::srgb_to_linear;
 use crate::format::ModelSource;
-use crate::format::look::{
-    TextureFiles, append, drop_repeated_opacity, flip_transform, is_grey, roughness_of_exponent,
-};
+use crate::format::look::{TextureFiles, append, attach_map, flip_transform, is_default_name, roughness_of_exponent};
 use crate::format::text::{Text, unmarked};
-use crate::world::{AlphaMode, Map, Material, Model, Slot, Wrap};
+use crate::world::{Map, Material, Model, Slot, Wrap};
 
 /// The materials of all of a model's libraries. Only those that are used read their textures.
 #[derive(Default)]
@@ -33,7 +31,7 @@ struct Entry {
     is_blender: bool,
     /// By keyword, in lower case.
     values: Vec<(Vec<u8>, Vec3)>,
-    maps: Vec<(Slot, String, Map)>,
+    maps: BTreeMap<Slot, (String, Map)>,
 }
 
 impl Library {
@@ -63,7 +61,7 @@ impl Library {
         let Some(path) = source.locate(name)? else { return Ok(false) };
         let folder = name.rfind(['/', '\\']).map_or("", |slash| &name[..=slash]);
         match source.assets.open(&path) {
-            Ok(file) => self.parse(Text::new(unmarked(file)?, 0), folder).with_context(|| format!("in {name}"))?,
+            Ok(file) => self.parse(Text::new(unmarked(file), 0), folder).with_context(|| format!("in {name}"))?,
             Err(error) => {
                 self.is_incomplete = true;
                 source.assets.warn(format!("{error:#}; its materials are not used"));
@@ -96,7 +94,7 @@ impl Library {
         let only = (name.is_none() && self.entries.len() == 1 && !self.entries[0].maps.is_empty()).then_some(0);
         let Some(index) = name.and_then(|name| self.by_name.get(name).copied()).or(only) else {
             let name = String::from_utf8_lossy(name.unwrap_or_default());
-            if !self.is_incomplete && !["", "(null)", "None", "default"].contains(&&*name) {
+            if !self.is_incomplete && !is_default_name(&name) {
                 source.assets.warn(format!("the material {name} is in no material library, so a neutral one is used"));
             }
             return Ok(None);
@@ -135,7 +133,7 @@ impl Entry {
         if slot == Slot::Normal {
             self.values.push((b"-bm".to_vec(), Vec3::splat(strength)));
         }
-        self.maps.push((slot, file, map));
+        self.maps.insert(slot, (file, map));
     }
 
     fn value(&self, keyword: &str) -> Option<Vec3> {
@@ -181,26 +179,12 @@ impl Entry {
         model: &mut Model,
     ) -> Result<Option<Material>> {
         let mut material = self.factors();
-        // Most exporters leave their default grey, or black, beside a texture that replaces it.
-        let is_untinted = is_grey(material.base_color.truncate());
-        for (slot, file, map) in &self.maps {
-            let Some(image) = textures.image(&[&format!("{}{file}", self.folder), file], source, model)? else {
-                if *slot == Slot::BaseColor && is_untinted {
-                    return Ok(None);
-                }
-                continue;
-            };
-            match slot {
-                Slot::BaseColor if is_untinted => material.base_color = Vec3::ONE.extend(material.base_color.w),
-                Slot::Opacity => material.alpha_mode = AlphaMode::Blend,
-                Slot::Emissive if material.emissive == Vec3::ZERO => material.emissive = Vec3::ONE,
-                Slot::Roughness => material.roughness = 1.0,
-                Slot::Metallic => material.metallic = 1.0,
-                _ => {}
+        for (&slot, (file, map)) in &self.maps {
+            let image = textures.image(&[&format!("{}{file}", self.folder), file], source, model)?;
+            if !attach_map(&mut material, slot, image.map(|image| Map { image, ..map.clone() })) {
+                return Ok(None);
             }
-            material.maps.insert(*slot, Map { image, ..map.clone() });
         }
-        drop_repeated_opacity(&mut material);
         Ok(Some(material))
     }
 }

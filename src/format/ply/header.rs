@@ -83,13 +83,8 @@ impl Header {
     /// Reads up to the first byte of data, and refuses counts that a file of this length cannot hold.
     pub fn read(reader: &mut dyn BufRead, file_length: u64) -> Result<Self> {
         let mut lines = Lines { reader, length: 0, has_crlf: None };
-        let is_ply = lines
-            .reader
-            .fill_buf()?
-            .trim_ascii_start()
-            .get(..3)
-            .is_some_and(|magic| magic.eq_ignore_ascii_case(b"ply"));
-        ensure!(is_ply, "it does not open with \"ply\"; check the file's type");
+        let first = lines.reader.fill_buf()?.trim_ascii_start().first();
+        ensure!(matches!(first, Some(b'p' | b'P')), "it does not open with \"ply\"; check the file's type");
         let mut header = Self::default();
         loop {
             let line = lines.next()?;

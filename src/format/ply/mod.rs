@@ -7,20 +7,20 @@ mod values;
 use std::borrow::Cow;
 
 use anyhow::{Result, ensure};
-use glam::{DMat4, DVec2, DVec3, Vec2, Vec4};
+use glam::{DVec2, DVec3, Vec2, Vec4};
 
 use self::header::{Element, Encoding, Header};
 use self::record::{Field, Record};
 use self::values::{Binary, Values};
 use super::ModelSource;
-use super::faces::{ABSENT, Corner, Faces, Pools, Style};
-use super::geometry::{Positions, strip_triangles};
+use super::faces::{ABSENT, Corner, Faces, Piece, Pools, Style};
+use super::geometry::{Positions, reserve, strip_triangles};
 use super::look::{Colors, TextureFiles, add_part, append, flip, is_uniform};
 use super::text::{Text, unmarked};
 use crate::world::{Map, Material, Mesh, Model, Slot, Topology};
 
 pub(super) fn load(source: &ModelSource) -> Result<Model> {
-    let mut reader = unmarked(&source.file)?;
+    let mut reader = unmarked(&source.file);
     let header = Header::read(&mut reader, source.file.metadata()?.len())?;
     let ply = match header.encoding {
         Encoding::Text => Ply::read(&header, Text::new(reader, header.line_count)),
@@ -75,7 +75,7 @@ impl Ply {
         self.is_splat = record.has(&SPLAT);
         let (has_normals, has_uvs) = (record.has(&NORMAL) && !self.is_splat, record.has(&[Field::U, Field::V]));
         let mut colors = if self.is_splat { Some(Colors::of_bytes()) } else { record.colors() };
-        let (mut positions, mut pools) = (Positions::with_capacity(count), Pools::default());
+        let (mut positions, mut pools) = (Positions::with_capacity(count)?, Pools::default());
         for _ in 0..count {
             record.read(values)?;
             if let Some(colors) = &mut colors {
@@ -99,7 +99,8 @@ impl Ply {
     fn into_model(self, textures: &[String], source: &ModelSource) -> Result<Model> {
         let meshes = if self.polygons.faces.is_empty() && self.edges.faces.is_empty() {
             let Pools { positions, normals, colors, .. } = self.vertices;
-            vec![(0, Mesh { topology: Topology::Points, positions, normals, colors, ..Mesh::default() })]
+            let mesh = Mesh { topology: Topology::Points, positions, normals, colors, ..Mesh::default() };
+            vec![Piece { material: 0, mesh, sources: Vec::new() }]
         } else {
             let mut meshes = self.edges.into_meshes(Cow::Borrowed(&self.vertices))?;
             meshes.extend(self.polygons.into_meshes(Cow::Owned(self.vertices))?);
@@ -108,14 +109,14 @@ impl Ply {
         // Splats are trained in camera coordinates, where +Y is down.
         let mut model = Model { up: self.is_splat.then_some(DVec3::NEG_Y), ..Model::default() };
         let mut files = TextureFiles::default();
-        for (texture, mesh) in meshes {
+        for Piece { material: texture, mesh, .. } in meshes {
             let name = textures.get(texture).filter(|_| !mesh.uvs.is_empty());
             let image = files.image(name.map(String::as_str).as_slice(), source, &mut model)?;
             let material = image.map(|image| {
                 let maps = [(Slot::BaseColor, Map::of(image))].into();
                 append(&mut model.materials, Material { maps, roughness: 0.8, ..Material::plastic(Vec4::ONE) })
             });
-            add_part(&mut model, mesh, material, DMat4::from_translation(self.origin), source.assets);
+            add_part(&mut model, mesh, material, self.origin, source.assets);
         }
         Ok(model)
     }
@@ -134,6 +135,8 @@ impl Painted {
         ensure!(has_ends || record.has(&[Field::Corners]), "its faces have no vertex_indices; export it again");
         let (is_strip, is_bare) = (element.name == "tristrips", element.name == "face" && record.is_bare_face());
         let (mut colors, mut corners, mut left) = (record.colors(), Vec::new(), element.count);
+        // A header may count more faces than the file has, so room that cannot be had is no error yet.
+        reserve(self.faces.plain(Style::default()), 3 * left).ok();
         while left > 0 {
             record.read(values)?;
             left -= 1;
@@ -166,7 +169,7 @@ impl Painted {
         Ok(())
     }
 
-    fn into_meshes(mut self, mut pools: Cow<Pools>) -> Result<Vec<(usize, Mesh)>> {
+    fn into_meshes(mut self, mut pools: Cow<Pools>) -> Result<Vec<Piece>> {
         if !self.uvs.is_empty() {
             pools.to_mut().uvs = self.uvs;
         }

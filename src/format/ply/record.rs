@@ -126,7 +126,7 @@ impl Record {
     #[inline]
     pub fn read(&mut self, values: &mut impl Values) -> Result<()> {
         values.start_record()?;
-        for &(field, kind, length) in &self.layout {
+        for (place, &(field, kind, length)) in self.layout.iter().enumerate() {
             let Some(length) = length else {
                 self.scalars[field as usize] = values.value(kind)?;
                 continue;
@@ -136,7 +136,8 @@ impl Record {
                 Field::CornerUvs => self.corner_uvs.clear(),
                 _ => {}
             }
-            for _ in 0..values.value(length)? as usize {
+            let length = if place == 0 { values.value(length)? } else { values.later_length(length)? };
+            for _ in 0..length as usize {
                 let value = values.value(kind)?;
                 match field {
                     Field::Corners => self.corners.push(index(value)),

@@ -14,6 +14,11 @@ pub(super) trait Values {
 
     fn value(&mut self, kind: Kind) -> Result<f64>;
 
+    /// The length of a list that follows other properties.
+    fn later_length(&mut self, kind: Kind) -> Result<f64> {
+        self.value(kind)
+    }
+
     /// Appends up to `most` records that are a byte of 3 and three 32-bit indices, and counts them.
     /// It is only a short cut, and may stop at any record.
     fn triangles(&mut self, _most: usize, _indices: &mut Vec<u32>) -> usize {
@@ -31,6 +36,11 @@ impl Values for Text<'_> {
     #[inline]
     fn start_record(&mut self) -> Result<()> {
         if self.next_line()? { Ok(()) } else { Err(ended_early()) }
+    }
+
+    /// Some exporters leave out a last list that is empty.
+    fn later_length(&mut self, kind: Kind) -> Result<f64> {
+        if self.has_more() { self.value(kind) } else { Ok(0.0) }
     }
 
     #[inline]

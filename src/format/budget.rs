@@ -1,0 +1,38 @@
+//! Limits on instancing, with which a small file can ask for any amount of work.
+
+use anyhow::{Result, ensure};
+
+use crate::world::Mesh;
+
+const MOST_PARTS: usize = 1_000_000;
+const MOST_TRIANGLES: usize = 500_000_000;
+
+/// What a model has placed so far.
+#[derive(Default)]
+pub(super) struct Budget {
+    visits: usize,
+    parts: usize,
+    corners: usize,
+}
+
+impl Budget {
+    /// Counts a step of a walk through nested objects, whether or not it draws anything.
+    pub fn visit(&mut self) -> Result<()> {
+        self.visits += 1;
+        self.check()
+    }
+
+    pub fn draw(&mut self, mesh: &Mesh) -> Result<()> {
+        self.parts += 1;
+        self.corners += mesh.corner_count();
+        self.check()
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!(
+            self.visits.max(self.parts) <= MOST_PARTS && self.corners / 3 <= MOST_TRIANGLES,
+            "its instances expand past the limit of {MOST_PARTS} parts or {MOST_TRIANGLES} triangles; simplify it"
+        );
+        Ok(())
+    }
+}

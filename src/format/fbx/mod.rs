@@ -1,0 +1,190 @@
+//! FBX, binary and text, through `ufbx`.
+
+mod material;
+mod mesh;
+mod pose;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Error, Result, anyhow};
+use glam::{DMat4, DVec3, DVec4};
+use ufbx::{CoordinateAxis, ErrorType, WarningType};
+
+use self::material::Library;
+use self::pose::Playback;
+use super::ModelSource;
+use super::budget::Budget;
+use super::look::{drop_placeholders, settle_colors};
+use crate::world::{Animated, Lens, Mesh, Model, Part, PlacedCamera};
+
+/// For `ufbx`'s working memory, and again for the scene that it returns.
+const MOST_MEMORY: usize = 700 << 20;
+const DEEPEST: u32 = 1_000;
+
+pub(super) fn load(source: &ModelSource) -> Result<Model> {
+    let scene = parse(source)?;
+    let mut build = Build {
+        playback: Playback::new(&scene, &source.selection.clip)?,
+        library: Library::new(&scene, source),
+        shapes: HashMap::new(),
+        budget: Budget::default(),
+        model: Model { up: direction(scene.settings.axes.up), ..Model::default() },
+        source,
+    };
+    for node in scene.nodes.iter().filter(|node| is_shown(node)) {
+        if let Some(mesh) = &node.mesh {
+            build.add_mesh(node, mesh.element.element_id, mesh)?;
+        }
+        if let Some(camera) = &node.camera {
+            build.add_camera(node, camera);
+        }
+    }
+    for surface in &scene.nurbs_surfaces {
+        let options = ufbx::TessellateSurfaceOpts {
+            temp_allocator: limited(),
+            result_allocator: limited(),
+            ..Default::default()
+        };
+        let Ok(mesh) = ufbx::tessellate_nurbs_surface(surface, options) else {
+            source.assets.warn("some NURBS surfaces are not valid, and are left out");
+            continue;
+        };
+        for node in surface.element.instances.iter().filter(|node| is_shown(node)) {
+            build.add_mesh(node, surface.element.element_id, &mesh)?;
+        }
+    }
+    let Build { mut model, playback, .. } = build;
+    let moves = model.parts.iter().any(|part| !part.mesh.is_fixed() || !part.transform.is_fixed());
+    if moves || model.cameras.iter().any(|camera| !camera.transform.is_fixed()) {
+        model.duration = playback.duration;
+    }
+    drop_placeholders(&mut model);
+    Ok(model)
+}
+
+fn limited() -> ufbx::AllocatorOpts {
+    ufbx::AllocatorOpts { memory_limit: MOST_MEMORY, ..Default::default() }
+}
+
+/// The file is given as bytes, and `ufbx` is not asked to open any other.
+fn parse(source: &ModelSource) -> Result<ufbx::SceneRoot> {
+    let options = ufbx::LoadOpts {
+        temp_allocator: limited(),
+        result_allocator: limited(),
+        file_format: ufbx::FileFormat::Fbx,
+        node_depth_limit: DEEPEST,
+        use_blender_pbr_material: true,
+        skip_mesh_parts: true,
+        index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
+        target_camera_axes: ufbx::CoordinateAxes::right_handed_y_up(),
+        ..Default::default()
+    };
+    let scene = ufbx::load_memory(&source.bytes()?, options).map_err(|error| explain(&error))?;
+    if scene.metadata.has_warning[WarningType::TruncatedArray as usize] {
+        source.assets.warn("some of its meshes lack part of their data");
+    }
+    Ok(scene)
+}
+
+fn explain(error: &ufbx::Error) -> Error {
+    let cause = match error.type_ {
+        ErrorType::TruncatedFile | ErrorType::Io => "the file is truncated".into(),
+        ErrorType::UnrecognizedFileFormat => "it is not an FBX file".into(),
+        ErrorType::BadIndex => format!("a mesh has an index that is out of range: {}", error.info()),
+        ErrorType::NodeDepthLimit => format!("its nodes nest past the limit of {DEEPEST}"),
+        ErrorType::MemoryLimit | ErrorType::OutOfMemory => {
+            format!("it expands past the limit of {} MB", MOST_MEMORY >> 20)
+        }
+        ErrorType::UnsupportedVersion => "its FBX version is not supported".into(),
+        _ => format!("it is truncated or damaged ({})", error.description),
+    };
+    anyhow!("{cause}; export or download it again")
+}
+
+/// Of the levels of detail under one node, only the first and finest is.
+fn is_shown(node: &ufbx::Node) -> bool {
+    let lineage = std::iter::successors(Some(node), |node| node.parent.as_deref());
+    let is_coarser = |node: &ufbx::Node| {
+        let group = node.parent.as_deref().filter(|parent| parent.attrib_type == ufbx::ElementType::LodGroup);
+        group.is_some_and(|group| group.children[0].element.element_id != node.element.element_id)
+    };
+    node.visible && !lineage.into_iter().any(is_coarser)
+}
+
+fn direction(axis: CoordinateAxis) -> Option<DVec3> {
+    [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y, DVec3::Z, DVec3::NEG_Z].get(axis as usize).copied()
+}
+
+fn vector(vector: ufbx::Vec3) -> DVec3 {
+    DVec3::new(vector.x, vector.y, vector.z)
+}
+
+fn matrix(m: &ufbx::Matrix) -> DMat4 {
+    let [x, y, z] =
+        [[m.m00, m.m10, m.m20, 0.0], [m.m01, m.m11, m.m21, 0.0], [m.m02, m.m12, m.m22, 0.0]].map(DVec4::from);
+    DMat4::from_cols(x, y, z, DVec4::new(m.m03, m.m13, m.m23, 1.0))
+}
+
+/// The faces of one material of a mesh, ready to be placed.
+#[derive(Clone)]
+struct Shape {
+    mesh: Arc<Mesh>,
+    material: Option<usize>,
+    origin: DVec3,
+    /// Each vertex's number in the file's mesh; empty if they are the same.
+    sources: Arc<[u32]>,
+}
+
+struct Build<'a> {
+    source: &'a ModelSource<'a>,
+    playback: Playback,
+    library: Library<'a>,
+    /// By the ids of the geometry and of its materials, which instances may vary.
+    shapes: HashMap<(u32, Vec<u32>), Vec<Shape>>,
+    budget: Budget,
+    model: Model,
+}
+
+impl Build<'_> {
+    fn add_mesh(&mut self, node: &ufbx::Node, id: u32, mesh: &ufbx::Mesh) -> Result<()> {
+        let key = (id, node.materials.iter().map(|material| material.element.element_id).collect());
+        if !self.shapes.contains_key(&key) {
+            let shapes = self.shapes_of(node, mesh)?;
+            self.shapes.insert(key.clone(), shapes);
+        }
+        for shape in &self.shapes[&key] {
+            self.budget.draw(&shape.mesh)?;
+            let (mesh, transform) = self.playback.pose(node, shape);
+            if transform.at(0.0).is_finite() {
+                self.model.parts.push(Part { mesh, material: shape.material, transform });
+            } else {
+                self.source.assets.warn(format!("{} is left out, as its place is NaN or infinite", node.element.name));
+            }
+        }
+        Ok(())
+    }
+
+    fn shapes_of(&mut self, node: &ufbx::Node, mesh: &ufbx::Mesh) -> Result<Vec<Shape>> {
+        let uv_set = node.materials.iter().find_map(|material| material::uv_set(material));
+        let (pieces, origin) = mesh::pieces(mesh, uv_set, self.source.assets)?;
+        let mut shapes = Vec::new();
+        for mut piece in pieces {
+            let material = node.materials.get(piece.material);
+            let material = material.map(|it| self.library.material(it, &mut self.model)).transpose()?.flatten();
+            let material = settle_colors(&mut piece.mesh, material, &mut self.model);
+            shapes.push(Shape { mesh: Arc::new(piece.mesh), material, origin, sources: piece.sources.into() });
+        }
+        Ok(shapes)
+    }
+
+    fn add_camera(&mut self, node: &ufbx::Node, camera: &ufbx::Camera) {
+        let (near, far) = (camera.near_plane, camera.far_plane);
+        let lens = match camera.projection_mode {
+            ufbx::ProjectionMode::Perspective => Lens::Perspective { fov: camera.field_of_view_deg.y, near, far },
+            ufbx::ProjectionMode::Orthographic => Lens::Orthographic { height: camera.orthographic_size.y, near, far },
+        };
+        let transform: Animated<DMat4> = self.playback.transform(node, |node| matrix(&node.node_to_world));
+        self.model.cameras.push(PlacedCamera { name: node.element.name.to_string(), lens, transform });
+    }
+}
