@@ -139,7 +139,7 @@ impl Faces {
             return Ok(Vec::new());
         }
         let uses_every_position = self.check_positions(pools.positions.len())?;
-        self.cut_concave_polygons(&pools.positions);
+        self.cut_concave_polygons(&pools.positions)?;
         let has_own_normals = self.normals.is_empty() && pools.normals.len() == pools.positions.len();
         if self.topology == Topology::Triangles && !has_own_normals {
             let runs = self.runs().map(|(corners, style)| (corners.len() / 3, style.smoothing)).collect::<Vec<_>>();
@@ -173,13 +173,13 @@ impl Faces {
         Ok(!used.contains(&false))
     }
 
-    fn cut_concave_polygons(&mut self, positions: &[Vec3]) {
+    fn cut_concave_polygons(&mut self, positions: &[Vec3]) -> Result<()> {
         let (mut triangulator, mut points) = (Triangulator::default(), Vec::new());
         for fan in std::mem::take(&mut self.fans) {
             let outline = [fan.start, fan.start + 1].into_iter().chain(fan.clone().skip(2).step_by(3));
             points.clear();
             points.extend(outline.clone().map(|at| positions[self.positions[at] as usize]));
-            if let Some(triangles) = triangulator.concave(&points) {
+            if let Some(triangles) = triangulator.concave(&points)? {
                 let corners: Vec<_> = outline.map(|at| self.corner(at)).collect();
                 for (at, &number) in fan.zip(triangles) {
                     self.positions[at] = corners[number as usize].position;
@@ -187,6 +187,7 @@ impl Faces {
                 }
             }
         }
+        Ok(())
     }
 
     fn into_plain_mesh(self, pools: Pools) -> Mesh {

@@ -1,6 +1,6 @@
 //! Mesh clean-up that every loader shares.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use glam::{DVec3, Vec2, Vec3};
 
 use crate::assets::Assets;
@@ -147,14 +147,19 @@ impl Triangulator {
     /// The triangles of a polygon that a fan would cover wrongly, as numbers of its corners.
     ///
     /// They are wound as the polygon is and are as many as the fan's; any to spare have no area.
-    pub fn concave(&mut self, polygon: &[Vec3]) -> Option<&[u32]> {
+    pub fn concave(&mut self, polygon: &[Vec3]) -> Result<Option<&[u32]>> {
+        /// A tangled outline takes quadratic time.
+        const MOST_CORNERS: usize = 50_000;
         let first = polygon[0];
         let fan = || polygon[1..].array_windows().map(|&[b, c]| (b - first).as_dvec3().cross((c - first).as_dvec3()));
         let normal: DVec3 = fan().sum();
-        if fan().all(|facing| facing.dot(normal) >= 0.0) {
-            return None;
-        }
-        let (across, up) = normal.try_normalize()?.as_vec3().any_orthonormal_pair();
+        let needs_cutting = fan().any(|facing| facing.dot(normal) < 0.0);
+        let Some(facing) = normal.try_normalize().filter(|_| needs_cutting) else { return Ok(None) };
+        ensure!(
+            polygon.len() <= MOST_CORNERS,
+            "a concave face is past the limit of {MOST_CORNERS} corners; export the model as triangles"
+        );
+        let (across, up) = facing.as_vec3().any_orthonormal_pair();
         self.flat.clear();
         self.flat.extend(polygon.iter().map(|&point| Vec2::new(across.dot(point - first), up.dot(point - first))));
         self.earcut.earcut(self.flat.iter().map(|point| point.as_dvec2().to_array()), &[], &mut self.triangles);
@@ -165,6 +170,6 @@ impl Triangulator {
             }
         }
         self.triangles.resize(3 * (polygon.len() - 2), 0);
-        Some(&self.triangles)
+        Ok(Some(&self.triangles))
     }
 }

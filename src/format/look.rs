@@ -138,23 +138,37 @@ impl Colors {
     }
 }
 
-/// Reads each texture file of a model once.
+/// Looks for each texture of a model once, and reads each file once.
 #[derive(Default)]
-pub(super) struct TextureFiles(HashMap<PathBuf, Option<usize>>);
+pub(super) struct TextureFiles {
+    by_references: HashMap<Vec<String>, Option<usize>>,
+    by_path: HashMap<PathBuf, Option<usize>>,
+}
 
 impl TextureFiles {
     /// The number in `model` of the first of `references` that exists. If none does, a warning names the last.
     pub fn image(&mut self, references: &[&str], source: &ModelSource, model: &mut Model) -> Result<Option<usize>> {
-        let Some(&last) = references.last() else { return Ok(None) };
+        let mut references: Vec<_> = references.iter().map(ToString::to_string).collect();
+        references.dedup();
+        if let Some(&known) = self.by_references.get(&references) {
+            return Ok(known);
+        }
+        let image = self.find(&references, source, model)?;
+        self.by_references.insert(references, image);
+        Ok(image)
+    }
+
+    fn find(&mut self, references: &[String], source: &ModelSource, model: &mut Model) -> Result<Option<usize>> {
+        let Some(last) = references.last() else { return Ok(None) };
         // Asset packs keep pictures in this folder, whatever the model says.
         let packed = format!("textures/{}", last.rsplit(['/', '\\']).next().unwrap_or(last));
         let mut outside = None;
-        for &reference in references.iter().chain([&packed.as_str()]) {
+        for reference in references.iter().chain([&packed]) {
             match source.locate(reference) {
-                Ok(Some(path)) if self.0.contains_key(&path) => return Ok(self.0[&path]),
+                Ok(Some(path)) if self.by_path.contains_key(&path) => return Ok(self.by_path[&path]),
                 Ok(Some(path)) => {
                     let image = source.texture(reference)?.map(|image| append(&mut model.images, image));
-                    self.0.insert(path, image);
+                    self.by_path.insert(path, image);
                     return Ok(image);
                 }
                 Ok(None) => {}

@@ -116,7 +116,7 @@ fn read_text(source: &ModelSource) -> Result<(Mesh, DVec3)> {
             if is(b"vertex") && in_facet {
                 outline.push(text.point()?);
             } else if is(b"endloop") || is(b"endfacet") {
-                add_facet(&outline, &mut triangulator, &mut positions);
+                add_facet(&outline, &mut triangulator, &mut positions)?;
                 outline.clear();
                 in_facet = false;
             } else if is(b"facet") || is(b"loop") {
@@ -140,12 +140,11 @@ fn read_text(source: &ModelSource) -> Result<(Mesh, DVec3)> {
 }
 
 /// Some exporters write polygons.
-fn add_facet(outline: &[DVec3], triangulator: &mut Triangulator, positions: &mut Positions) {
-    if outline.len() > 3 {
-        let near: Vec<_> = outline.iter().map(|point| (point - outline[0]).as_vec3()).collect();
-        if let Some(corners) = triangulator.concave(&near) {
-            return corners.iter().for_each(|&corner| positions.push(outline[corner as usize]));
-        }
+fn add_facet(outline: &[DVec3], triangulator: &mut Triangulator, positions: &mut Positions) -> Result<()> {
+    let near = || outline.iter().map(|point| (point - outline[0]).as_vec3()).collect::<Vec<_>>();
+    match if outline.len() > 3 { triangulator.concave(&near())? } else { None } {
+        Some(corners) => corners.iter().for_each(|&corner| positions.push(outline[corner as usize])),
+        None => fan_triangles(outline).for_each(|point| positions.push(point)),
     }
-    fan_triangles(outline).for_each(|point| positions.push(point));
+    Ok(())
 }

@@ -2,4 +2,6 @@
 
 mod encoders;
 
+mod meshes;
+
 mod support;

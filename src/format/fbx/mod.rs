@@ -16,7 +16,7 @@ use self::pose::Playback;
 use super::ModelSource;
 use super::budget::Budget;
 use super::look::{drop_placeholders, settle_colors};
-use crate::world::{Animated, Lens, Mesh, Model, Part, PlacedCamera};
+use crate::world::{Lens, Mesh, Model, Part, PlacedCamera};
 
 /// For `ufbx`'s working memory, and again for the scene that it returns.
 const MOST_MEMORY: usize = 700 << 20;
@@ -32,7 +32,10 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
         model: Model { up: direction(scene.settings.axes.up), ..Model::default() },
         source,
     };
-    for node in scene.nodes.iter().filter(|node| is_shown(node)) {
+    // Old files mark every node as hidden, and a file of hidden things is still worth a picture.
+    let all_hidden = !scene.nodes.iter().any(|node| node.visible && node.mesh.is_some());
+    let is_shown = |node: &&ufbx::Node| (node.visible || all_hidden) && is_finest(node);
+    for node in scene.nodes.into_iter().filter(is_shown) {
         if let Some(mesh) = &node.mesh {
             build.add_mesh(node, mesh.element.element_id, mesh)?;
         }
@@ -50,7 +53,7 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
             source.assets.warn("some NURBS surfaces are not valid, and are left out");
             continue;
         };
-        for node in surface.element.instances.iter().filter(|node| is_shown(node)) {
+        for node in surface.element.instances.into_iter().filter(is_shown) {
             build.add_mesh(node, surface.element.element_id, &mesh)?;
         }
     }
@@ -69,7 +72,8 @@ fn limited() -> ufbx::AllocatorOpts {
 
 /// The file is given as bytes, and `ufbx` is not asked to open any other.
 fn parse(source: &ModelSource) -> Result<ufbx::SceneRoot> {
-    let options = ufbx::LoadOpts {
+    let options = |ignore_geometry| ufbx::LoadOpts {
+        ignore_geometry,
         temp_allocator: limited(),
         result_allocator: limited(),
         file_format: ufbx::FileFormat::Fbx,
@@ -80,14 +84,16 @@ fn parse(source: &ModelSource) -> Result<ufbx::SceneRoot> {
         target_camera_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         ..Default::default()
     };
-    let scene = ufbx::load_memory(&source.bytes()?, options).map_err(|error| explain(&error))?;
+    let bytes = source.bytes()?;
+    let is_sound_but_for_meshes = || ufbx::load_memory(&bytes, options(true)).is_ok();
+    let scene = ufbx::load_memory(&bytes, options(false)).map_err(|error| explain(&error, is_sound_but_for_meshes))?;
     if scene.metadata.has_warning[WarningType::TruncatedArray as usize] {
         source.assets.warn("some of its meshes lack part of their data");
     }
     Ok(scene)
 }
 
-fn explain(error: &ufbx::Error) -> Error {
+fn explain(error: &ufbx::Error, is_sound_but_for_meshes: impl Fn() -> bool) -> Error {
     let cause = match error.type_ {
         ErrorType::TruncatedFile | ErrorType::Io => "the file is truncated".into(),
         ErrorType::UnrecognizedFileFormat => "it is not an FBX file".into(),
@@ -97,19 +103,20 @@ fn explain(error: &ufbx::Error) -> Error {
             format!("it expands past the limit of {} MB", MOST_MEMORY >> 20)
         }
         ErrorType::UnsupportedVersion => "its FBX version is not supported".into(),
+        _ if is_sound_but_for_meshes() => "a mesh has a vertex index out of range, or damaged data".into(),
         _ => format!("it is truncated or damaged ({})", error.description),
     };
     anyhow!("{cause}; export or download it again")
 }
 
-/// Of the levels of detail under one node, only the first and finest is.
-fn is_shown(node: &ufbx::Node) -> bool {
-    let lineage = std::iter::successors(Some(node), |node| node.parent.as_deref());
+/// Of the levels of detail under one node, the first is the finest.
+fn is_finest(node: &ufbx::Node) -> bool {
+    let mut lineage = std::iter::successors(Some(node), |node| node.parent.as_deref());
     let is_coarser = |node: &ufbx::Node| {
         let group = node.parent.as_deref().filter(|parent| parent.attrib_type == ufbx::ElementType::LodGroup);
         group.is_some_and(|group| group.children[0].element.element_id != node.element.element_id)
     };
-    node.visible && !lineage.into_iter().any(is_coarser)
+    !lineage.any(is_coarser)
 }
 
 fn direction(axis: CoordinateAxis) -> Option<DVec3> {
@@ -184,7 +191,7 @@ impl Build<'_> {
             ufbx::ProjectionMode::Perspective => Lens::Perspective { fov: camera.field_of_view_deg.y, near, far },
             ufbx::ProjectionMode::Orthographic => Lens::Orthographic { height: camera.orthographic_size.y, near, far },
         };
-        let transform: Animated<DMat4> = self.playback.transform(node, |node| matrix(&node.node_to_world));
+        let transform = self.playback.transform(node, |node| matrix(&node.node_to_world));
         self.model.cameras.push(PlacedCamera { name: node.element.name.to_string(), lens, transform });
     }
 }

@@ -84,6 +84,7 @@ impl Obj {
             }
             b"mtllib" => self.libraries.push(String::from_utf8_lossy(text.rest()).into_owned()),
             b"curv" | b"surf" => self.has_free_form = true,
+            b"" => self.comment(text),
             _ => {}
         }
         Ok(())
@@ -100,6 +101,17 @@ impl Obj {
         }
         self.positions.push(position);
         Ok(())
+    }
+
+    /// ZBrush keeps vertex colours in comments, as a mask, red, green and blue in hexadecimal.
+    fn comment(&mut self, text: &mut Text) {
+        if text.take(b"#MRGB") {
+            for digits in text.rest().chunks_exact(8) {
+                let packed = u32::from_str_radix(&String::from_utf8_lossy(digits), 16).unwrap_or(u32::MAX);
+                let [_, red, green, blue] = packed.to_be_bytes().map(|level| f64::from(level) / 255.0);
+                self.colors.push([red, green, blue, f64::INFINITY]);
+            }
+        }
     }
 
     fn read_corners(&mut self, text: &mut Text) -> Result<()> {

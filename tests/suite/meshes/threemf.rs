@@ -1,0 +1,182 @@
+use std::io::{Cursor, Write};
+
+use rtt_render::world::{AlphaMode, Slot, Wrap};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+use super::*;
+
+const ROOT: &str = "3D/3dmodel.model";
+
+/// A Zip64 archive.
+fn archive(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in entries {
+        zip.start_file(*name, SimpleFileOptions::default().large_file(true)).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+fn document(resources: &str, item: u32) -> Vec<u8> {
+    format!(r#"<model><resources>{resources}</resources><build><item objectid="{item}"/></build></model>"#).into()
+}
+
+/// An object with a triangle of area 1 for each string of further attributes.
+fn object(attributes: &str, triangles: &[&str]) -> String {
+    let triangles: String = triangles.iter().map(|more| format!(r#"<triangle v1="0" v2="1" v3="2"{more}/>"#)).collect();
+    let vertices =
+        r#"<vertex x="0" y="0" z="0"/><vertex x="2" y="0" z="0" /><!-- > --><vertex z='0' y='1' x='0'></vertex>"#;
+    format!(
+        "<object {attributes}><mesh><vertices>{vertices}</vertices><triangles>{triangles}</triangles></mesh></object>"
+    )
+}
+
+fn group(id: u32, members: &[u32]) -> String {
+    let components: String = members.iter().map(|id| format!(r#"<component objectid="{id}"/>"#)).collect();
+    format!(r#"<object id="{id}"><components>{components}</components></object>"#)
+}
+
+fn package(resources: &str, item: u32) -> Vec<u8> {
+    archive(&[(ROOT, &document(resources, item))])
+}
+
+#[test]
+fn components_in_other_parts_are_placed_in_the_roots_unit() {
+    let rels =
+        br#"<Relationships><Relationship Target="/3D/My%20Root.model" Type="http://x/3dmodel"/></Relationships>"#;
+    let root = br#"<model unit="centimeter"><metadata name="Title">caf"#.iter().chain(b"\xe9").chain(
+        br#"</metadata><resources><object id="1"><components>
+        <component p:path="/3D/Part.model" objectid="1" transform="0 1 0 -1 0 0 0 0 1 5 0 0"/>
+        </components></object></resources><build><item objectid="1" transform="2 0 0 0 2 0 0 0 2 0 0 7"/></build></model>"#,
+    );
+    let part = format!(r#"<model unit="meter"><resources>{}</resources></model>"#, object(r#"id="1""#, &[""]));
+    let root: Vec<_> = root.copied().collect();
+    let entries = [("_rels/.rels", &rels[..]), ("3D/my root.model", &root), ("3d/part.model", part.as_bytes())];
+    let loaded = load("a.3mf", archive(&entries));
+    assert_eq!(loaded.bounds(), [[-190.0, 0.0, 7.0], [10.0, 400.0, 7.0]]);
+    assert!(loaded.has_no_look() && loaded.model.up == Some(DVec3::Z));
+}
+
+fn coloured() -> Vec<u8> {
+    let resources = r##"<basematerials id="1"><base name="a" displaycolor="#FF0000"/><base displaycolor="#0000FF00"/></basematerials>
+        <m:colorgroup id="2"><m:color color="#FF800010"/><m:color color="#00FF00FF"/></m:colorgroup>
+        <m:compositematerials id="3" matid="1" matindices="0 1"><m:composite values="1 3"/></m:compositematerials>
+        <m:multiproperties id="4" pids="1 2"><m:multi pindices="0 1"/></m:multiproperties>
+        <m:texture2d id="5" path="/3D/t.png" tilestyleu="mirror"/>
+        <m:texture2dgroup id="6" texid="5"><m:tex2coord u="0.5" v="0.25"/></m:texture2dgroup>
+        <m:multiproperties id="7" pids="1 6"><m:multi pindices="1 0"/></m:multiproperties>"##;
+    let triangles = [
+        "",
+        "",
+        r#" p1="1""#,
+        r#" pid="2" p1="0" p2="1" p3="1""#,
+        r#" pid="3" p1="0""#,
+        r#" pid="4" p1="0""#,
+        r#" pid="7" p1="0""#,
+    ];
+    document(&(resources.to_owned() + &object(r#"id="9" pid="1" pindex="0""#, &triangles)), 9)
+}
+
+#[test]
+fn triangles_take_every_kind_of_property() {
+    let loaded = load("a.3mf", archive(&[(ROOT, &coloured()), ("3D/t.png", &png([7; 4]))]));
+    let colors = [RED, BLUE, Vec4::new(1.0, HALF, 0.0, 1.0), Vec4::new(0.25, 0.0, 0.75, 1.0), GREEN];
+    assert_eq!(colors.map(|color| loaded.area_in(color)), [2.0, 2.0, 1.0, 1.0, 1.0]);
+    let decal = loaded.model.parts.last().unwrap();
+    let material = &loaded.model.materials[decal.material.unwrap()];
+    assert_eq!(
+        (material.alpha_mode, material.maps[&Slot::BaseColor].wrap),
+        (AlphaMode::Blend, [Wrap::Mirror, Wrap::Repeat])
+    );
+    assert_eq!(decal.mesh.at(0.0).uvs[0][0].to_array(), [0.5, 0.75]);
+    assert!(loaded.corners_of(decal).iter().all(|corner| corner.z > 0.0 && corner.z < 0.01));
+    assert_mentions(&load("a.3mf", archive(&[(ROOT, &coloured())])).warnings, &["/3D/t.png", "missing"]);
+}
+
+fn bambu(root: &[u8]) -> Vec<u8> {
+    let settings = br#"<config><object id="9"><metadata key="extruder" value="1"/>
+        <part id="1" subtype="normal_part"/><part id="1" subtype="modifier_part"/><part id="1" subtype="negative_part"/>
+        <part id="2" subtype="normal_part"><metadata key="extruder" value="2"/></part></object></config>"#;
+    let colors = br##"{"filament_colour": ["#FF0000", "#00FF00", "#0000FF"]}"##;
+    archive(&[(ROOT, root), ("Metadata/model_settings.config", settings), ("Metadata/project_settings.config", colors)])
+}
+
+fn painted_parts() -> Vec<u8> {
+    // Quartered, with one quarter in filament 3 and the rest unpainted.
+    let painted = object(r#"id="2""#, &["", r#" paint_color="0000C3""#]);
+    document(&(object(r#"id="1""#, &[""]) + &painted + &group(9, &[1, 1, 1, 2])), 9)
+}
+
+#[test]
+fn a_bambu_project_has_its_printed_parts_in_their_filaments() {
+    let loaded = load("a.3mf", bambu(&painted_parts()));
+    assert_eq!((loaded.area(), [RED, GREEN, BLUE].map(|color| loaded.area_in(color))), (3.0, [1.0, 1.75, 0.25]));
+    assert_mentions(&loaded.warnings, &["negative volumes"]);
+    assert!(load("a.3mf", bambu(&document(&object(r#"id="1""#, &[""]), 1))).has_no_look());
+}
+
+#[test]
+fn a_prusa_project_has_its_printed_volumes_in_their_filaments() {
+    let volume = |first, last, kind, extruder| {
+        format!(
+            r#"<volume firstid="{first}" lastid="{last}"><metadata type="volume" key="volume_type" value="{kind}"/>
+            <metadata type="volume" key="extruder" value="{extruder}"/></volume>"#
+        )
+    };
+    let volumes = [volume(0, 1, "ModelPart", 0), volume(2, 4, "SupportBlocker", 0), volume(5, 5, "ModelPart", 2)];
+    let settings = format!(r#"<config><object id="1">{}</object></config>"#, volumes.concat());
+    let entries = [
+        (ROOT, &document(&object(r#"id="1""#, &[""; 6]), 1)[..]),
+        ("Metadata/Slic3r_PE_model.config", settings.as_bytes()),
+        ("Metadata/Slic3r_PE.config", b"; extruder_colour = \"\";#0000FF\n; filament_colour = #FF0000;#00FF00\n"),
+    ];
+    let loaded = load("a.3mf", archive(&entries));
+    assert_eq!((loaded.area(), loaded.area_in(RED), loaded.area_in(BLUE)), (3.0, 2.0, 1.0));
+}
+
+pub(super) fn sliced(preview: &[u8]) -> Vec<u8> {
+    archive(&[(ROOT, b"<model><resources/><build/></model>"), ("Metadata/plate_1.png", preview)])
+}
+
+#[test]
+fn a_sliced_file_gives_its_preview_and_says_so() {
+    let loaded = load("a.gcode.3mf", sliced(&png([7; 4])));
+    assert_eq!(*loaded.model.preview.unwrap().bytes, png([7; 4]));
+    assert_mentions(&loaded.warnings, &["preview"]);
+}
+
+#[test]
+fn a_beam_is_a_tube_with_round_ends() {
+    let beam = r#"<object id="1"><mesh><vertices><vertex x="0" y="0" z="0"/><vertex x="0" y="0" z="10"/></vertices>
+        <b:beamlattice radius="1"><b:beams><b:beam v1="0" v2="1"/></b:beams></b:beamlattice></mesh></object>"#;
+    let loaded = load("a.3mf", package(beam, 1));
+    assert!((loaded.area() / (24.0 * std::f64::consts::PI) - 1.0).abs() < 0.02);
+    let corners = loaded.corners(Topology::Triangles);
+    assert!(corners.chunks(3).all(|it| facing(it).dot(it[0] - DVec3::Z * 5.0) > -1e-6));
+}
+
+#[test]
+fn broken_structure_is_refused_by_its_cause() {
+    let one = object(r#"id="0""#, &[""]);
+    let chain = |length, width| (1..=length).fold(one.clone(), |text, id| text + &group(id, &vec![id - 1; width]));
+    assert_refused("a.3mf", package(&(group(1, &[2]) + &group(2, &[1])), 1), &["cycle"]);
+    assert_refused("a.3mf", package(&chain(200, 1), 200), &["nest", "limit of 100"]);
+    assert_refused("a.3mf", package(&chain(20, 10), 20), &["limit of 1000000 parts"]);
+    assert_refused("a.3mf", package(&one, 4), &["object 4"]);
+    assert_refused("a.3mf", package(&one.replace(r#"v3="2""#, r#"v3="3""#), 0), &["index 3"]);
+    assert_refused("a.3mf", archive(&[(ROOT, b"<model><resources>")]), &["truncated"]);
+    assert_refused("a.3mf", archive(&[("notes.txt", b"")]), &["no 3D model"]);
+}
+
+#[test]
+fn an_archive_that_expands_too_far_is_refused() {
+    assert_refused("a.3mf", archive(&[(ROOT, &vec![b' '; 70 << 20])]), &["expands to 70 MB", "limit"]);
+}
+
+#[test]
+fn damaged_files_load_soundly_or_are_refused() {
+    survive_damage("a.3mf", &coloured(), |root| archive(&[(ROOT, root), ("3D/t.png", b"picture")]));
+    survive_damage("a.3mf", &painted_parts(), bambu);
+    survive_damage("a.3mf", &bambu(&painted_parts()), <[u8]>::to_vec);
+}
