@@ -16,6 +16,7 @@ use self::pose::Playback;
 use super::ModelSource;
 use super::budget::Budget;
 use super::look::{drop_placeholders, settle_colors};
+use super::text::truncated;
 use crate::world::{Lens, Mesh, Model, Part, PlacedCamera};
 
 /// For `ufbx`'s working memory, and again for the scene that it returns.
@@ -87,15 +88,24 @@ fn parse(source: &ModelSource) -> Result<ufbx::SceneRoot> {
     let bytes = source.bytes()?;
     let is_sound_but_for_meshes = || ufbx::load_memory(&bytes, options(true)).is_ok();
     let scene = ufbx::load_memory(&bytes, options(false)).map_err(|error| explain(&error, is_sound_but_for_meshes))?;
+    if scene.metadata.ascii && stops_inside_a_section(&bytes) {
+        return Err(truncated("the middle of a section"));
+    }
     if scene.metadata.has_warning[WarningType::TruncatedArray as usize] {
         source.assets.warn("some of its meshes lack part of their data");
     }
     Ok(scene)
 }
 
+/// `ufbx` takes the end of a text file to close whatever is open. Names may hold braces, so both signs are needed.
+fn stops_inside_a_section(text: &[u8]) -> bool {
+    let [opened, closed] = [b'{', b'}'].map(|brace| memchr::memchr_iter(brace, text).count());
+    opened > closed && !text.trim_ascii_end().ends_with(b"\n}")
+}
+
 fn explain(error: &ufbx::Error, is_sound_but_for_meshes: impl Fn() -> bool) -> Error {
     let cause = match error.type_ {
-        ErrorType::TruncatedFile | ErrorType::Io => "the file is truncated".into(),
+        ErrorType::TruncatedFile | ErrorType::EmptyFile | ErrorType::Io => "the file is truncated".into(),
         ErrorType::UnrecognizedFileFormat => "it is not an FBX file".into(),
         ErrorType::BadIndex => format!("a mesh has an index that is out of range: {}", error.info()),
         ErrorType::NodeDepthLimit => format!("its nodes nest past the limit of {DEEPEST}"),

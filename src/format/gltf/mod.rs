@@ -19,6 +19,7 @@ mod uri;
 
 use anyhow::{Context, Result};
 
+use super::source::choose;
 use super::{Clip, ModelSource};
 use crate::world::Model;
 use buffers::Data;
@@ -59,17 +60,4 @@ fn clip_of(source: &ModelSource, data: &Data) -> Result<animation::Clip> {
         Clip::First | Clip::None => return Ok(animation::Clip::default()),
     };
     animation::Clip::read(data, &animations[index], source.assets).with_context(|| format!("animation {index}"))
-}
-
-/// The index of what the user asked for, by name or else by number.
-fn choose<'a>(kind: &str, wanted: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
-    let names: Vec<_> = names.collect();
-    (names.iter().position(|name| *name == wanted))
-        .or_else(|| wanted.parse().ok().filter(|index| *index < names.len()))
-        .or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)))
-        .with_context(|| {
-            let listed: Vec<_> = names.iter().enumerate().map(|(index, name)| format!("{index} {name:?}")).collect();
-            let choices = if listed.is_empty() { "none".into() } else { listed.join(", ") };
-            format!("it has no {kind} {wanted:?}; it has {choices}")
-        })
 }

@@ -1,7 +1,6 @@
 //! Where each node is, as a function of time.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use glam::{DAffine3, DMat4, DQuat, DVec3, Mat4};
@@ -181,23 +180,10 @@ fn first_weight(property: Property) -> usize {
     if let Property::Weight(index) = property { index } else { 0 }
 }
 
-/// Keeps the `count` matrices of recent instants, so that the parts of one frame share one computation.
+/// Keeps the `count` matrices of recent instants.
 fn remembered<T: Send + Sync + 'static>(
     count: usize,
     at: impl Fn(f64) -> Arc<[T]> + Send + Sync + 'static,
 ) -> Animated<Arc<[T]>> {
-    const MOST_BYTES: usize = 64 << 20;
-    // Enough for every thread to be at an instant of its own.
-    let instants = (MOST_BYTES / (count * size_of::<T>()).max(1)).clamp(4, 128);
-    let recent = Mutex::new(VecDeque::<(u64, Arc<[T]>)>::new());
-    Animated::timed(move |time| {
-        let lock = || recent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, known)) = lock().iter().find(|(instant, _)| *instant == time.to_bits()) {
-            return known.clone();
-        }
-        let (matrices, mut recent) = (at(time), lock());
-        recent.truncate(instants - 1);
-        recent.push_front((time.to_bits(), matrices.clone()));
-        matrices
-    })
+    Animated::timed(at).remembered(count * size_of::<T>())
 }

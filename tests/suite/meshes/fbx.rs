@@ -43,7 +43,9 @@ fn takes_are_chosen_by_name_and_none_is_the_rest_pose() {
 #[test]
 fn bad_files_are_refused_by_their_cause() {
     assert_refused("a.fbx", text().replace("0,1,2,-4", "0,1,9,-4"), &["index"]);
-    assert_refused("a.fbx", &text()[..1500], &["truncated"]);
+    for end in [1500, text().find("C: \"OO\",10,0").unwrap()] {
+        assert_refused("a.fbx", &text()[..end], &["truncated"]);
+    }
     let cycle = text().replace("\"OO\",1,0", "\"OO\",1,10").replace("\"OO\",10,0", "\"OO\",10,1");
     assert_refused("a.fbx", cycle, &["Cyclic"]);
 }
