@@ -121,12 +121,13 @@ impl Clip {
         for channel in &animation.channels {
             let keys = item(&animation.samplers, channel.sampler, "animation sampler")?;
             let mut numbers = |index: usize, width: usize| {
-                if !read.contains_key(&(index, width)) {
-                    let numbers = data.floats(index, width, false)?;
-                    ensure!(numbers.iter().all(|v| v.is_finite()), "accessor {index} has a key that is not a number");
-                    read.insert((index, width), Arc::new(numbers));
+                if let Some(known) = read.get(&(index, width)) {
+                    return Ok(Arc::clone(known));
                 }
-                Ok(read[&(index, width)].clone())
+                let numbers = Arc::new(data.floats(index, width, false)?);
+                ensure!(numbers.iter().all(|v| v.is_finite()), "accessor {index} has a key that is not a number");
+                read.insert((index, width), numbers.clone());
+                Ok(numbers)
             };
             let times = numbers(keys.input, 1)?;
             let Some(&end) = times.last() else { continue };

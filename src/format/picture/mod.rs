@@ -1,16 +1,29 @@
-//! Picture files.
+//! Picture files, decoded at no more than the size that is needed.
 
+mod general;
+mod jpeg;
+mod ktx2;
+mod png;
+mod profile;
 pub(crate) mod quick_png;
+mod shrink;
 
-use std::io::Cursor;
+use std::fmt::Display;
 
-use anyhow::Result;
-use image::{DynamicImage, ImageDecoder, ImageReader};
+use anyhow::{Error, Result, anyhow, ensure};
+use image::metadata::Orientation;
+use image::{ColorType, DynamicImage};
 
 use crate::frame::Size;
+use profile::Conversion;
 
 /// The extensions of picture files, in lower case.
-pub const EXTENSIONS: &[&str] = &["png", "jpg", "jpeg", "webp", "gif", "bmp", "tga", "hdr", "exr"];
+pub const EXTENSIONS: &[&str] =
+    &["png", "jpg", "jpeg", "webp", "gif", "bmp", "tga", "hdr", "exr", "tif", "tiff", "ico", "qoi", "ktx2"];
+
+const MOST_PIXELS: u64 = 16_384 * 16_384;
+/// For a picture that has to be held whole.
+const MOST_BYTES: u64 = 1 << 30;
 
 /// What a picture's numbers mean, which decides how it is decoded and scaled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,13 +37,125 @@ pub enum Content {
 }
 
 /// Decodes a picture at its own size, or shrunk to fit inside `bounds`. The top row is first.
+///
+/// Channels keep their depth. Floats are in linear light.
 pub fn decode(bytes: &[u8], content: Content, bounds: Size) -> Result<DynamicImage> {
-    let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
-    let orientation = decoder.orientation()?;
-    let mut image = DynamicImage::from_decoder(decoder)?;
-    if content == Content::Photo {
-        image.apply_orientation(orientation);
+    let mut decoder = open(bytes)?;
+    let stored = decoder.size();
+    let (orientation, conversion) = match content {
+        Content::Photo => (decoder.orientation(), decoder.conversion()),
+        _ => (Orientation::NoTransforms, None),
+    };
+    let size = turned(turned(stored, orientation).shrunk_into(bounds), orientation);
+    // Converting the few pixels that are left is quicker, but shrinking takes them to be on sRGB's curve.
+    let (early, late) = if conversion.as_ref().is_some_and(Conversion::changes_curve) {
+        (conversion, None)
+    } else {
+        (None, conversion)
+    };
+    let mut pixels = decoder.read(content, if early.is_some() { stored } else { size })?;
+    if let Some(conversion) = early {
+        pixels.image = conversion.apply(pixels.image)?;
     }
-    let size = Size::of(&image).shrunk_into(bounds);
-    Ok(if size == Size::of(&image) { image } else { image.thumbnail_exact(size.width, size.height) })
+    let mut image = shrink::shrunk(pixels, content, size);
+    if let Some(conversion) = late {
+        image = conversion.apply(image)?;
+    }
+    image.apply_orientation(orientation);
+    Ok(image)
+}
+
+/// The size of a picture as it is stored, before any EXIF turn, from its header alone.
+pub fn size_of(bytes: &[u8]) -> Result<Size> {
+    Ok(open(bytes)?.size())
+}
+
+/// A file whose header has been read.
+trait Decoder {
+    fn size(&self) -> Size;
+
+    fn orientation(&mut self) -> Orientation {
+        Orientation::NoTransforms
+    }
+
+    /// How to get to sRGB, if the picture is in another colour space.
+    fn conversion(&mut self) -> Option<Conversion> {
+        None
+    }
+
+    /// The pixels, at any size from `least` to their own.
+    fn read(self: Box<Self>, content: Content, least: Size) -> Result<Pixels>;
+}
+
+struct Pixels {
+    image: DynamicImage,
+    /// The width and height that the picture covers. A reduced JPEG ends part of the way through a pixel.
+    extent: [f64; 2],
+}
+
+impl From<DynamicImage> for Pixels {
+    fn from(image: DynamicImage) -> Self {
+        Self { extent: [image.width().into(), image.height().into()], image }
+    }
+}
+
+fn open(bytes: &[u8]) -> Result<Box<dyn Decoder + '_>> {
+    let decoder: Box<dyn Decoder> = match bytes {
+        [0xff, 0xd8, ..] => Box::new(jpeg::Jpeg::open(bytes)?),
+        [0x89, b'P', b'N', b'G', ..] => Box::new(png::Png::open(bytes)?),
+        [0xab, b'K', b'T', b'X', ..] => Box::new(ktx2::Ktx2::open(bytes)?),
+        _ => Box::new(general::General::open(bytes)?),
+    };
+    check_size(decoder.size())?;
+    Ok(decoder)
+}
+
+fn check_size(size: Size) -> Result<()> {
+    ensure!(size.pixels() > 0, "the picture is {size}, so it is empty; save it again");
+    ensure!(
+        size.pixels() <= MOST_PIXELS && size.longest_side() <= Size::MAX_SIDE,
+        "the picture is {size}, past the limits of 16384x16384 pixels in all and {} a side; scale it down",
+        Size::MAX_SIDE
+    );
+    Ok(())
+}
+
+fn check_memory(size: Size, color: ColorType) -> Result<()> {
+    let bytes = size.pixels() * u64::from(color.bytes_per_pixel());
+    ensure!(
+        bytes <= MOST_BYTES,
+        "the picture is {size} and takes {} MiB, past the limit of 1 GiB; scale it down",
+        bytes >> 20
+    );
+    Ok(())
+}
+
+fn damaged(cause: impl Display) -> Error {
+    anyhow!("the picture is truncated or corrupt ({}); save or download it again", cause.to_string().trim())
+}
+
+fn turned(size: Size, orientation: Orientation) -> Size {
+    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+    match orientation {
+        Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => Size::new(size.height, size.width),
+        _ => size,
+    }
+}
+
+/// The picture's bytes, whatever its type of pixel.
+fn bytes_mut(image: &mut DynamicImage) -> &mut [u8] {
+    use bytemuck::cast_slice_mut as cast;
+    match image {
+        DynamicImage::ImageLuma8(pixels) => pixels,
+        DynamicImage::ImageLumaA8(pixels) => pixels,
+        DynamicImage::ImageRgb8(pixels) => pixels,
+        DynamicImage::ImageRgba8(pixels) => pixels,
+        DynamicImage::ImageLuma16(pixels) => cast(pixels),
+        DynamicImage::ImageLumaA16(pixels) => cast(pixels),
+        DynamicImage::ImageRgb16(pixels) => cast(pixels),
+        DynamicImage::ImageRgba16(pixels) => cast(pixels),
+        DynamicImage::ImageRgb32F(pixels) => cast(pixels),
+        DynamicImage::ImageRgba32F(pixels) => cast(pixels),
+        _ => &mut [],
+    }
 }

@@ -21,23 +21,73 @@ const BEST_RATIO: usize = 1032;
 ///
 /// Any other kind of file gives `None`, and so does a damaged one: a general decoder can then say what is wrong.
 pub(crate) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
-    let mut rest = bytes.strip_prefix(b"\x89PNG\r\n\x1a\n")?;
-    let (b"IHDR", &[a, b, c, d, e, f, g, h, 8, colour @ (2 | 6), 0, 0, 0]) = next_chunk(&mut rest)? else {
-        return None;
-    };
-    let size = Size::new(u32::from_be_bytes([a, b, c, d]), u32::from_be_bytes([e, f, g, h])).validated().ok()?;
-    let mut data = Vec::new();
-    loop {
-        match next_chunk(&mut rest)? {
-            (b"IDAT", chunk) => data.push(chunk),
-            (b"IEND", _) => break,
-            (b"tRNS" | b"acTL" | [b'A'..=b'Z', ..], _) => return None,
-            _ => {}
-        }
+    let mut bands = Bands::open(bytes)?;
+    let Size { width, height } = bands.size;
+    let mut pixels = memory::zeroed(bands.above.len() * height as usize);
+    pixels.chunks_mut(bands.above.len() * ROWS).try_for_each(|band| bands.read(band))?;
+    match bands.channels {
+        3 => RgbImage::from_raw(width, height, pixels).map(Into::into),
+        _ => RgbaImage::from_raw(width, height, pixels).map(Into::into),
     }
-    match colour {
-        2 => RgbImage::from_raw(size.width, size.height, read_pixels::<3>(data, size)?).map(Into::into),
-        _ => RgbaImage::from_raw(size.width, size.height, read_pixels::<4>(data, size)?).map(Into::into),
+}
+
+/// As [`decode`], but hands over one row at a time and never holds the picture.
+pub(super) fn each_row(bytes: &[u8], mut take: impl FnMut(&[u8])) -> Option<()> {
+    let mut bands = Bands::open(bytes)?;
+    let (row, height) = (bands.above.len(), bands.size.height as usize);
+    let mut band = vec![0; row * ROWS];
+    for top in (0..height).step_by(ROWS) {
+        let band = &mut band[..row * ROWS.min(height - top)];
+        bands.read(band)?;
+        band.chunks_exact(row).for_each(&mut take);
+    }
+    Some(())
+}
+
+/// A picture that is being read from the top.
+struct Bands<'a> {
+    size: Size,
+    channels: usize,
+    inflater: Inflater<'a>,
+    steps: Vec<Step>,
+    /// The last row read.
+    above: Vec<u8>,
+}
+
+impl<'a> Bands<'a> {
+    fn open(bytes: &'a [u8]) -> Option<Self> {
+        let mut rest = bytes.strip_prefix(b"\x89PNG\r\n\x1a\n")?;
+        let (b"IHDR", &[a, b, c, d, e, f, g, h, 8, colour @ (2 | 6), 0, 0, 0]) = next_chunk(&mut rest)? else {
+            return None;
+        };
+        let size = Size::new(u32::from_be_bytes([a, b, c, d]), u32::from_be_bytes([e, f, g, h])).validated().ok()?;
+        let mut data = Vec::new();
+        loop {
+            match next_chunk(&mut rest)? {
+                (b"IDAT", chunk) => data.push(chunk),
+                (b"IEND", _) => break,
+                (b"tRNS" | b"acTL" | [b'A'..=b'Z', ..], _) => return None,
+                _ => {}
+            }
+        }
+        let (width, channels) = (size.width as usize, if colour == 2 { 3 } else { 4 });
+        if width * channels * size.height as usize / BEST_RATIO > data.iter().map(|chunk| chunk.len()).sum() {
+            return None;
+        }
+        let steps = vec![[[0; 4]; ROWS + 1]; width + (ROWS + 1) * LAG];
+        Some(Self { size, channels, inflater: Inflater::new(data), steps, above: vec![0; width * channels] })
+    }
+
+    /// Fills `band` with the next rows, at most `ROWS` of them.
+    fn read(&mut self, band: &mut [u8]) -> Option<()> {
+        let (row, above, steps) = (self.above.len(), &self.above, &mut self.steps);
+        let filtered = self.inflater.next(band.len() / row * (row + 1))?;
+        match self.channels {
+            3 => dispatch!(Level::new(), _ => unfilter::<3>(filtered, above, band, steps))?,
+            _ => dispatch!(Level::new(), _ => unfilter::<4>(filtered, above, band, steps))?,
+        }
+        self.above.copy_from_slice(&band[band.len() - row..]);
+        Some(())
     }
 }
 
@@ -48,25 +98,6 @@ fn next_chunk<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8; 4], &'a [u8])> {
     let (checksum, after) = after.split_first_chunk()?;
     *rest = after;
     chunk.split_first_chunk().filter(|_| crc32fast::hash(chunk) == u32::from_be_bytes(*checksum))
-}
-
-fn read_pixels<const N: usize>(data: Vec<&[u8]>, size: Size) -> Option<Vec<u8>> {
-    let (width, height) = (size.width as usize, size.height as usize);
-    let row = width * N;
-    if row * height / BEST_RATIO > data.iter().map(|chunk| chunk.len()).sum() {
-        return None;
-    }
-    let mut pixels = memory::zeroed(row * height);
-    let mut inflater = Inflater::new(data);
-    let mut steps = vec![[[0; 4]; ROWS + 1]; width + (ROWS + 1) * LAG];
-    let (simd, blank) = (Level::new(), vec![0; row]);
-    let mut above = blank.as_slice();
-    for band in pixels.chunks_mut(row * ROWS) {
-        let filtered = inflater.next(band.len() / row * (row + 1))?;
-        dispatch!(simd, _ => unfilter::<N>(filtered, above, band, &mut steps))?;
-        above = &band[band.len() - row..];
-    }
-    Some(pixels)
 }
 
 /// Inflates a stream piece by piece, through a buffer that stays in the cache.

@@ -1,0 +1,103 @@
+//! PNG, shrunk row by row as it is read.
+
+use std::io::Cursor;
+
+use anyhow::Result;
+use image::metadata::Orientation;
+use image::{ColorType, DynamicImage};
+use png::{BitDepth, Reader, Transformations};
+
+use super::shrink::Shrinker;
+use super::{Content, Conversion, Decoder, Pixels, bytes_mut, check_memory, check_size, damaged, quick_png};
+use crate::frame::Size;
+
+pub struct Png<'a> {
+    bytes: &'a [u8],
+    reader: Reader<Cursor<&'a [u8]>>,
+}
+
+impl<'a> Png<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self> {
+        let mut decoder = png::Decoder::new(Cursor::new(bytes));
+        decoder.set_transformations(Transformations::EXPAND);
+        decoder.set_ignore_text_chunk(true);
+        let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
+        check_size(Size::new(width, height))?;
+        Ok(Self { bytes, reader: decoder.read_info().map_err(damaged)? })
+    }
+
+    fn color(&self) -> ColorType {
+        use ColorType::{L8, L16, La8, La16, Rgb8, Rgb16, Rgba8, Rgba16};
+        let (color, depth) = self.reader.output_color_type();
+        let by_channels = if depth == BitDepth::Sixteen { [L16, La16, Rgb16, Rgba16] } else { [L8, La8, Rgb8, Rgba8] };
+        by_channels[color.samples() - 1]
+    }
+
+    /// The file's 16-bit samples are big-endian.
+    fn to_native(color: ColorType, samples: &mut [u8]) {
+        if color.bytes_per_pixel() > color.channel_count() {
+            samples.as_chunks_mut().0.iter_mut().for_each(|pair| *pair = u16::from_be_bytes(*pair).to_ne_bytes());
+        }
+    }
+
+    fn whole(&mut self) -> Result<DynamicImage> {
+        let (size, color) = (self.size(), self.color());
+        check_memory(size, color)?;
+        if let Some(image) = quick_png::decode(self.bytes) {
+            return Ok(image);
+        }
+        let mut image = DynamicImage::new(size.width, size.height, color);
+        self.reader.next_frame(bytes_mut(&mut image)).map_err(damaged)?;
+        self.reader.finish().map_err(damaged)?;
+        Self::to_native(color, bytes_mut(&mut image));
+        Ok(image)
+    }
+
+    fn shrunk(&mut self, content: Content, to: Size) -> Result<DynamicImage> {
+        let (from, color) = (self.size(), self.color());
+        check_memory(to, color)?;
+        let start = || Shrinker::new(color, content, from, [from.width.into(), from.height.into()], to);
+        let mut shrinker = start();
+        if quick_png::each_row(self.bytes, |row| shrinker.push(row)).is_none() {
+            shrinker = start();
+            let mut row = vec![0; from.width as usize * usize::from(color.bytes_per_pixel())];
+            for _ in 0..from.height {
+                self.reader.read_row(&mut row).map_err(damaged)?.ok_or_else(|| damaged("it has too few rows"))?;
+                Self::to_native(color, &mut row);
+                shrinker.push(&row);
+            }
+            self.reader.finish().map_err(damaged)?;
+        }
+        Ok(shrinker.finish())
+    }
+}
+
+impl Decoder for Png<'_> {
+    fn size(&self) -> Size {
+        Size::new(self.reader.info().width, self.reader.info().height)
+    }
+
+    fn orientation(&mut self) -> Orientation {
+        let exif = self.reader.info().exif_metadata.as_deref();
+        exif.and_then(Orientation::from_exif_chunk).unwrap_or(Orientation::NoTransforms)
+    }
+
+    /// As in browsers, a profile outranks `sRGB`, which outranks `gAMA`, without which `cHRM` is ignored.
+    fn conversion(&mut self) -> Option<Conversion> {
+        let info = self.reader.info();
+        if let Some(icc) = &info.icc_profile {
+            return Conversion::from_icc(icc, self.color());
+        }
+        let gamma = info.gama_chunk.filter(|_| info.srgb.is_none())?.into_value();
+        let corners = info.chrm_chunk.map(|chunk| [chunk.white, chunk.red, chunk.green, chunk.blue]);
+        Conversion::from_gamma(gamma.recip(), corners.map(|all| all.map(|(x, y)| [x.into_value(), y.into_value()])))
+    }
+
+    fn read(mut self: Box<Self>, content: Content, least: Size) -> Result<Pixels> {
+        let (info, size) = (self.reader.info(), self.size());
+        if info.frame_control.is_some_and(|frame| Size::new(frame.width, frame.height) != size) {
+            return Err(damaged("its first frame does not fill it"));
+        }
+        Ok(if least == size || info.interlaced { self.whole()? } else { self.shrunk(content, least)? }.into())
+    }
+}
