@@ -6,6 +6,7 @@ use crate::world::Mesh;
 
 const MOST_PARTS: usize = 1_000_000;
 const MOST_TRIANGLES: usize = 500_000_000;
+const MOST_BYTES: usize = 800 << 20;
 
 /// What a model has placed so far.
 #[derive(Default)]
@@ -13,6 +14,7 @@ pub(super) struct Budget {
     visits: usize,
     parts: usize,
     corners: usize,
+    bytes: usize,
 }
 
 impl Budget {
@@ -20,6 +22,15 @@ impl Budget {
     pub fn visit(&mut self) -> Result<()> {
         self.visits += 1;
         self.check()
+    }
+
+    /// Counts the memory of a mesh, however often it is drawn.
+    pub fn hold(&mut self, mesh: &Mesh) -> Result<()> {
+        let uvs: usize = mesh.uvs.iter().map(|uvs| size_of_val(&uvs[..])).sum();
+        self.bytes += size_of_val(&mesh.positions[..]) + size_of_val(&mesh.normals[..]) + uvs;
+        self.bytes += size_of_val(&mesh.colors[..]) + size_of_val(&mesh.indices[..]);
+        ensure!(self.bytes <= MOST_BYTES, "its meshes expand past the limit of {} MB; simplify it", MOST_BYTES >> 20);
+        Ok(())
     }
 
     pub fn draw(&mut self, mesh: &Mesh) -> Result<()> {

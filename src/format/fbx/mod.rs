@@ -190,6 +190,7 @@ impl Build<'_> {
             let material = node.materials.get(piece.material);
             let material = material.map(|it| self.library.material(it, &mut self.model)).transpose()?.flatten();
             let material = settle_colors(&mut piece.mesh, material, &mut self.model);
+            self.budget.hold(&piece.mesh)?;
             shapes.push(Shape { mesh: Arc::new(piece.mesh), material, origin, sources: piece.sources.into() });
         }
         Ok(shapes)

@@ -53,7 +53,8 @@ impl Ply {
         // Whatever follows the last element that we draw need not be read.
         let is_drawn = |element: &Element| ["vertex", "face", "tristrips", "edge"].contains(&element.name.as_str());
         let needed = header.elements.iter().rposition(is_drawn).map_or(0, |last| last + 1);
-        for element in header.elements[..needed].iter().filter(|it| it.count > 0 && !it.properties.is_empty()) {
+        let has_data = |element: &&Element| element.count > 0 && (is_drawn(element) || !element.properties.is_empty());
+        for element in header.elements[..needed].iter().filter(has_data) {
             let (mut record, count, values) = (Record::of(element), element.count, &mut values);
             match element.name.as_str() {
                 "vertex" => ply.read_vertices(record, count, values)?,

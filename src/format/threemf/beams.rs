@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::xml::Tag;
 use crate::world::Mesh;
 
-const MOST_BEAMS: usize = 2_000_000;
+const MOST_BEAMS: usize = 1_000_000;
 
 #[derive(Default)]
 pub(super) struct Lattice {
@@ -63,6 +63,9 @@ impl Lattice {
             let is_flat = self.has_flat_ends && beam[0].0 != beam[1].0;
             add_tube(&mut mesh, [from?, to?], sides, cap_rings, is_flat);
         }
+        mesh.positions.shrink_to_fit();
+        mesh.normals.shrink_to_fit();
+        mesh.indices.shrink_to_fit();
         Ok(mesh)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::mem::take;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -9,7 +10,7 @@ use glam::{DVec3, Vec3, Vec4};
 
 use super::document::Body;
 use super::properties::{Finish, Layer, Properties};
-use super::slicer::{Settings, painted_patches};
+use super::slicer::{Stretch, painted_patches};
 use crate::assets::Assets;
 use crate::format::faces::{ABSENT, Corner, Faces, Pools, Style, bad_vertex_index};
 use crate::format::look::{append, cleaned};
@@ -18,8 +19,8 @@ use crate::world::Mesh;
 
 /// How far each coat floats above the last, as a share of the object's size.
 const COAT_GAP: f32 = 4e-4;
-/// A few bytes of paint make a triangle, so the archive's limits do not bound them.
-const MOST_PATCHES: usize = 10_000_000;
+/// Paint and coats make many triangles of a few bytes, so the archive's limits do not bound them.
+const MOST_PATCHES: usize = 4_000_000;
 
 /// All that a mesh's material follows from.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -52,56 +53,22 @@ pub(super) struct Meshes {
     pub origin: DVec3,
 }
 
-pub(super) fn meshes(
-    body: Body,
-    properties: &Properties,
-    settings: Option<&Settings>,
-    assets: &Assets,
-) -> Result<Meshes> {
-    let Body { positions, indices, property, properties: own, paint, lattice } = body;
-    let (positions, origin) = positions.finish();
-    let beams = lattice.mesh(&positions)?;
+pub(super) fn meshes(mut body: Body, properties: &Properties, volumes: &[Stretch], assets: &Assets) -> Result<Meshes> {
+    let (positions, origin) = take(&mut body.positions).finish();
+    let beams = take(&mut body.lattice).mesh(&positions)?;
     let mut painter = Painter { pools: Pools { positions, ..Pools::default() }, ..Painter::default() };
-    let whole = property.and_then(|(group, index)| solid(properties, group, index));
-    let stretches = settings.map_or(&[][..], |settings| &settings.stretches);
-    let bare = whole.clone().unwrap_or(Look::Filament(None));
-    if own.is_empty() && paint.is_empty() && stretches.is_empty() && whole.is_some() == property.is_some() {
-        let style = painter.style(bare.clone());
-        *painter.faces.plain(style) = indices;
-    } else {
-        let count = painter.pools.positions.len();
-        if let Some(&index) = indices.iter().find(|&&index| index as usize >= count) {
-            return Err(bad_vertex_index(index, count));
+    let whole = body.property.map_or(Some(Look::Filament(None)), |(group, index)| solid(properties, group, index));
+    match whole.clone().filter(|_| body.properties.is_empty() && body.paint.is_empty() && volumes.is_empty()) {
+        Some(look) => {
+            let style = painter.style(look);
+            *painter.faces.plain(style) = body.indices;
         }
-        let (mut paint, mut stretches) = (paint.iter().peekable(), stretches.iter().peekable());
-        let mut coats = Vec::new();
-        for (number, &triangle) in indices.as_chunks().0.iter().enumerate() {
-            let code = paint.next_if(|(painted, _)| *painted == number);
-            while stretches.next_if(|(stretch, _)| *stretch.end() < number).is_some() {}
-            let volume = stretches.peek().filter(|it| it.0.contains(&number)).map(|it| it.1).unwrap_or_default();
-            let named = own.get(number).copied().filter(|named| named[0] != ABSENT);
-            let named = named.or(property.map(|(group, index)| [group, index, index, index]));
-            if volume.is_hidden {
-                continue;
-            } else if let Some((_, code)) = code {
-                painter.add_painted(triangle, code, volume.filament)?;
-            } else if let Some([group, a, b, c]) = named {
-                if properties.resolve(group, [a, b, c], &mut coats).is_some() && !coats.is_empty() {
-                    painter.add_coats(triangle, &coats);
-                    continue;
-                }
-                assets.warn("some triangles name a colour that the file does not have, and are drawn without it");
-                painter.add(triangle.map(Corner::at), Look::Filament(volume.filament));
-            } else {
-                painter.add(triangle.map(Corner::at), Look::Filament(volume.filament));
-            }
-        }
+        None => painter.add_each(body, properties, volumes, assets)?,
     }
     let Painter { faces, pools, looks, .. } = painter;
-    let pieces =
-        faces.into_meshes(Cow::Owned(pools))?.into_iter().map(|piece| (looks[piece.material].clone(), piece.mesh));
-    let pieces =
-        pieces.chain([(bare, beams)]).filter_map(|(look, mesh)| Some((look, Arc::new(cleaned(mesh, assets)?))));
+    let pieces = faces.into_meshes(Cow::Owned(pools))?.into_iter().map(|it| (looks[it.material].clone(), it.mesh));
+    let pieces = pieces.chain([(whole.unwrap_or(Look::Filament(None)), beams)]);
+    let pieces = pieces.filter_map(|(look, mesh)| Some((look, Arc::new(cleaned(mesh, assets)?))));
     Ok(Meshes { pieces: pieces.collect(), origin })
 }
 
@@ -132,6 +99,35 @@ struct Painter {
 }
 
 impl Painter {
+    /// Adds the triangles one by one, each with its own look.
+    fn add_each(&mut self, body: Body, properties: &Properties, volumes: &[Stretch], assets: &Assets) -> Result<()> {
+        let count = self.pools.positions.len();
+        if let Some(&index) = body.indices.iter().find(|&&index| index as usize >= count) {
+            return Err(bad_vertex_index(index, count));
+        }
+        let (mut paint, mut volumes, mut coats) = (body.paint.iter().peekable(), volumes.iter().peekable(), Vec::new());
+        for (number, &triangle) in body.indices.as_chunks().0.iter().enumerate() {
+            let code = paint.next_if(|(painted, _)| *painted == number);
+            while volumes.next_if(|(stretch, _)| *stretch.end() < number).is_some() {}
+            let volume = volumes.peek().filter(|it| it.0.contains(&number)).map(|it| it.1).unwrap_or_default();
+            let named = body.properties.get(number).copied().filter(|named| named[0] != ABSENT);
+            match (code, named.or(body.property.map(|(group, index)| [group, index, index, index]))) {
+                _ if volume.is_hidden => {}
+                (Some((_, code)), _) => self.add_painted(triangle, code, volume.filament)?,
+                (_, Some([group, indices @ ..])) if properties.resolve(group, indices, &mut coats).is_some() => {
+                    self.add_coats(triangle, &coats)?;
+                }
+                (_, unknown) => {
+                    if unknown.is_some() {
+                        assets.warn("some triangles name a colour that the file does not have, and are drawn without");
+                    }
+                    self.add(triangle.map(Corner::at), Look::Filament(volume.filament));
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn style(&mut self, look: Look) -> Style {
         if self.looks.get(self.latest_look) != Some(&look) {
             self.latest_look =
@@ -149,27 +145,27 @@ impl Painter {
         triangle.map(|index| self.pools.positions[index as usize])
     }
 
-    fn new_triangle(&mut self, points: [Vec3; 3]) -> [u32; 3] {
-        points.map(|point| append(&mut self.pools.positions, point) as u32)
+    fn new_patch(&mut self, points: [Vec3; 3]) -> Result<[u32; 3]> {
+        self.patch_count += 1;
+        ensure!(self.patch_count <= MOST_PATCHES, "its paint is past the limit of {MOST_PATCHES} patches; simplify it");
+        Ok(points.map(|point| append(&mut self.pools.positions, point) as u32))
     }
 
     fn add_painted(&mut self, triangle: [u32; 3], code: &str, unpainted: Option<u32>) -> Result<()> {
-        self.patch_count += code.len() - 1;
-        ensure!(self.patch_count <= MOST_PATCHES, "an object's paint is past the limit of {MOST_PATCHES} patches");
         let whole = self.points(triangle);
         painted_patches(code, whole, |points, filament| {
-            let patch = if points == whole { triangle } else { self.new_triangle(points) };
+            let patch = if code.len() <= 2 && points == whole { triangle } else { self.new_patch(points)? };
             self.add(patch.map(Corner::at), Look::Filament(if filament == 0 { unpainted } else { Some(filament) }));
-        });
-        Ok(())
+            Ok(())
+        })
     }
 
-    fn add_coats(&mut self, mut triangle: [u32; 3], coats: &[Layer]) {
+    fn add_coats(&mut self, mut triangle: [u32; 3], coats: &[Layer]) -> Result<()> {
         for (level, coat) in coats.iter().enumerate() {
             if level > 0 {
                 let [a, b, c] = self.points(triangle);
                 let lift = (b - a).cross(c - a).normalize_or_zero() * self.gap();
-                triangle = self.new_triangle([a + lift, b + lift, c + lift]);
+                triangle = self.new_patch([a + lift, b + lift, c + lift])?;
             }
             let cover = match level {
                 0 if coat.colors.iter().all(|color| color.w >= 1.0) => Cover::Opaque,
@@ -179,6 +175,7 @@ impl Painter {
             let corners = [0, 1, 2].map(|corner| self.corner(triangle[corner], coat, corner));
             self.add(corners, Look::Coat { texture: coat.texture.map(|it| it.0), finish: coat.finish, cover });
         }
+        Ok(())
     }
 
     fn gap(&mut self) -> f32 {

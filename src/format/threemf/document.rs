@@ -10,6 +10,7 @@ use super::beams::Lattice;
 use super::properties::Properties;
 use super::xml::{Tag, Xml};
 use crate::assets::Assets;
+use crate::format::budget::Budget;
 use crate::format::faces::ABSENT;
 use crate::format::geometry::Positions;
 
@@ -56,7 +57,11 @@ impl Document {
         let mut document = Self { millimetres: 1.0, ..Self::default() };
         // The object that is open, with its id and its depth.
         let mut open: Option<(u32, usize, Object)> = None;
+        let mut budget = Budget::default();
         while let Some(tag) = xml.next()? {
+            if matches!(tag.name(), "object" | "component" | "booleanshape" | "item") {
+                budget.visit()?;
+            }
             if let Some((id, _, object)) = open.take_if(|(_, depth, _)| tag.depth <= *depth) {
                 document.objects.insert(id, object);
             }
@@ -81,7 +86,7 @@ impl Document {
                 ("object", None) => open = Some((tag.required("id")?, tag.depth, Object::new(&tag))),
                 ("model", None) => document.millimetres = millimetres(tag.text("unit").as_deref()),
                 ("item", None) => document.build.push(Placement::read(&tag)?),
-                (_, None) => document.properties.read(&tag),
+                (_, None) => document.properties.read(&tag)?,
             }
         }
         document.objects.extend(open.map(|(id, _, object)| (id, object)));

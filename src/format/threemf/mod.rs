@@ -130,8 +130,11 @@ impl Build<'_> {
     fn add_parts(&mut self, key @ (entry, id): ObjectKey, transform: DMat4, filament: Option<u32>) -> Result<()> {
         if !self.meshes.contains_key(&key) {
             let body = std::mem::take(&mut self.document(entry)?.objects.entry(id).or_default().body);
-            let meshes = body::meshes(body, &self.documents[&entry].properties, self.settings(key), self.assets);
-            self.meshes.insert(key, Rc::new(meshes.with_context(|| format!("in object {id}"))?));
+            let volumes = self.settings(key).map_or(&[][..], |settings| &settings.stretches);
+            let meshes = body::meshes(body, &self.documents[&entry].properties, volumes, self.assets);
+            let meshes = meshes.with_context(|| format!("in object {id}"))?;
+            meshes.pieces.iter().try_for_each(|(_, mesh)| self.budget.hold(mesh))?;
+            self.meshes.insert(key, Rc::new(meshes));
         }
         let meshes = self.meshes[&key].clone();
         let transform = transform * DMat4::from_translation(meshes.origin);

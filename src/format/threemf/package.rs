@@ -73,7 +73,12 @@ impl<'a> Package<'a> {
     /// Parses an entry. An error names it.
     pub fn xml<T>(&mut self, entry: Entry, parse: impl FnOnce(&mut Xml) -> Result<T>) -> Result<T> {
         let name = self.name(entry);
-        self.reader(entry).and_then(|reader| parse(&mut Xml::new(reader))).with_context(|| format!("in {name}"))
+        let parsed = self.reader(entry).and_then(|reader| parse(&mut Xml::new(reader)));
+        ensure!(
+            parsed.is_ok() || self.find("Secure/keystore.xml").is_none(),
+            "{name} is encrypted; export the model again without protection"
+        );
+        parsed.with_context(|| format!("in {name}"))
     }
 
     pub fn bytes(&mut self, entry: Entry) -> Result<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use anyhow::{Result, ensure};
 use glam::{Vec2, Vec3, Vec4};
 
 use super::xml::Tag;
@@ -9,6 +10,7 @@ use crate::format::look::{flip, from_srgb_bytes, to_factor};
 use crate::world::Wrap;
 
 const MOST_LAYERS: usize = 8;
+const MOST_PROPERTIES: usize = 12_000_000;
 
 /// The resources of one document that triangles can name.
 #[derive(Default)]
@@ -18,6 +20,7 @@ pub(super) struct Properties {
     finishes: HashMap<u32, Vec<Finish>>,
     /// The id of the resource whose children are being read.
     open: u32,
+    count: usize,
 }
 
 pub(super) struct Texture {
@@ -78,8 +81,17 @@ pub(super) fn parse_color(text: &str) -> Option<Vec4> {
 
 impl Properties {
     /// Takes in any tag outside the objects.
-    pub fn read(&mut self, tag: &Tag) {
-        let Some(id) = tag.get("id") else { return self.read_child(tag) };
+    pub fn read(&mut self, tag: &Tag) -> Result<()> {
+        self.count += 1;
+        ensure!(self.count <= MOST_PROPERTIES, "its properties are past the limit of {MOST_PROPERTIES}; simplify it");
+        match tag.get("id") {
+            Some(id) => self.read_resource(id, tag),
+            None => self.read_child(tag),
+        }
+        Ok(())
+    }
+
+    fn read_resource(&mut self, id: u32, tag: &Tag) {
         self.open = id;
         let group = match tag.name() {
             name @ ("basematerials" | "colorgroup") => {
@@ -178,7 +190,7 @@ impl Properties {
                 *under = if multiplies { *under * over.with_w(1.0) } else { under.lerp(over.with_w(1.0), over.w) };
             }
         }
-        Some(())
+        coats.first().map(drop)
     }
 
     /// Only a base material is ever seen through; a colour's alpha is for mixing it with the layer below.

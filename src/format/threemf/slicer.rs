@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use glam::{Vec3, Vec4};
 
 use super::package::Package;
@@ -23,10 +23,12 @@ pub(super) struct Project {
 pub(super) struct Settings {
     pub filament: Option<u32>,
     /// PrusaSlicer's volumes, which are stretches of the object's triangles.
-    pub stretches: Vec<(RangeInclusive<usize>, Volume)>,
+    pub stretches: Vec<Stretch>,
     /// Bambu Studio's and Orca's, which are the object's components, by the ids of their objects.
     pub components: Vec<(u32, Volume)>,
 }
+
+pub(super) type Stretch = (RangeInclusive<usize>, Volume);
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Volume {
@@ -108,18 +110,25 @@ fn prusa_filaments(settings: &str) -> Vec<Option<Vec4>> {
 ///
 /// The code is a tree in hexadecimal, last digit first. A digit's low two bits count the sides that are halved, and
 /// its high two give the corner to count from or, in a leaf, the filament. Children come last first.
-pub(super) fn painted_patches(code: &str, triangle: [Vec3; 3], mut patch: impl FnMut([Vec3; 3], u32)) {
+pub(super) fn painted_patches(
+    code: &str,
+    triangle: [Vec3; 3],
+    mut patch: impl FnMut([Vec3; 3], u32) -> Result<()>,
+) -> Result<()> {
+    /// Slicers stop halving at a tenth of a millimetre, long before this many pieces wait.
+    const MOST_WAITING: usize = 256;
     let mut digits = code.chars().rev().map_while(|digit| digit.to_digit(16));
     let mut waiting = vec![triangle];
     while let Some(mut corners) = waiting.pop() {
         let digit = digits.next().unwrap_or(0);
         let (halved, mut high) = (digit & 3, digit >> 2);
+        ensure!(waiting.len() < MOST_WAITING, "a triangle's paint is damaged; export the model again");
         if halved == 0 {
             let mut goes_on = high == 3;
             while goes_on && let Some(more) = digits.next() {
                 (high, goes_on) = (high + more, more == 15);
             }
-            patch(corners, high);
+            patch(corners, high)?;
             continue;
         }
         corners.rotate_left(high as usize);
@@ -131,4 +140,5 @@ pub(super) fn painted_patches(code: &str, triangle: [Vec3; 3], mut patch: impl F
             _ => waiting.extend([[a, ab, ca], [ab, b, bc], [bc, c, ca], [ab, bc, ca]]),
         }
     }
+    Ok(())
 }
