@@ -1,4 +1,6 @@
-//! The sRGB transfer curve. Its GLSL twin is `shaders/color.glsl`.
+//! Colours as users write them, and the sRGB transfer curve, whose GLSL twin is `shaders/color.glsl`.
+
+use glam::Vec4;
 
 /// Decodes an sRGB value in 0..=1 to linear light.
 pub fn srgb_to_linear(encoded: f32) -> f32 {
@@ -8,4 +10,19 @@ pub fn srgb_to_linear(encoded: f32) -> f32 {
 /// Encodes linear light in 0..=1 as sRGB.
 pub fn linear_to_srgb(linear: f32) -> f32 {
     if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}
+
+/// Reads a CSS colour, or three numbers from 0 to 1 with commas between, as sRGB and straight alpha.
+pub fn parse(text: &str) -> Option<Vec4> {
+    let channel = |number: &str| number.trim().parse().ok().filter(|number| (0.0..=1.0).contains(number));
+    match text.split(',').map(channel).collect::<Option<Vec<f32>>>().as_deref() {
+        Some(&[red, green, blue]) => Some(Vec4::new(red, green, blue, 1.0)),
+        _ => csscolorparser::parse(text).ok().map(|color| color.to_array().into()),
+    }
+}
+
+/// The numbers of `#rrggbb` or `#rrggbbaa`: three, or four with alpha.
+pub fn hex_numbers(text: &str) -> Option<Vec<f64>> {
+    let count = if matches!(text.strip_prefix('#')?.len(), 3 | 6) { 3 } else { 4 };
+    Some(parse(text)?.as_dvec4().to_array()[..count].to_vec())
 }

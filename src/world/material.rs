@@ -12,7 +12,8 @@ pub struct EncodedImage {
     pub bytes: Arc<[u8]>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Wrap {
     #[default]
     Repeat,

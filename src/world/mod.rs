@@ -5,9 +5,11 @@ mod camera;
 mod material;
 mod mesh;
 mod model;
+mod shape;
 
 pub use animated::Animated;
 pub use camera::{Camera, Lens};
 pub use material::*;
 pub use mesh::{Mesh, Topology};
 pub use model::*;
+pub use shape::Shape;

@@ -1,0 +1,26 @@
+// Reads an input's picture as premultiplied linear light at the output's size.
+// SCALE: samples along each side of a pixel. LINEAR: it is not sRGB. OPAQUE: every alpha is 1.
+uniform sampler2D u_picture;
+
+vec4 sample_light(ivec2 texel) {
+    vec4 color = texelFetch(u_picture, texel, 0);
+#ifdef OPAQUE
+    color.a = 1.0;
+#endif
+    // Additive blending into a float target takes alpha past 1.
+    color.a = clamp(color.a, 0.0, 1.0);
+#ifndef LINEAR
+    color.rgb = srgb_to_linear(unpremultiplied(color)) * color.a;
+#endif
+    return color;
+}
+
+vec4 picture_light() {
+    vec4 sum = vec4(0.0);
+    for (int y = 0; y < SCALE; y++) {
+        for (int x = 0; x < SCALE; x++) {
+            sum += sample_light(ivec2(gl_FragCoord.xy) * SCALE + ivec2(x, y));
+        }
+    }
+    return sum / float(SCALE * SCALE);
+}

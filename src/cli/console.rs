@@ -1,0 +1,44 @@
+//! Printing that survives a closed pipe, and the progress bar.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// Prints a result. A reader that has gone away is no fault.
+pub fn print(line: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{line}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(anyhow!("cannot write to standard output: {error}")),
+        _ => Ok(()),
+    }
+}
+
+/// Prints a command's last result.
+pub fn finish_with(line: impl Display) -> Result<ExitCode> {
+    print(line).map(|()| ExitCode::SUCCESS)
+}
+
+/// Prints a diagnostic.
+pub fn note(line: impl Display) {
+    _ = writeln!(io::stderr(), "{line}");
+}
+
+pub fn warn<'a>(warnings: impl IntoIterator<Item = &'a String>) {
+    warnings.into_iter().for_each(|warning| note(format!("warning: {warning}")));
+}
+
+/// A bar with the rate and the time left. It shows only on a terminal, and vanishes when dropped.
+pub fn progress_bar(length: usize, quiet: bool) -> Result<ProgressBar> {
+    if quiet || length < 2 {
+        return Ok(ProgressBar::hidden());
+    }
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}  {per_sec:1}  {eta} left")?;
+    Ok(ProgressBar::new(length as u64).with_style(style).with_finish(ProgressFinish::AndClear))
+}
+
+/// `1 frame`, `2 frames`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,100 @@
+//! Rendering, which is what happens with no subcommand.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+use std::{panic, thread};
+
+use anyhow::Result;
+use clap::Args;
+use rtt_render::exec::Schedule;
+use rtt_render::sink::{Destination, Encoding, Format, Output, Run};
+use rtt_render::timeline::Shard;
+use rtt_render::{Options, Plan, Renderer, fingerprint};
+
+use super::settings::{FrameArgs, PictureArgs, RunArgs};
+use super::{console, signals};
+
+#[derive(Args)]
+pub struct RenderArgs {
+    /// A scene file, a model, a shader or a picture [default: the reference scene]
+    input: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    frames: FrameArgs,
+    #[command(flatten)]
+    picture: PictureArgs,
+    #[command(flatten)]
+    run: RunArgs,
+    /// Keep the frames that an earlier run with the same inputs and settings wrote
+    #[arg(long, help_heading = "Running")]
+    resume: bool,
+    /// Draw only part K, counted from 0, of N
+    #[arg(long, value_name = "K/N", help_heading = "Running")]
+    shard: Option<Shard>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+struct OutputArgs {
+    /// A folder (dir/), a pattern (name_%03d.png), one file (shot.png, spin.gif, clip.mp4), or - for standard output
+    /// [default: snapshot.png, or frames/]
+    #[arg(long, short, value_name = "PATH")]
+    out: Option<PathBuf>,
+    /// png, jpg, webp, exr, apng, gif, mp4, webm, y4m or rgba [default: by the extension]
+    #[arg(long, value_name = "FORMAT")]
+    format: Option<Format>,
+    /// 8 or 16 bits a channel in PNG
+    #[arg(long, value_name = "BITS")]
+    bit_depth: Option<u8>,
+    /// From 1 to 100, for JPEG and video
+    #[arg(long, value_name = "Q")]
+    quality: Option<u8>,
+}
+
+pub fn run(args: &RenderArgs) -> Result<ExitCode> {
+    let began = Instant::now();
+    let cancel = signals::cancel_flag()?;
+    let OutputArgs { ref out, format, bit_depth, quality } = args.output;
+    let destination = Destination::new(out.as_deref(), &Encoding { format, bit_depth, quality }, args.frames.frames)?;
+    let options = args.picture.options(&args.frames, destination.default_fps(), destination.precision())?;
+    let (plan, renderer) = load_and_connect(args, &options)?;
+    console::warn(plan.warnings());
+
+    let run = Run {
+        size: plan.size(),
+        fps: options.timeline.fps,
+        frames: args.frames.range()?,
+        shard: args.shard.unwrap_or(Shard::WHOLE),
+        resume: args.resume,
+        fingerprint: fingerprint::of_render(&plan, &options, renderer.driver())?,
+        inputs: plan.files(),
+        opaque: plan.is_opaque(),
+    };
+    let output = Output::open(&destination, &run)?;
+    console::warn(output.warnings());
+    let (drawn, kept) = (output.frames().len(), output.kept());
+    {
+        let bar = console::progress_bar(drawn, args.run.quiet)?;
+        let schedule = Schedule { frames: output.frames(), jobs: args.run.jobs(), cancel, on_frame: &|| bar.inc(1) };
+        renderer.run(&plan, &schedule, &output)?;
+    }
+    output.finish()?;
+
+    if !args.run.quiet {
+        let kept = if kept > 0 { format!(", and kept {kept}") } else { String::new() };
+        let (frames, size, seconds) = (console::counted(drawn, "frame"), plan.size(), began.elapsed().as_secs_f64());
+        console::note(format!("Rendered {frames} of {size} to {destination} in {seconds:.2} s{kept}"));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Opening GL takes about as long as loading a small input, so both happen at once.
+fn load_and_connect(args: &RenderArgs, options: &Options) -> Result<(Plan, Renderer)> {
+    thread::scope(|scope| {
+        let loading = scope.spawn(|| rtt_render::load(args.input.as_deref(), options));
+        let renderer = Renderer::new(args.run.device.kind);
+        Ok((loading.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?, renderer?))
+    })
+}

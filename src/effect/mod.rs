@@ -1,0 +1,121 @@
+//! Functions that add passes. Each takes a [`Picture`] and gives another, until `present` ends the chain.
+
+mod depth_of_field;
+mod motion_blur;
+mod present;
+
+use anyhow::{Result, ensure};
+use glam::Vec3;
+
+pub use present::Tonemap;
+
+use crate::frame::Precision;
+use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
+use crate::plan::{AttachmentId, Binding, Builder, Draw, Output, Shutter};
+use crate::world::{Animated, Camera};
+
+const MAX_SAMPLES: u32 = 4096;
+const MAX_SUPERSAMPLE: u32 = 8;
+
+/// The effects that any kind of input can have. `None` leaves each to the input.
+#[derive(Clone, Debug, Default)]
+pub struct Effects {
+    /// Shutter samples in each frame. Zero is off.
+    pub motion_blur: Option<u32>,
+    /// How long the shutter is open, in degrees, where 360 is a whole frame.
+    pub shutter: Option<f64>,
+    /// The distance that is in focus.
+    pub focus: Option<Animated<f64>>,
+    /// The diameter of the lens, in the scene's units.
+    pub aperture: Option<Animated<f64>>,
+    /// Samples along each side of a pixel.
+    pub supersample: Option<u32>,
+    pub tonemap: Option<Tonemap>,
+}
+
+impl Effects {
+    /// These, with `defaults` for whatever is not set.
+    pub fn or(self, defaults: Self) -> Self {
+        Self {
+            motion_blur: self.motion_blur.or(defaults.motion_blur),
+            shutter: self.shutter.or(defaults.shutter),
+            focus: self.focus.or(defaults.focus),
+            aperture: self.aperture.or(defaults.aperture),
+            supersample: self.supersample.or(defaults.supersample),
+            tonemap: self.tonemap.or(defaults.tonemap),
+        }
+    }
+
+    /// Refuses values that are out of range.
+    pub fn validate(&self) -> Result<()> {
+        let at_start = |value: &Option<Animated<f64>>| value.as_ref().map_or(1.0, |value| value.at(0.0));
+        ensure!(self.motion_blur.unwrap_or(0) <= MAX_SAMPLES, "motion blur takes at most {MAX_SAMPLES} samples");
+        ensure!((0.0..=360.0).contains(&self.shutter.unwrap_or(0.0)), "the shutter must be from 0 to 360 degrees");
+        ensure!((1..=MAX_SUPERSAMPLE).contains(&self.scale()), "supersampling must be from 1 to {MAX_SUPERSAMPLE}");
+        ensure!(at_start(&self.focus) > 0.0, "the focus distance must be above zero");
+        ensure!((0.0..f64::INFINITY).contains(&at_start(&self.aperture)), "the aperture must be zero or more");
+        Ok(())
+    }
+
+    /// How many times the output's size an input should draw its picture at.
+    pub fn scale(&self) -> u32 {
+        self.supersample.unwrap_or(1)
+    }
+
+    pub fn has_depth_of_field(&self) -> bool {
+        !matches!(self.aperture, Some(Animated::Fixed(0.0))) && (self.aperture.is_some() || self.focus.is_some())
+    }
+}
+
+/// What an input has drawn: premultiplied colour, at a whole multiple of the output's size.
+#[derive(Clone, Debug)]
+pub struct Picture {
+    pub color: AttachmentId,
+    /// Whether shaders read linear light from it, rather than sRGB values.
+    pub linear: bool,
+    /// Whether every alpha is known to be 1.
+    pub opaque: bool,
+    pub depth: Option<Depth>,
+}
+
+/// A picture's depth attachment, and what gives it meaning.
+#[derive(Clone, Debug)]
+pub struct Depth {
+    pub attachment: AttachmentId,
+    pub camera: Animated<Camera>,
+    /// How far away the subject is: the default focus.
+    pub subject_distance: Animated<f64>,
+}
+
+/// Adds `effects` to `picture`, and turns it into the pixels of a frame, over an sRGB `backdrop` if there is one.
+pub fn finish(
+    builder: &mut Builder,
+    mut picture: Picture,
+    effects: &Effects,
+    backdrop: Option<Vec3>,
+    precision: Precision,
+) -> Result<Output> {
+    if effects.has_depth_of_field() {
+        picture = depth_of_field::add(builder, &picture, effects)?;
+    }
+    if let Some(samples @ 1..) = effects.motion_blur {
+        picture = motion_blur::add(builder, &picture, Shutter { samples, degrees: effects.shutter.unwrap_or(180.0) });
+    }
+    Ok(present::add(builder, &picture, effects.tonemap.unwrap_or(Tonemap::None), backdrop, precision))
+}
+
+impl Picture {
+    /// The picture that an effect makes of this one: linear light at the output's size.
+    fn processed(&self, color: AttachmentId) -> Self {
+        Self { color, linear: true, opaque: self.opaque, depth: None }
+    }
+
+    /// A full-screen draw of `body`, which can call `picture_light()` from `shaders/effect/picture.glsl`.
+    fn reader(&self, builder: &mut Builder, label: &str, defines: Defines, body: Listing) -> Draw {
+        let scale = builder.attachment(self.color).extent.scale();
+        let defines = defines.value("SCALE", scale).flag("LINEAR", self.linear).flag("OPAQUE", self.opaque);
+        let shader =
+            Shader::built_in(Stage::Fragment, defines, embedded!("color.glsl", "effect/picture.glsl").then(body));
+        builder.full_screen(label, shader).with("u_picture", Binding::nearby(self.color, 0))
+    }
+}

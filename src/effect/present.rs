@@ -1,0 +1,48 @@
+//! The one step that turns a picture into a frame's pixels: tone, colour space and straight alpha.
+
+use glam::Vec3;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Picture;
+use crate::color::srgb_to_linear;
+use crate::frame::Precision;
+use crate::glsl::{Defines, embedded};
+use crate::plan::{Attachment, Builder, Extent, Format, Output, Pass, Phase};
+
+/// How light above 1 is brought into range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Tonemap {
+    /// Khronos PBR Neutral, which keeps colours true.
+    Neutral,
+    /// The ACES fit of three.js.
+    Aces,
+    /// Clipping.
+    None,
+}
+
+pub fn add(
+    builder: &mut Builder,
+    picture: &Picture,
+    tonemap: Tonemap,
+    backdrop: Option<Vec3>,
+    precision: Precision,
+) -> Output {
+    let (source, format) = (builder.attachment(picture.color), Format::from(precision));
+    let has_right_form = (source.extent, source.format, picture.linear) == (Extent::OUTPUT, format, format.is_linear());
+    if has_right_form && picture.opaque && tonemap == Tonemap::None {
+        return Output { attachment: picture.color, precision, opaque: true };
+    }
+    let defines = Defines::default()
+        .flag("TONEMAP tonemap_neutral", tonemap == Tonemap::Neutral)
+        .flag("TONEMAP tonemap_aces", tonemap == Tonemap::Aces)
+        .flag("BACKDROP", backdrop.is_some())
+        .flag("LINEAR_OUTPUT", format.is_linear());
+    let draw = picture
+        .reader(builder, "present", defines, embedded!("effect/tonemap.glsl", "effect/present.frag"))
+        .with("u_backdrop", backdrop.unwrap_or_default().map(srgb_to_linear));
+    let attachment = builder.add_attachment(Attachment::new("the frame", Extent::OUTPUT, format));
+    builder.add_pass(Pass { phase: Phase::Present, ..Pass::covering("present", attachment, draw) });
+    Output { attachment, precision, opaque: picture.opaque || backdrop.is_some() }
+}

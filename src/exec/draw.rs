@@ -1,0 +1,145 @@
+//! Matches a draw with what its compiled program takes, and issues it.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+use glam::DMat4;
+
+use super::moment::Stage;
+use super::surfaces::Surfaces;
+use super::tiling::Placement;
+use super::uploads::Uploads;
+use crate::diagnostic::error_at;
+use crate::gl::{self, UniformKind, UniformSlot};
+use crate::glsl::{TILE_ORIGIN, TILE_TRANSFORM};
+use crate::plan::{self, Attribute, Builtin, Draw, Image, Plan, Source, Uniform, Value};
+use crate::world::Animated;
+
+/// A compiled program, and the vertex data that each of its inputs takes.
+pub struct Linked {
+    pub program: Rc<gl::Program>,
+    pub inputs: Vec<(u32, Attribute)>,
+}
+
+impl Linked {
+    pub fn new(program: Rc<gl::Program>, source: &plan::Program) -> Result<Self> {
+        let bound = source.attributes.iter().map(|(name, attribute)| (name.as_str(), *attribute));
+        let known: Vec<_> = bound.chain(Attribute::STANDARD_NAMES).collect();
+        let input = |(name, location): &(String, u32)| match known.iter().find(|(known, _)| known == name) {
+            Some(&(_, attribute)) => Ok((*location, attribute)),
+            None => {
+                let remedy = format!("bind it, as in `attributes = {{ {name} = \"position\" }}`");
+                Err(source.error(&format!("the attribute `{name}` has no data; {remedy}")))
+            }
+        };
+        Ok(Self { inputs: program.inputs.iter().map(input).collect::<Result<_>>()?, program })
+    }
+}
+
+pub struct ReadyDraw<'plan> {
+    pub draw: &'plan Draw,
+    program: Rc<gl::Program>,
+    vertices: gl::VertexArray,
+    /// One for each of the program's uniforms.
+    feeds: Vec<Feed<'plan>>,
+}
+
+enum Feed<'plan> {
+    /// Set all the same, because another draw may have changed it.
+    Initial,
+    Value(&'plan Animated<Value>),
+    Builtin(Builtin, usize),
+    TileTransform,
+    TileOrigin,
+    Image(u32, Image, Rc<gl::Sampler>),
+}
+
+impl<'plan> ReadyDraw<'plan> {
+    pub fn new(draw: &'plan Draw, linked: &Linked, plan: &Plan, uploads: &mut Uploads) -> Result<Self> {
+        let feed = |slot: &UniformSlot| match (draw.uniforms.iter().rfind(|given| given.name == slot.name), slot.kind) {
+            (Some(uniform), _) => Feed::new(slot, uniform, plan, uploads),
+            (None, _) if slot.name == TILE_TRANSFORM => Ok(Feed::TileTransform),
+            (None, _) if slot.name == TILE_ORIGIN => Ok(Feed::TileOrigin),
+            (None, UniformKind::Numbers { .. }) => Ok(Feed::Initial),
+            (None, UniformKind::Sampler { .. }) => {
+                let fault = format!("the sampler `{}` has no picture; give it a texture or a target", slot.name);
+                Err(plan.resources.programs[draw.program.0].error(&fault))
+            }
+        };
+        let feeds = linked.program.uniforms.iter().map(feed).collect::<Result<_>>()?;
+        let vertices = gl::VertexArray::new(&uploads.context, uploads.mesh(draw.mesh), &linked.inputs)?;
+        Ok(Self { draw, program: linked.program.clone(), vertices, feeds })
+    }
+
+    pub fn issue(&self, model: DMat4, stage: &Stage, placement: &Placement, surfaces: &Surfaces, uploads: &Uploads) {
+        let program = &self.program;
+        program.bind();
+        for (slot, feed) in program.uniforms.iter().zip(&self.feeds) {
+            match feed {
+                Feed::Initial => program.set(slot, &slot.initial),
+                Feed::Value(Animated::Fixed(value)) => program.set(slot, &value.0),
+                Feed::Value(value) => program.set(slot, &value.at(stage.moment.time).0),
+                Feed::Builtin(builtin, components) => program.set(slot, &stage.value(*builtin, model, *components).0),
+                Feed::TileTransform => program.set(slot, &placement.transform.to_array()),
+                Feed::TileOrigin => program.set(slot, &placement.origin.to_array()),
+                Feed::Image(unit, Image::Texture(id), sampler) => uploads.texture(*id).bind(*unit, sampler),
+                Feed::Image(unit, Image::Current(id), sampler) => surfaces.current(*id).bind(*unit, sampler),
+                Feed::Image(unit, Image::Previous(id), sampler) => surfaces.previous(*id).bind(*unit, sampler),
+            }
+        }
+        uploads.context.apply(&self.draw.state, (stage.view * model).determinant() < 0.0);
+        self.vertices.draw(uploads.mesh(self.draw.mesh), self.draw.instances);
+    }
+}
+
+impl<'plan> Feed<'plan> {
+    fn new(slot: &UniformSlot, uniform: &'plan Uniform, plan: &Plan, uploads: &mut Uploads) -> Result<Self> {
+        let mismatch = |given: &str, remedy: &str| {
+            let UniformSlot { name, type_name, .. } = slot;
+            let message = format!("the uniform `{name}` has the type {type_name}, but is given {given}; {remedy}");
+            Err(error_at(uniform.origin.as_ref(), message))
+        };
+        match (slot.kind, &uniform.source) {
+            (UniformKind::Sampler { unit, cube, shadow }, Source::Binding(binding)) => {
+                let (is_cube, format) = match binding.image {
+                    Image::Texture(id) => (plan.resources.textures[id.0].cube, plan.resources.textures[id.0].format),
+                    Image::Current(id) | Image::Previous(id) => (false, plan.attachment(id).format),
+                };
+                if is_cube != cube {
+                    return mismatch(if is_cube { "a cube map" } else { "a flat picture" }, "change one of them");
+                } else if shadow && !format.has_depth() {
+                    return mismatch("colours", "give it a target's depth, as `NAME.depth`");
+                }
+                Ok(Self::Image(unit, binding.image, uploads.prepare(plan, binding, shadow)?))
+            }
+            (UniformKind::Sampler { .. }, _) => mismatch("numbers", "give it the name of a texture or a target"),
+            (UniformKind::Numbers { .. }, Source::Binding(_)) => mismatch("a picture", "make it a sampler2D"),
+            (UniformKind::Numbers { components, .. }, &Source::Builtin(builtin)) => {
+                match miscounted(slot, &Stage::default().value(builtin, DMat4::IDENTITY, components)) {
+                    Some(given) => mismatch(&given, "change its type, or rename it"),
+                    None => Ok(Self::Builtin(builtin, components)),
+                }
+            }
+            (UniformKind::Numbers { whole, .. }, Source::Value(value)) => {
+                let first = value.at(plan.timeline.origin);
+                if let Some(given) = miscounted(slot, &first) {
+                    return mismatch(&given, &format!("give it {}", slot.initial.len()));
+                } else if whole && value.is_fixed() && first.0.iter().any(|number| number.fract() != 0.0) {
+                    return mismatch("a fraction", "give it whole numbers");
+                }
+                Ok(Self::Value(value))
+            }
+        }
+    }
+}
+
+/// What `value` is, if it has the wrong number of components for `slot`.
+fn miscounted(slot: &UniformSlot, value: &Value) -> Option<String> {
+    let (given, needed) = (value.0.len(), slot.initial.len());
+    let fits = match slot.kind {
+        // The compiler may have shortened an array to the part that is used.
+        UniformKind::Numbers { components, array: true, .. } => given >= needed && given % components == 0,
+        _ => given == needed,
+    };
+    (!fits).then(|| if given == 1 { "1 number".to_owned() } else { format!("{given} numbers") })
+}

@@ -1,0 +1,119 @@
+//! Draws frames on request, and reads them back.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+use bytemuck::cast_slice_mut;
+use image::{DynamicImage, ImageBuffer};
+
+use super::Renderer;
+use super::machine::Machine;
+use super::tiling::{Tile, Tiling};
+use crate::frame::{Frame, Precision, Size};
+use crate::gl::{self, ReadBack};
+use crate::plan::{Format, Plan, Rect};
+
+/// A plan that is set up on a renderer. It draws any frame, in any order.
+///
+/// With [feedback](Plan::has_feedback), going forward is cheap and going back replays from frame 0.
+pub struct Player<'plan> {
+    plan: &'plan Plan,
+    context: Rc<gl::Context>,
+    machine: Machine<'plan>,
+    /// Two, so that one frame can be on its way back while the next is drawn.
+    reads: [ReadBack; 2],
+    pub(super) tiling: Tiling,
+}
+
+impl<'plan> Player<'plan> {
+    pub(super) fn new(renderer: &Renderer, plan: &'plan Plan) -> Result<Self> {
+        let context = renderer.context.clone();
+        let _entered = context.enter()?;
+        let tiling = Tiling::choose(plan, context.driver())?;
+        let read = || ReadBack::new(&context, plan.output.precision.into());
+        let (machine, reads) = (Machine::new(renderer, plan, tiling.window_size())?, [read()?, read()?]);
+        Ok(Self { plan, context, machine, reads, tiling })
+    }
+
+    /// Draws the frame with this number.
+    pub fn frame(&mut self, index: u32) -> Result<Frame> {
+        let mut image = blank_image(self.plan.size, self.plan.output.precision);
+        self.draw_into(index, &mut image)?;
+        Ok(Frame { index, image })
+    }
+
+    /// Draws a frame as full-width bands of rows from the top, so that a huge one is never held whole.
+    pub fn bands(&mut self, index: u32) -> impl Iterator<Item = Result<DynamicImage>> {
+        self.tiling.bands().map(move |tiles| {
+            let size = Size::new(self.plan.size.width, tiles[0].core.size.height);
+            let mut band = blank_image(size, self.plan.output.precision);
+            self.draw_band(index, &tiles, bytes_of(&mut band))?;
+            Ok(band)
+        })
+    }
+
+    pub(super) fn draw_into(&mut self, index: u32, image: &mut DynamicImage) -> Result<()> {
+        let mut rest = bytes_of(image);
+        for tiles in self.tiling.bands() {
+            let band;
+            (band, rest) = rest.split_at_mut(self.bytes_in(self.plan.size.width) * tiles[0].core.size.height as usize);
+            self.draw_band(index, &tiles, band)?;
+        }
+        Ok(())
+    }
+
+    /// Draws an untiled frame and starts to read it, without waiting.
+    pub(super) fn start(&mut self, index: u32) {
+        let whole = self.plan.size.into();
+        self.reads.swap(0, 1);
+        self.reads[0].start(self.machine.draw(index, whole), whole);
+    }
+
+    /// Waits for the frame that was started last, or with `age` 1, the one before it.
+    pub(super) fn finish(&self, age: usize, image: &mut DynamicImage) -> Result<()> {
+        self.reads[age].finish(self.plan.size.into(), bytes_of(image))
+    }
+
+    fn draw_band(&mut self, index: u32, tiles: &[Tile], band: &mut [u8]) -> Result<()> {
+        let _entered = self.context.enter()?;
+        if let [only] = tiles {
+            return self.draw_tile(index, only, band);
+        }
+        let mut pixels = Vec::new();
+        for tile in tiles {
+            let (start, length) = (self.bytes_in(tile.core.x), self.bytes_in(tile.core.size.width));
+            pixels.resize(length * tile.core.size.height as usize, 0);
+            self.draw_tile(index, tile, &mut pixels)?;
+            for (row, part) in band.chunks_exact_mut(self.bytes_in(self.plan.size.width)).zip(pixels.chunks(length)) {
+                row[start..start + length].copy_from_slice(part);
+            }
+        }
+        Ok(())
+    }
+
+    fn draw_tile(&mut self, index: u32, &Tile { window, core }: &Tile, pixels: &mut [u8]) -> Result<()> {
+        let area = Rect { x: core.x - window.x, y: core.y - window.y, size: core.size };
+        self.reads[0].read(self.machine.draw(index, window), area, pixels)
+    }
+
+    fn bytes_in(&self, pixels: u32) -> usize {
+        pixels as usize * Format::from(self.plan.output.precision).bytes_per_pixel() as usize
+    }
+}
+
+pub(super) fn blank_image(Size { width, height }: Size, precision: Precision) -> DynamicImage {
+    match precision {
+        Precision::Eight => DynamicImage::ImageRgba8(ImageBuffer::new(width, height)),
+        Precision::Sixteen => DynamicImage::ImageRgba16(ImageBuffer::new(width, height)),
+        Precision::Float => DynamicImage::ImageRgba32F(ImageBuffer::new(width, height)),
+    }
+}
+
+fn bytes_of(image: &mut DynamicImage) -> &mut [u8] {
+    match image {
+        DynamicImage::ImageRgba8(pixels) => pixels,
+        DynamicImage::ImageRgba16(pixels) => cast_slice_mut(pixels),
+        DynamicImage::ImageRgba32F(pixels) => cast_slice_mut(pixels),
+        _ => unreachable!("frames come from `blank_image`"),
+    }
+}

@@ -1,0 +1,88 @@
+//! A plan's meshes, textures and samplers, as one context holds them.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use crate::gl;
+use crate::plan::{Attribute, Binding, Image, MeshId, Plan, Sampler, TextureId};
+use crate::world::{Animated, Mesh};
+
+pub struct Uploads {
+    pub context: Rc<gl::Context>,
+    meshes: Vec<UploadedMesh>,
+    textures: HashMap<TextureId, gl::Image>,
+    mipmapped: HashSet<TextureId>,
+    samplers: HashMap<(Sampler, bool), Rc<gl::Sampler>>,
+}
+
+struct UploadedMesh {
+    buffers: gl::MeshBuffers,
+    source: Animated<Arc<Mesh>>,
+    /// What the buffers hold, and the time that it was asked for.
+    shown: (Arc<Mesh>, f64),
+}
+
+impl Uploads {
+    /// Uploads each mesh with its `wanted` attributes.
+    pub fn new(context: &Rc<gl::Context>, plan: &Plan, wanted: &[Vec<Attribute>]) -> Result<Self> {
+        let time = plan.timeline.origin;
+        let upload = |(source, wanted): (&Animated<Arc<Mesh>>, &Vec<Attribute>)| {
+            let mesh = source.at(time);
+            let buffers = gl::MeshBuffers::new(context, &mesh, wanted)?;
+            Ok(UploadedMesh { buffers, source: source.clone(), shown: (mesh, time) })
+        };
+        let bindings = plan.passes.iter().flat_map(|pass| pass.bindings());
+        let mipmapped = bindings.filter_map(|(_, binding)| match binding.image {
+            Image::Texture(id) => binding.sampler.mipmaps.map(|_| id),
+            _ => None,
+        });
+        Ok(Self {
+            context: context.clone(),
+            meshes: plan.resources.meshes.iter().zip(wanted).map(upload).collect::<Result<_>>()?,
+            textures: HashMap::new(),
+            mipmapped: mipmapped.collect(),
+            samplers: HashMap::new(),
+        })
+    }
+
+    /// Uploads a binding's texture, if it has one that is new, and returns its sampler.
+    pub fn prepare(&mut self, plan: &Plan, binding: &Binding, compares_depth: bool) -> Result<Rc<gl::Sampler>> {
+        if let Image::Texture(id) = binding.image
+            && let Entry::Vacant(entry) = self.textures.entry(id)
+        {
+            let texture = &plan.resources.textures[id.0];
+            let image = gl::Image::upload(&self.context, texture, self.mipmapped.contains(&id));
+            entry.insert(image.with_context(|| format!("cannot upload {}", texture.label))?);
+        }
+        Ok(match self.samplers.entry((binding.sampler, compares_depth)) {
+            Entry::Occupied(entry) => entry.get().clone(),
+            Entry::Vacant(entry) => {
+                entry.insert(Rc::new(gl::Sampler::new(&self.context, binding.sampler, compares_depth)?)).clone()
+            }
+        })
+    }
+
+    /// Brings an animated mesh to `time`.
+    pub fn pose(&mut self, id: MeshId, time: f64) {
+        let UploadedMesh { buffers, source, shown } = &mut self.meshes[id.0];
+        if !source.is_fixed() && shown.1 != time {
+            let mesh = source.at(time);
+            if !Arc::ptr_eq(&mesh, &shown.0) {
+                buffers.fill(&mesh);
+            }
+            *shown = (mesh, time);
+        }
+    }
+
+    pub fn mesh(&self, id: MeshId) -> &gl::MeshBuffers {
+        &self.meshes[id.0].buffers
+    }
+
+    pub fn texture(&self, id: TextureId) -> &gl::Image {
+        &self.textures[&id]
+    }
+}

@@ -1,0 +1,24 @@
+//! The only place with glow and surfman. Every object is owned, and freed when dropped.
+//!
+//! Calls need their [`Context`] to be current, which [`Context::enter`] sees to. The `unsafe` blocks
+//! here are GL calls on live objects of that context; any that touches our memory says why that is sound.
+
+mod context;
+mod display;
+mod driver;
+mod framebuffer;
+mod image;
+mod mesh;
+mod object;
+mod program;
+mod read_back;
+mod state;
+
+pub use context::Context;
+pub use display::{Device, Unavailable};
+pub use driver::Driver;
+pub use framebuffer::{Clear, Framebuffer};
+pub use image::{Image, Sampler};
+pub use mesh::{MeshBuffers, VertexArray};
+pub use program::{Program, UniformKind, UniformSlot};
+pub use read_back::ReadBack;

@@ -1,0 +1,95 @@
+//! Lowers each kind of input to a plan.
+
+mod options;
+
+mod picture;
+
+pub mod scene;
+
+mod texture;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+pub use options::{Background, Options};
+
+use crate::assets::Assets;
+use crate::effect::{self, Effects, Picture};
+use crate::files::extension_of;
+use crate::format;
+use crate::frame::Size;
+use crate::plan::{Builder, Plan};
+
+const DEFAULT_SIZE: Size = Size::square(512);
+const SHADER_EXTENSIONS: &[&str] = &["glsl", "frag", "json"];
+
+/// The kinds of input, told apart by their extensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Scene,
+    Model,
+    Shader,
+    Picture,
+}
+
+impl Kind {
+    pub fn of(path: &Path) -> Option<Self> {
+        match extension_of(path).as_str() {
+            "toml" => Some(Self::Scene),
+            extension if format::model_extensions().any(|known| known == extension) => Some(Self::Model),
+            extension if SHADER_EXTENSIONS.contains(&extension) => Some(Self::Shader),
+            extension if format::picture::EXTENSIONS.contains(&extension) => Some(Self::Picture),
+            _ => None,
+        }
+    }
+}
+
+/// An input's own passes, before the effects.
+struct Lowered {
+    builder: Builder,
+    picture: Picture,
+    /// The options' effects, with the input's defaults.
+    effects: Effects,
+}
+
+/// Reads an input and plans how to draw it. `None` is the reference scene. It needs no GL.
+pub fn load(path: Option<&Path>, options: &Options) -> Result<Plan> {
+    options.validate()?;
+    let assets = Assets::default();
+    let Lowered { mut builder, picture, effects } = lower(path, options, &assets)?;
+    if let Some(cull) = options.cull {
+        builder.override_cull(cull);
+    }
+    for (name, value) in &options.uniforms {
+        builder.override_uniform(name, value)?;
+    }
+    let backdrop = options.background.and_then(Background::color);
+    let output = effect::finish(&mut builder, picture, &effects, backdrop, options.precision)?;
+    builder.build(output, options.timeline, options.tile_size, assets.into_record())
+}
+
+fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> Result<Lowered> {
+    let Some(path) = path else { return scene::lower(None, options, assets) };
+    let kind = Kind::of(path);
+    if options.texture.is_some() && kind != Some(Kind::Scene) {
+        bail!("--texture replaces a scene's picture, and {} is not a scene file; leave it out", path.display());
+    }
+    match kind {
+        Some(Kind::Scene) => scene::lower(Some(path), options, assets),
+
+        Some(Kind::Picture) => picture::lower(path, options, assets),
+
+        _ => {
+            assets.open(path)?;
+            bail!(
+                "cannot tell what {} is from its extension; give a scene file (toml), a model ({}), a shader ({}) \
+                 or a picture ({})",
+                path.display(),
+                format::model_extensions().collect::<Vec<_>>().join(", "),
+                SHADER_EXTENSIONS.join(", "),
+                format::picture::EXTENSIONS.join(", ")
+            )
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! A scene's passes.
+
+use anyhow::Result;
+use glam::Vec4;
+
+use super::Lowering;
+use super::draws::{Layers, Opacity};
+use super::either::{Either, OrFlag};
+use super::motion::{SceneCamera, lower_camera, lower_transform};
+use super::syntax::PassSpec;
+use super::targets::OUTPUT;
+use crate::color::srgb_to_linear;
+use crate::diagnostic::{Place, suggest};
+use crate::frame::Size;
+use crate::input::Background;
+use crate::plan::{AttachmentId, Draw, Load, Pass, Phase, Rect, Target};
+use crate::world::Shape;
+
+const MAX_INSTANCES: u32 = 10_000_000;
+
+impl<'a> Lowering<'a> {
+    pub(super) fn pass(&mut self, number: usize, spec: &'a PassSpec, at: Place<'a>) -> Result<()> {
+        let name = spec.target.as_deref().unwrap_or(OUTPUT);
+        let Some(target) = self.targets.get(name).map(|named| named.target.clone()) else {
+            let known = suggest(name, self.targets.keys().copied());
+            return Err(at.key("target").error(format!("undefined target `{name}`; {known}")));
+        };
+        let size = target.attachments().next().map_or(self.builder.size(), |id| self.builder.size_of(id));
+        let mut pass = Pass {
+            phase: if spec.once { Phase::Once } else { Phase::Sample },
+            viewport: spec.viewport.map(|shares| viewport(shares, size, at.key("viewport"))).transpose()?,
+            origin: Some(at.key("target").location()),
+            ..Pass::new(format!("pass {number}"), target)
+        };
+        self.choose_loads(&mut pass, spec, name == OUTPUT, at)?;
+        if let Some(camera) =
+            self.camera(spec, pass.viewport.map_or(size, |viewport| viewport.size), at.key("camera"))?
+        {
+            pass.camera = Some(camera.camera.clone());
+            self.output_camera = (name == OUTPUT).then_some(camera).or(self.output_camera.take());
+        }
+        let mut opacities = Vec::new();
+        for (draw, opacity) in self.draws(spec, at)? {
+            pass.draws.push(draw);
+            opacities.push(opacity);
+        }
+        for name in spec.style().uniforms.keys() {
+            if !pass.draws.iter().any(|draw| self.builder.program(draw.program).declares(name)) {
+                return Err(self.unknown_uniform(&pass.draws, name, at.key("uniforms").key(name)));
+            }
+        }
+        self.track_opacity(&pass, opacities.iter().all(|&opacity| opacity == Opacity::Kept));
+        self.warn_of_unset_uniforms(&pass);
+        self.builder.add_pass(pass);
+        Ok(())
+    }
+
+    /// By default a target is cleared by its first pass and kept by later ones.
+    fn choose_loads(&mut self, pass: &mut Pass, spec: &PassSpec, is_output: bool, at: Place) -> Result<()> {
+        let Target { color, depth } = pass.target.clone();
+        let is_fresh = |id: &AttachmentId| !self.drawn.contains(id);
+        let (fresh_color, fresh_depth) = (color.iter().any(is_fresh), depth.as_ref().is_some_and(is_fresh));
+        let is_first = fresh_color && !matches!(spec.clear, Some(Either::Other(false)));
+        pass.color = match &spec.clear {
+            Some(Either::Usual(numbers)) => {
+                let color = numbers.color(at.key("clear"))?.as_vec4();
+                // Other targets may hold data, so only the output's alpha is known to mean opacity.
+                Load::Clear(if is_output { (color.truncate() * color.w).extend(color.w) } else { color })
+            }
+            Some(Either::Other(true)) => Load::Clear(Vec4::ZERO),
+            None if fresh_color => Load::Clear(Vec4::ZERO),
+            _ => Load::Keep,
+        };
+        if let Some(background) = self.options.background.filter(|_| is_output && is_first) {
+            let is_linear = self.is_linear(color[0]);
+            let in_target = |channel| if is_linear { srgb_to_linear(channel) } else { channel };
+            pass.color =
+                Load::Clear(Background::color(background).map_or(Vec4::ZERO, |rgb| rgb.map(in_target).extend(1.0)));
+        }
+        let is_borrowed = !fresh_depth && fresh_color;
+        let follows = fresh_depth || pass.color != Load::Keep && !is_borrowed;
+        pass.depth = load(spec.clear_depth.as_ref(), follows, 1.0);
+        pass.stencil = load(spec.clear_stencil.as_ref(), follows, 0);
+        if pass.viewport.is_some() && (is_first || fresh_depth) {
+            let color = if is_first { Load::Clear(Vec4::ZERO) } else { Load::Keep };
+            let (depth, stencil) = (load(None, fresh_depth, 1.0), load(None, fresh_depth, 0));
+            self.builder.add_pass(Pass { color, depth, stencil, viewport: None, ..pass.clone() });
+        }
+        self.drawn.extend(pass.target.attachments().filter(|_| !spec.once));
+        Ok(())
+    }
+
+    fn camera(&mut self, spec: &'a PassSpec, viewport: Size, at: Place) -> Result<Option<SceneCamera>> {
+        match &spec.camera {
+            None => Ok(None),
+            Some(Either::Usual(camera)) => lower_camera(camera, at).map(Some),
+            Some(Either::Other(name)) => {
+                self.camera_aspects.entry(name).or_insert(viewport.aspect());
+                let undefined =
+                    || format!("undefined camera `{name}`; {}", suggest(name, self.cameras.keys().copied()));
+                self.cameras.get(name.as_str()).cloned().map(Some).ok_or_else(|| at.error(undefined()))
+            }
+        }
+    }
+
+    fn draws(&mut self, spec: &'a PassSpec, at: Place<'a>) -> Result<Vec<(Draw, Opacity)>> {
+        let style = spec.style();
+        if spec.draws.is_empty() && (style.shader.is_some() || style.texture.is_some() || style.color.is_some()) {
+            let plane = self.builder.shape(Shape::Plane);
+            let (draw, opacity) = self.draw(&Layers(&[(style, at)]), plane, true)?;
+            let is_plain = style.shader.is_none();
+            let flat = |draw: Draw| draw.with("u_model_view_projection", glam::DMat4::IDENTITY);
+            return Ok(vec![(if is_plain { flat(draw) } else { draw }, opacity)]);
+        }
+        let lower = |(index, own): (usize, &'a super::syntax::DrawSpec)| {
+            let (at_draw, mesh) = (at.key("draws").item(index), self.builder.shape(own.mesh));
+            let (mut draw, opacity) = self.draw(&Layers(&[(style, at), (own.style(), at_draw)]), mesh, false)?;
+            draw.transform = lower_transform(&own.transform, at_draw.key("transform"))?;
+            draw.instances = own.instances.unwrap_or(1);
+            let limit = format!("a draw can have at most {MAX_INSTANCES} instances");
+            at_draw.key("instances").require(draw.instances <= MAX_INSTANCES, limit)?;
+            Ok((draw, opacity))
+        };
+        spec.draws.iter().enumerate().map(lower).collect()
+    }
+
+    /// Knowing that the output is opaque saves the pass that would make its alpha straight.
+    fn track_opacity(&mut self, pass: &Pass, draws_keep_it: bool) {
+        for (index, id) in pass.target.color.iter().enumerate() {
+            let was_opaque = self.opaque.remove(id);
+            let starts_opaque = match pass.color {
+                Load::Clear(color) => color.w == 1.0 && (was_opaque || pass.viewport.is_none()),
+                _ => was_opaque,
+            };
+            // The built-in shader writes only the first attachment.
+            if starts_opaque && draws_keep_it && index == 0 {
+                self.opaque.insert(*id);
+            }
+        }
+    }
+
+    fn warn_of_unset_uniforms(&self, pass: &Pass) {
+        for draw in &pass.draws {
+            let program = self.builder.program(draw.program);
+            let given = draw.uniforms.iter().map(|uniform| &*uniform.name);
+            let given: Vec<_> = given.chain(self.options.uniforms.iter().map(|(name, _)| name.as_str())).collect();
+            for name in program.unset_uniforms(&given) {
+                let label = &program.label;
+                self.assets.warn(format!(
+                    "{label}: the uniform `{name}` has no value, so it is zero; set it under `uniforms`"
+                ));
+            }
+        }
+    }
+}
+
+fn load<T: Copy>(spec: Option<&OrFlag<T>>, by_default: bool, usual: T) -> Load<T> {
+    match spec.unwrap_or(&Either::Other(by_default)) {
+        Either::Usual(value) => Load::Clear(*value),
+        Either::Other(true) => Load::Clear(usual),
+        Either::Other(false) => Load::Keep,
+    }
+}
+
+fn viewport([x, y, width, height]: [f64; 4], target: Size, at: Place) -> Result<Rect> {
+    let is_inside = x >= 0.0 && y >= 0.0 && width > 0.0 && height > 0.0 && (x + width).max(y + height) <= 1.0 + 1e-6;
+    at.require(
+        is_inside,
+        "write the viewport as [x, y, width, height] in shares of the target, as in [0.5, 0, 0.5, 1]",
+    )?;
+    let edge = |share: f64, side: u32| (share * f64::from(side)).round() as u32;
+    let (left, bottom) = (edge(x, target.width), edge(y, target.height));
+    let size = Size::new(edge(x + width, target.width) - left, edge(y + height, target.height) - bottom);
+    Ok(Rect { x: left, y: bottom, size })
+}

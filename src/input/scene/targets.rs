@@ -1,0 +1,137 @@
+//! A scene's targets, and the output.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::either::Either;
+use super::syntax::{AttachmentSpec, AttachmentTable, Scene, TargetSpec};
+use crate::diagnostic::{Place, suggest};
+use crate::frame::Size;
+use crate::plan::{Attachment, AttachmentId, Builder, Extent, Filter, Format, Sampler, Target};
+use crate::world::Wrap;
+
+/// The name by which passes refer to the output.
+pub const OUTPUT: &str = "output";
+const MAX_MULTIPLE: f64 = 8.0;
+
+pub struct SceneTarget {
+    pub target: Target,
+    pub sampler: Sampler,
+}
+
+/// How the output is drawn where the scene does not say.
+pub struct OutputDefaults {
+    pub format: Format,
+    /// The supersampling factor, which targets that follow the output share.
+    pub scale: u32,
+}
+
+pub fn lower_targets<'a>(
+    scene: &'a Scene,
+    root: Place,
+    defaults: &OutputDefaults,
+    builder: &mut Builder,
+) -> Result<BTreeMap<&'a str, SceneTarget>> {
+    let (output, at_output) = (&scene.output, root.key(OUTPUT));
+    let is_resized = output.size.is_some() || output.power_of_two;
+    at_output.require(!is_resized, "the output's size is the `size` at the top of the file; move it there")?;
+    let is_taken = scene.targets.contains_key(OUTPUT);
+    root.key("targets").key(OUTPUT).require(!is_taken, "`output` is taken; write [output], or choose another name")?;
+
+    let named = scene.targets.iter().map(|(name, spec)| (name.as_str(), spec, root.key("targets").key(name)));
+    let mut specs: Vec<_> = named.chain([(OUTPUT, output, at_output)]).collect();
+    // Those that borrow an attachment come after those that own theirs.
+    specs.sort_by_key(|(_, spec, _)| spec.colors().iter().chain(spec.depth_spec()).any(|spec| lender(spec).is_some()));
+    let mut targets = BTreeMap::new();
+    for (name, spec, at) in specs {
+        let extent = spec.extent(builder.size(), defaults.scale, at.key("size"))?;
+        let samples = spec.samples.unwrap_or(1).max(1);
+        at.key("samples").require(samples <= 64, "drivers take at most 64 samples; 4 is usual")?;
+        let template = |label: String, format| Attachment { samples, ..Attachment::new(label, extent, format) };
+        let mut maker = Maker { builder, targets: &targets };
+
+        let mut color = Vec::new();
+        let usual = if name == OUTPUT { defaults.format } else { Format::Rgba8 };
+        for (index, spec) in spec.colors().iter().enumerate() {
+            let label = if index == 0 { format!("`{name}`") } else { format!("`{name}.color{index}`") };
+            color.push(maker.attachment(Some(spec), template(label, usual), at.key("color").item(index))?);
+        }
+        if spec.color.is_none() {
+            color.push(maker.attachment(None, template(format!("`{name}`"), usual), at)?);
+        }
+        let has_depth = spec.stencil || !matches!(spec.depth, Some(Either::Other(false)));
+        let usual = if spec.stencil { Format::Depth24Stencil8 } else { Format::Depth24 };
+        let depth = has_depth
+            .then(|| maker.attachment(spec.depth_spec(), template(format!("`{name}.depth`"), usual), at.key("depth")))
+            .transpose()?;
+        let mipmaps = spec.mipmaps.then_some(Filter::Linear);
+        let sampler = Sampler { mipmaps, ..Sampler::new(spec.filter, spec.wrap.unwrap_or(Wrap::Clamp)) };
+        targets.insert(name, SceneTarget { target: Target { color, depth }, sampler });
+    }
+    at_output.require(!targets[OUTPUT].target.color.is_empty(), "the output needs a colour attachment")?;
+    Ok(targets)
+}
+
+impl TargetSpec {
+    fn colors(&self) -> &[AttachmentSpec] {
+        self.color.as_ref().map_or(&[], |colors| colors.as_slice())
+    }
+
+    fn depth_spec(&self) -> Option<&AttachmentSpec> {
+        if let Some(Either::Usual(spec)) = &self.depth { Some(spec) } else { None }
+    }
+
+    fn extent(&self, output: Size, scale: u32, at: Place) -> Result<Extent> {
+        let size = match self.size.as_ref().unwrap_or(&Either::Usual(1.0)) {
+            &Either::Other([width, height]) => Size::new(width, height),
+            Either::Usual(1.0) if !self.power_of_two => return Ok(Extent::Times(scale)),
+            &Either::Usual(multiple) => {
+                let remedy = format!("one number is a multiple of the output's size, up to {MAX_MULTIPLE}");
+                at.require(multiple > 0.0 && multiple <= MAX_MULTIPLE, remedy + "; write pixels as [width, height]")?;
+                output.scaled(multiple * f64::from(scale))
+            }
+        };
+        let Size { width, height } = at.blame(size.validated())?;
+        let rounded = Size::new(width.next_power_of_two(), height.next_power_of_two());
+        Ok(Extent::Fixed(if self.power_of_two { rounded } else { size }))
+    }
+}
+
+fn lender(spec: &AttachmentSpec) -> Option<&str> {
+    if let Either::Other(table) = spec { table.from.as_deref() } else { None }
+}
+
+struct Maker<'a, 'name> {
+    builder: &'a mut Builder,
+    targets: &'a BTreeMap<&'name str, SceneTarget>,
+}
+
+impl Maker<'_, '_> {
+    /// Adds `template`, with whatever `spec` changes in it, or finds the attachment that `spec` borrows.
+    fn attachment(&mut self, spec: Option<&AttachmentSpec>, template: Attachment, at: Place) -> Result<AttachmentId> {
+        let is_depth = template.format.has_depth();
+        if let Some(name) = spec.and_then(lender) {
+            let known = || suggest(name, self.targets.keys().copied());
+            let missing = || at.error(format!("no target `{name}` has such an attachment of its own; {}", known()));
+            let Target { color, depth } = &self.targets.get(name).ok_or_else(missing)?.target;
+            return if is_depth { *depth } else { color.first().copied() }.ok_or_else(missing);
+        }
+        let (format, storage) = match spec {
+            Some(&Either::Usual(format)) => (format, None),
+            Some(&Either::Other(AttachmentTable { format, storage, .. })) => {
+                (format.unwrap_or(template.format), storage)
+            }
+            None => (template.format, None),
+        };
+        let expected =
+            if is_depth { "a depth format, such as \"depth24\"" } else { "a colour format, such as \"rgba8\"" };
+        at.require(format.has_depth() == is_depth, format!("expected {expected}"))?;
+        let format = match format {
+            Format::Depth32f | Format::Depth32fStencil8 if template.format.has_stencil() => Format::Depth32fStencil8,
+            _ if template.format.has_stencil() => Format::Depth24Stencil8,
+            _ => format,
+        };
+        Ok(self.builder.add_attachment(Attachment { format, storage, ..template }))
+    }
+}

@@ -1,0 +1,55 @@
+//! Turns pictures into textures.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use bytemuck::cast_slice;
+use image::{ColorType, DynamicImage, Primitive};
+
+use crate::assets::Assets;
+use crate::format::picture::{self, Content};
+use crate::frame::Size;
+use crate::plan::{Format, Texture};
+
+/// Larger pictures are shrunk to this, which drivers of the last decade all take.
+pub const MAX_TEXTURE: Size = Size::square(16_384);
+
+/// Reads a picture file, upright and inside `bounds`.
+pub fn read_picture(path: &Path, bounds: Size, assets: &Assets) -> Result<DynamicImage> {
+    picture::decode(&assets.bytes(path)?, Content::Photo, bounds)
+        .with_context(|| format!("cannot read the picture {}", path.display()))
+}
+
+pub fn is_opaque(image: &DynamicImage) -> bool {
+    match image {
+        _ if !image.color().has_alpha() => true,
+        DynamicImage::ImageRgba8(pixels) => pixels.pixels().all(|pixel| pixel[3] == u8::MAX),
+        _ => image.to_rgba16().pixels().all(|pixel| pixel[3] == u16::MAX),
+    }
+}
+
+/// A texture that is upright where v = 0 is the bottom, as in GL. It keeps the picture's precision.
+pub fn upright_texture(label: impl Into<String>, image: &DynamicImage, premultiplied: bool) -> Texture {
+    let (image, scale) = (image.flipv(), premultiplied && image.color().has_alpha());
+    let size = Size::of(&image);
+    let (format, bytes) = match image.color() {
+        ColorType::Rgb32F | ColorType::Rgba32F => {
+            (Format::Rgba32f, cast_slice(&weighted(image.into_rgba32f().into_raw(), scale, |x| x)).to_vec())
+        }
+        ColorType::L16 | ColorType::La16 | ColorType::Rgb16 | ColorType::Rgba16 => {
+            let channels = weighted(image.into_rgba16().into_raw(), scale, |x| (x + 0.5) as u16);
+            (Format::Rgba16, cast_slice(&channels).to_vec())
+        }
+        _ => (Format::Rgba8, weighted(image.into_rgba8().into_raw(), scale, |x| (x + 0.5) as u8)),
+    };
+    Texture { label: label.into(), size, format, cube: false, levels: vec![bytes] }
+}
+
+/// RGBA channels, with colour multiplied by alpha if `by_alpha`.
+fn weighted<T: Primitive + Into<f32>>(mut channels: Vec<T>, by_alpha: bool, store: fn(f32) -> T) -> Vec<T> {
+    for pixel in channels.chunks_exact_mut(4).take_while(|_| by_alpha) {
+        let alpha = pixel[3].into() / T::DEFAULT_MAX_VALUE.into();
+        pixel[..3].iter_mut().for_each(|channel| *channel = store((*channel).into() * alpha));
+    }
+    channels
+}

@@ -1,0 +1,173 @@
+//! Collects a plan's parts and validates them.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::*;
+use crate::diagnostic::{error_at, suggest};
+use crate::glsl::{Defines, Shader, Stage, embedded};
+use crate::world::Shape;
+
+/// A plan in the making.
+#[derive(Debug)]
+pub struct Builder {
+    size: Size,
+    resources: Resources,
+    passes: Vec<Pass>,
+    shutter: Option<Shutter>,
+    shapes: Vec<(Shape, MeshId)>,
+}
+
+impl Builder {
+    /// Starts a plan whose frames have this size.
+    pub fn new(size: Size) -> Self {
+        Self { size, resources: Resources::default(), passes: Vec::new(), shutter: None, shapes: Vec::new() }
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn add_attachment(&mut self, attachment: Attachment) -> AttachmentId {
+        AttachmentId(push(&mut self.resources.attachments, attachment))
+    }
+
+    pub fn attachment(&self, id: AttachmentId) -> &Attachment {
+        &self.resources.attachments[id.0]
+    }
+
+    pub fn size_of(&self, id: AttachmentId) -> Size {
+        self.attachment(id).extent.beside(self.size)
+    }
+
+    pub fn add_texture(&mut self, texture: impl Into<Arc<Texture>>) -> TextureId {
+        TextureId(push(&mut self.resources.textures, texture.into()))
+    }
+
+    /// An animated mesh must keep the same kinds of vertex data at all times.
+    pub fn add_mesh(&mut self, mesh: Animated<Arc<Mesh>>) -> MeshId {
+        MeshId(push(&mut self.resources.meshes, mesh))
+    }
+
+    pub fn shape(&mut self, shape: Shape) -> MeshId {
+        self.shapes.iter().find(|(known, _)| *known == shape).map(|(_, id)| *id).unwrap_or_else(|| {
+            let id = self.add_mesh(Arc::new(shape.mesh()).into());
+            self.shapes.push((shape, id));
+            id
+        })
+    }
+
+    pub fn add_program(&mut self, program: Program) -> ProgramId {
+        ProgramId(push(&mut self.resources.programs, program))
+    }
+
+    pub fn program(&self, id: ProgramId) -> &Program {
+        &self.resources.programs[id.0]
+    }
+
+    /// The vertex stage of full-screen draws. It gives `v_uv`, from 0 to 1 across the viewport.
+    pub fn full_screen_vertex_shader() -> Shader {
+        Shader::built_in(Stage::Vertex, Defines::default(), embedded!("full_screen.vert"))
+    }
+
+    /// A draw that runs `fragment` on every pixel of the viewport.
+    pub fn full_screen(&mut self, label: &str, fragment: Shader) -> Draw {
+        let program = self.add_program(Program::new(label, Self::full_screen_vertex_shader(), fragment));
+        Draw::new(program, self.shape(Shape::Plane), State::OVERLAY)
+    }
+
+    pub fn add_pass(&mut self, pass: Pass) {
+        self.passes.push(pass);
+    }
+
+    pub fn set_shutter(&mut self, shutter: Shutter) {
+        self.shutter = Some(shutter);
+    }
+
+    /// Sets the culling of every draw so far that is seen through a camera.
+    pub fn override_cull(&mut self, cull: Cull) {
+        for draw in self.passes.iter_mut().filter(|pass| pass.camera.is_some()).flat_map(|pass| &mut pass.draws) {
+            draw.state.cull = cull;
+        }
+    }
+
+    /// Gives a value to every uniform of this name in the user's own shaders.
+    pub fn override_uniform(&mut self, name: &str, value: &Value) -> Result<()> {
+        let programs = &self.resources.programs;
+        if !programs.iter().any(|program| program.declares(name)) {
+            let known: BTreeSet<_> =
+                programs.iter().flat_map(Program::declared_uniforms).map(|found| &*found.name).collect();
+            bail!("--set: no shader of this input has a uniform `{name}`; {}", suggest(name, known));
+        }
+        for draw in self.passes.iter_mut().flat_map(|pass| &mut pass.draws) {
+            if programs[draw.program.0].declares(name) {
+                draw.uniforms.retain(|uniform| uniform.name != name);
+                draw.uniforms.push(Uniform::new(name.to_owned(), value.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn build(mut self, output: Output, timeline: Timeline, tile_size: Option<u32>, record: Record) -> Result<Plan> {
+        self.passes.sort_by_key(|pass| pass.phase);
+        self.passes.iter().try_for_each(|pass| self.validate(pass))?;
+        self.detach_idle_depth();
+        let usage = flow::trace(&self.resources.attachments, &self.passes)?;
+        let Self { size, resources, passes, shutter, .. } = self;
+        Ok(Plan { size, timeline, tile_size, resources, passes, usage, shutter, output, record })
+    }
+
+    /// Drops depth buffers that cannot change a picture. On the CPU one costs a third of a simple pass.
+    fn detach_idle_depth(&mut self) {
+        let mut busy: BTreeSet<_> = self.passes.iter().flat_map(Pass::sampled).collect();
+        let mut tested = BTreeSet::new();
+        for pass in &self.passes {
+            let Some(depth) = pass.target.depth else { continue };
+            let uses_depth = |draw: &&Draw| draw.state.depth_test != Compare::Always || draw.state.depth_write;
+            let is_first_and_flat = |draw| pass.depth == Load::Clear(1.0) && tested.insert(depth) && self.is_flat(draw);
+            if pass.target.color.is_empty()
+                || self.attachment(depth).format.has_stencil()
+                || !pass.draws.iter().filter(uses_depth).all(is_first_and_flat)
+            {
+                busy.insert(depth);
+            }
+        }
+        for pass in &mut self.passes {
+            pass.target.depth.take_if(|depth| !busy.contains(depth));
+        }
+    }
+
+    /// Whether a draw passes the depth test everywhere when it is alone.
+    fn is_flat(&self, draw: &Draw) -> bool {
+        self.shapes.iter().any(|&(shape, mesh)| mesh == draw.mesh && shape.is_flat())
+            && self.program(draw.program).is_built_in()
+            && draw.state.depth_test == Compare::Less
+    }
+
+    fn validate(&self, pass: &Pass) -> Result<()> {
+        let fault = |message: String| Err(error_at(pass.origin.as_ref(), format!("{}: {message}", pass.label)));
+        let Some(first) = pass.target.attachments().next() else {
+            return fault("its target has no attachments; give it a colour or a depth".to_owned());
+        };
+        let describe = |id| match self.attachment(id) {
+            Attachment { label, samples: 1, .. } => format!("{label} is {}", self.size_of(id)),
+            Attachment { label, samples, .. } => format!("{label} is {} with {samples} samples", self.size_of(id)),
+        };
+        let shape = |id| (self.size_of(id), self.attachment(id).samples);
+        if let Some(odd) = pass.target.attachments().find(|&id| shape(id) != shape(first)) {
+            let (first, odd) = (describe(first), describe(odd));
+            return fault(format!("attachments of different sizes: {first} but {odd}; make them match"));
+        }
+        let has_stencil = pass.target.depth.is_some_and(|id| self.attachment(id).format.has_stencil());
+        if !has_stencil && pass.draws.iter().any(|draw| draw.state.stencil.is_some()) {
+            return fault("it uses the stencil test, but its target has no stencil; add `stencil = true`".to_owned());
+        }
+        Ok(())
+    }
+}
+
+fn push<T>(list: &mut Vec<T>, item: T) -> usize {
+    list.push(item);
+    list.len() - 1
+}

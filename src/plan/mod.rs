@@ -1,0 +1,105 @@
+//! The plan: what to draw, as validated and immutable data. Every input lowers to one.
+
+mod builder;
+mod flow;
+mod pass;
+mod resource;
+mod state;
+mod uniform;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use builder::Builder;
+pub use flow::Usage;
+pub use pass::*;
+pub use resource::*;
+pub use state::*;
+pub use uniform::*;
+
+use crate::assets::Record;
+use crate::frame::{Precision, Size};
+use crate::timeline::Timeline;
+use crate::world::{Animated, Mesh};
+
+/// Everything needed to draw any frame of one input. Threads can share it.
+#[derive(Debug)]
+pub struct Plan {
+    pub(crate) size: Size,
+    pub(crate) timeline: Timeline,
+    /// The longest side of a tile, where the user wants tiles.
+    pub(crate) tile_size: Option<u32>,
+    pub(crate) resources: Resources,
+    /// In the order in which they run.
+    pub(crate) passes: Vec<Pass>,
+    /// What the passes do with each attachment.
+    pub(crate) usage: Vec<Usage>,
+    pub(crate) shutter: Option<Shutter>,
+    pub(crate) output: Output,
+    pub(crate) record: Record,
+}
+
+/// What passes refer to by id.
+#[derive(Debug, Default)]
+pub struct Resources {
+    pub attachments: Vec<Attachment>,
+    pub textures: Vec<Arc<Texture>>,
+    pub meshes: Vec<Animated<Arc<Mesh>>>,
+    pub programs: Vec<Program>,
+}
+
+/// The attachment that is read back. It holds the pixels of a [`Frame`](crate::frame::Frame), bottom row first.
+#[derive(Clone, Copy, Debug)]
+pub struct Output {
+    pub attachment: AttachmentId,
+    pub precision: Precision,
+    /// Whether every alpha is known to be 1.
+    pub opaque: bool,
+}
+
+/// Samples of time within each frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shutter {
+    pub samples: u32,
+    /// How long it is open, where 360 is a whole frame.
+    pub degrees: f64,
+}
+
+impl Shutter {
+    /// How far into the frame a sample lies, as a share of it.
+    pub fn offset(self, sample: u32) -> f64 {
+        (f64::from(sample) + 0.5) / f64::from(self.samples) * self.degrees / 360.0
+    }
+}
+
+impl Plan {
+    pub(crate) fn attachment(&self, id: AttachmentId) -> &Attachment {
+        &self.resources.attachments[id.0]
+    }
+
+    /// The size of its frames.
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// Whether every pixel is known to be opaque.
+    pub fn is_opaque(&self) -> bool {
+        self.output.opaque
+    }
+
+    /// Whether a frame depends on the one before, so that earlier frames must be replayed to reach it.
+    pub fn has_feedback(&self) -> bool {
+        self.usage.iter().any(Usage::persists)
+    }
+
+    /// Every file that loading read, or looked for and did not find.
+    pub fn files(&self) -> &BTreeSet<PathBuf> {
+        &self.record.files
+    }
+
+    /// What the user should know about the input, such as a missing texture.
+    pub fn warnings(&self) -> &[String] {
+        &self.record.warnings
+    }
+}

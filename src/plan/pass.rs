@@ -1,0 +1,153 @@
+//! Passes and their draws.
+
+use std::borrow::Cow;
+
+use glam::{DMat4, DVec3, Vec4};
+
+use super::{AttachmentId, Binding, MeshId, ProgramId, Source, State, Uniform};
+use crate::diagnostic::Location;
+use crate::frame::Size;
+use crate::world::{Animated, Camera};
+
+/// When a pass runs. Phases run in this order, and passes within one in the order added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    /// Before the first frame, at the time of frame 0.
+    Once,
+    /// Once a frame, before its samples.
+    Frame,
+    /// Once a shutter sample, which is once a frame without motion blur.
+    Sample,
+    /// Once a frame, after its samples.
+    Present,
+}
+
+/// The attachments of a framebuffer.
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    pub color: Vec<AttachmentId>,
+    /// Depth, or depth and stencil.
+    pub depth: Option<AttachmentId>,
+}
+
+impl Target {
+    pub fn attachments(&self) -> impl Iterator<Item = AttachmentId> {
+        self.color.iter().copied().chain(self.depth)
+    }
+}
+
+impl From<AttachmentId> for Target {
+    fn from(color: AttachmentId) -> Self {
+        Self { color: vec![color], depth: None }
+    }
+}
+
+/// What a pass starts from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Load<T> {
+    Clear(T),
+    /// What is there. For an attachment's first pass in a frame, that is the previous frame.
+    Keep,
+    /// Anything: the pass writes every pixel.
+    Discard,
+}
+
+impl<T> Load<T> {
+    pub fn cleared(self) -> Option<T> {
+        match self {
+            Self::Clear(value) => Some(value),
+            Self::Keep | Self::Discard => None,
+        }
+    }
+}
+
+/// Pixels, counted from the lower left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rect {
+    pub x: u32,
+    pub y: u32,
+    pub size: Size,
+}
+
+impl From<Size> for Rect {
+    fn from(size: Size) -> Self {
+        Self { x: 0, y: 0, size }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Pass {
+    pub label: String,
+    pub phase: Phase,
+    pub target: Target,
+    pub color: Load<Vec4>,
+    pub depth: Load<f32>,
+    pub stencil: Load<u8>,
+    /// The part of the target that is cleared and drawn: all of it by default.
+    pub viewport: Option<Rect>,
+    /// Without one, the view and projection are the identity.
+    pub camera: Option<Animated<Camera>>,
+    pub draws: Vec<Draw>,
+    pub origin: Option<Location>,
+}
+
+impl Pass {
+    /// A pass that runs for each sample, and clears its target to transparent black and the far plane.
+    pub fn new(label: impl Into<String>, target: impl Into<Target>) -> Self {
+        Self {
+            label: label.into(),
+            phase: Phase::Sample,
+            target: target.into(),
+            color: Load::Clear(Vec4::ZERO),
+            depth: Load::Clear(1.0),
+            stencil: Load::Clear(0),
+            viewport: None,
+            camera: None,
+            draws: Vec::new(),
+            origin: None,
+        }
+    }
+
+    /// A pass whose one draw writes every pixel.
+    pub fn covering(label: impl Into<String>, target: impl Into<Target>, draw: Draw) -> Self {
+        Self { color: Load::Discard, draws: vec![draw], ..Self::new(label, target) }
+    }
+
+    /// Every picture that its draws sample.
+    pub fn bindings(&self) -> impl Iterator<Item = (&Uniform, &Binding)> {
+        self.draws.iter().flat_map(|draw| &draw.uniforms).filter_map(|uniform| match &uniform.source {
+            Source::Binding(binding) => Some((uniform, binding)),
+            _ => None,
+        })
+    }
+
+    /// Every attachment that its draws sample, from this frame or the one before.
+    pub fn sampled(&self) -> impl Iterator<Item = AttachmentId> {
+        self.bindings().filter_map(|(_, binding)| binding.image.attachment())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Draw {
+    pub program: ProgramId,
+    pub mesh: MeshId,
+    pub transform: Animated<DMat4>,
+    pub state: State,
+    pub uniforms: Vec<Uniform>,
+    pub instances: u32,
+    /// A point in the mesh's space. Draws that have one come after the others, the farthest first.
+    pub sort_point: Option<DVec3>,
+}
+
+impl Draw {
+    pub fn new(program: ProgramId, mesh: MeshId, state: State) -> Self {
+        let transform = DMat4::IDENTITY.into();
+        Self { program, mesh, transform, state, uniforms: Vec::new(), instances: 1, sort_point: None }
+    }
+
+    /// The same draw with one more uniform.
+    pub fn with(mut self, name: impl Into<Cow<'static, str>>, source: impl Into<Source>) -> Self {
+        self.uniforms.push(Uniform::new(name, source));
+        self
+    }
+}

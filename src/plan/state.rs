@@ -1,0 +1,123 @@
+//! The fixed-function state of a draw.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Compare {
+    Never,
+    Less,
+    Equal,
+    #[serde(alias = "lequal")]
+    LessEqual,
+    Greater,
+    #[serde(alias = "notequal")]
+    NotEqual,
+    #[serde(alias = "gequal")]
+    GreaterEqual,
+    Always,
+}
+
+/// Which faces are not drawn. A mirroring transform does not turn a face around.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Cull {
+    #[default]
+    None,
+    Back,
+    Front,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Factor {
+    Zero,
+    One,
+    SrcColor,
+    OneMinusSrcColor,
+    DstColor,
+    OneMinusDstColor,
+    SrcAlpha,
+    OneMinusSrcAlpha,
+    DstAlpha,
+    OneMinusDstAlpha,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Equation {
+    #[default]
+    Add,
+    Subtract,
+    ReverseSubtract,
+    Min,
+    Max,
+}
+
+/// How a draw's colour joins what is there. Each pair is the source's factor and the destination's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blend {
+    pub color: [Factor; 2],
+    pub alpha: [Factor; 2],
+    pub equation: Equation,
+}
+
+impl Blend {
+    /// Premultiplied colour over what is there.
+    pub const OVER: Self = Self::with(Factor::One, Factor::OneMinusSrcAlpha);
+    pub const ADD: Self = Self::with(Factor::One, Factor::One);
+
+    pub const fn with(source: Factor, destination: Factor) -> Self {
+        Self { color: [source, destination], alpha: [source, destination], equation: Equation::Add }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StencilOp {
+    #[default]
+    Keep,
+    Zero,
+    Replace,
+    Increment,
+    Decrement,
+    Invert,
+    IncrementWrap,
+    DecrementWrap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stencil {
+    pub test: Compare,
+    pub reference: u8,
+    pub read_mask: u8,
+    pub write_mask: u8,
+    pub on_fail: StencilOp,
+    pub on_depth_fail: StencilOp,
+    pub on_pass: StencilOp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct State {
+    pub depth_test: Compare,
+    pub depth_write: bool,
+    pub color_write: bool,
+    pub stencil: Option<Stencil>,
+    pub blend: Option<Blend>,
+    pub cull: Cull,
+}
+
+impl State {
+    /// For geometry: nearer surfaces hide farther ones.
+    pub const SOLID: Self = Self { depth_test: Compare::Less, depth_write: true, ..Self::OVERLAY };
+    /// For full-screen draws: depth plays no part.
+    pub const OVERLAY: Self = Self {
+        depth_test: Compare::Always,
+        depth_write: false,
+        color_write: true,
+        stencil: None,
+        blend: None,
+        cull: Cull::None,
+    };
+}
