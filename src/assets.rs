@@ -1,14 +1,14 @@
 //! Reading users' files, and keeping a record of what a load read and warned of.
 
-use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Error, Result, anyhow, bail, ensure};
+use anyhow::{Error, Result, anyhow, ensure};
 
 /// What a load depended on, and what the user should hear about it.
 #[derive(Clone, Debug, Default)]
@@ -22,9 +22,16 @@ pub struct Record {
 #[derive(Debug, Default)]
 pub struct Assets {
     record: Mutex<Record>,
+    /// The only folder that may be read, then single files that may be too.
+    fence: Option<(PathBuf, Vec<PathBuf>)>,
 }
 
 impl Assets {
+    /// For a stranger's file: nothing outside `root` is read, whatever names it, but for the user's `own` files.
+    pub fn confined(root: &Path, own: Vec<PathBuf>) -> Self {
+        Self { fence: Some((root.canonicalize().unwrap_or_else(|_| root.to_owned()), own)), ..Self::default() }
+    }
+
     /// Opens an ordinary file, refusing an empty one, a Git LFS pointer and a saved web page.
     pub fn open(&self, path: &Path) -> Result<File> {
         let file = self.open_any(path)?;
@@ -71,14 +78,7 @@ impl Assets {
                 _ => {}
             }
         }
-        match outside {
-            Some(path) => bail!(
-                "{} is outside the asset root {}; to allow it, pass --asset-root with a folder that holds both",
-                path.display(),
-                root.display()
-            ),
-            None => Ok(None),
-        }
+        outside.map_or(Ok(None), |path| Err(outside_error(&path, &root)))
     }
 
     /// Tells the user something, once.
@@ -100,6 +100,10 @@ impl Assets {
 
     fn open_any(&self, path: &Path) -> Result<File> {
         self.record().files.insert(path.to_owned());
+        if let Some((root, _)) = self.fence.as_ref().filter(|(_, own)| !own.iter().any(|file| file == path)) {
+            let real = path.canonicalize().map_err(|error| read_error(path, &error))?;
+            ensure!(real.starts_with(root), outside_error(&real, root));
+        }
         // Asked before opening, because opening a named pipe waits for ever.
         let metadata = fs::metadata(path).map_err(|error| read_error(path, &error))?;
         ensure!(metadata.is_file(), "{} is not an ordinary file; give the path of a file", path.display());
@@ -124,13 +128,40 @@ fn read_all(mut file: File, path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn find_in_any_case(folder: &Path, reference: &Path) -> Option<PathBuf> {
-    let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
+/// Refuses a file that an input may not read.
+pub(crate) fn outside_error(path: &Path, root: &Path) -> Error {
+    anyhow!(
+        "{} is outside the asset root {}; to allow it, pass --asset-root with a folder that holds both",
+        path.display(),
+        root.display()
+    )
+}
+
+/// `reference` below `folder`, with each name spelled as it is on disk.
+pub(crate) fn find_in_any_case(folder: &Path, reference: &Path) -> Option<PathBuf> {
     reference.components().try_fold(folder.to_owned(), |found, component| match component {
-        Component::Normal(name) if !found.join(name).exists() => {
-            let entries = fs::read_dir(&found).ok()?.flatten();
-            entries.filter(|entry| lower(&entry.file_name()) == lower(name)).map(|entry| entry.path()).min()
-        }
+        Component::Normal(name) if !found.join(name).exists() => Some(found.join(spelling_in(&found, name)?)),
         _ => Some(found.join(component)),
     })
+}
+
+/// Listings are kept until their folder changes, so that many models in one folder do not each read all of it.
+fn spelling_in(folder: &Path, name: &OsStr) -> Option<OsString> {
+    const MOST_KEPT: usize = 16;
+    type Listing = HashMap<String, OsString>;
+    static LISTINGS: Mutex<BTreeMap<(u64, u64, i64, i64), Listing>> = Mutex::new(BTreeMap::new());
+
+    let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
+    let state = fs::metadata(folder).ok()?;
+    let key = (state.dev(), state.ino(), state.ctime(), state.ctime_nsec());
+    let mut listings = LISTINGS.lock().unwrap_or_else(PoisonError::into_inner);
+    if !listings.contains_key(&key) {
+        listings.retain(|kept, _| (kept.0, kept.1) != (key.0, key.1));
+        if listings.len() >= MOST_KEPT {
+            listings.clear();
+        }
+        let names: BTreeSet<_> = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name()).collect();
+        listings.insert(key, names.into_iter().rev().map(|name| (lower(&name), name)).collect());
+    }
+    listings[&key].get(&lower(name)).cloned()
 }

@@ -55,8 +55,12 @@ struct Lowered {
 
 /// Reads an input and plans how to draw it. `None` is the reference scene. It needs no GL.
 pub fn load(path: Option<&Path>, options: &Options) -> Result<Plan> {
+    load_through(Assets::default(), path, options)
+}
+
+/// As [`load`], reading every file through `assets`.
+pub fn load_through(assets: Assets, path: Option<&Path>, options: &Options) -> Result<Plan> {
     options.validate()?;
-    let assets = Assets::default();
     let Lowered { mut builder, picture, effects } = lower(path, options, &assets)?;
     if let Some(cull) = options.cull {
         builder.override_cull(cull);
