@@ -4,4 +4,8 @@ mod encoders;
 
 mod meshes;
 
+mod outputs;
+
+mod resume;
+
 mod support;
