@@ -1,9 +1,12 @@
 //! The command line: the only place with clap, printing and exit codes.
 
+mod cases;
+mod check;
 mod compare;
 mod console;
 mod doctor;
 mod init;
+mod options;
 mod render;
 mod settings;
 mod signals;
@@ -42,6 +45,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Render, and compare with golden images
+    Check(Box<check::CheckArgs>),
+
     /// Compare two pictures, or two folders of them
     Compare(compare::CompareArgs),
 
@@ -62,6 +68,7 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         None => render::run(&cli.render),
+        Some(Command::Check(args)) => check::run(&args),
         Some(Command::Compare(args)) => compare::run(&args),
 
         Some(Command::Init(args)) => init::run(&args),

@@ -1,6 +1,6 @@
 //! Rendering, which is what happens with no subcommand.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 use std::{panic, thread};
@@ -10,7 +10,7 @@ use clap::Args;
 use rtt_render::exec::Schedule;
 use rtt_render::sink::{Destination, Encoding, Format, Output, Run};
 use rtt_render::timeline::Shard;
-use rtt_render::{Options, Plan, Renderer, fingerprint};
+use rtt_render::{Device, Options, Plan, Renderer, fingerprint};
 
 use super::settings::{FrameArgs, PictureArgs, RunArgs};
 use super::{console, signals};
@@ -59,7 +59,8 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     let OutputArgs { ref out, format, bit_depth, quality } = args.output;
     let destination = Destination::new(out.as_deref(), &Encoding { format, bit_depth, quality }, args.frames.frames)?;
     let options = args.picture.options(&args.frames, destination.default_fps(), destination.precision())?;
-    let (plan, renderer) = load_and_connect(args, &options)?;
+    let (plan, renderer) = load_and_connect(args.input.as_deref(), &options, args.run.device.kind);
+    let (plan, renderer) = (plan?, renderer?);
     console::warn(plan.warnings());
 
     let run = Run {
@@ -91,10 +92,10 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
 }
 
 /// Opening GL takes about as long as loading a small input, so both happen at once.
-fn load_and_connect(args: &RenderArgs, options: &Options) -> Result<(Plan, Renderer)> {
+pub fn load_and_connect(input: Option<&Path>, options: &Options, device: Device) -> (Result<Plan>, Result<Renderer>) {
     thread::scope(|scope| {
-        let loading = scope.spawn(|| rtt_render::load(args.input.as_deref(), options));
-        let renderer = Renderer::new(args.run.device.kind);
-        Ok((loading.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?, renderer?))
+        let loading = scope.spawn(|| rtt_render::load(input, options));
+        let renderer = Renderer::new(device);
+        (loading.join().unwrap_or_else(|panic| panic::resume_unwind(panic)), renderer)
     })
 }

@@ -1,7 +1,6 @@
 //! What `compare` and `check` share: their tolerances, their reports and how they end.
 
 use std::ffi::OsStr;
-use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -10,6 +9,8 @@ use clap::Args;
 use rtt_render::files::extension_of;
 use rtt_render::golden::{Budget, Entry, Evidence, Limit, Method, Region, Report, Status, Tolerance, parse_amount};
 use rtt_render::markup::printable;
+
+use super::console;
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Tolerance (the default passes driver noise)")]
@@ -56,7 +57,7 @@ pub struct ReportArgs {
 
     /// Write a heat map of each failure in this folder, or of a single one to this .png file
     #[arg(long, value_name = "PATH", visible_alias = "heat-map", alias = "heatmap")]
-    diff: Option<PathBuf>,
+    pub diff: Option<PathBuf>,
 
     /// Print the JSON report instead of text
     #[arg(long)]
@@ -81,15 +82,10 @@ impl ReportArgs {
     /// Prints the results, writes the reports and picks the exit code.
     pub fn finish(&self, report: &Report) -> Result<ExitCode> {
         let errors = report.entries().iter().filter(|entry| entry.status <= Status::Unrendered);
-        errors.for_each(|entry| drop(io::stderr().write_all(describe(entry).as_bytes())));
-        let text = if self.json { report.to_json() } else { self.text(report) };
-        let printed = io::stdout().write_all(text.as_bytes());
-        self.report.as_ref().map_or(Ok(()), |folder| report.write(folder))?;
-        match printed {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot print the results"),
-            _ if report.count(Status::Error) > 0 => Ok(ExitCode::from(2)),
-            _ => Ok(ExitCode::from(u8::from(!report.passes()))),
-        }
+        errors.for_each(|entry| console::note(describe(entry).trim_end()));
+        let printed = console::print(if self.json { report.to_json() } else { self.text(report) }.trim_end());
+        self.report.as_ref().map_or(Ok(()), |folder| report.write(folder)).and(printed)?;
+        Ok(ExitCode::from(if report.count(Status::Error) > 0 { 2 } else { u8::from(!report.passes()) }))
     }
 
     fn text(&self, report: &Report) -> String {
@@ -100,7 +96,7 @@ impl ReportArgs {
             text += &format!("orphan: {}\n", printable(&orphan.to_string_lossy()));
         }
         let place = self.report.as_ref().map(|folder| format!("; see {}", folder.join("report.html").display()));
-        text + &report.summary() + &place.unwrap_or_default() + "\n"
+        text + &report.summary() + &place.unwrap_or_default()
     }
 }
 

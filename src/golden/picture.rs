@@ -4,27 +4,51 @@ use std::io::Cursor;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use anyhow::{Context, Result, ensure};
+use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
+use image::{AnimationDecoder, DynamicImage, ImageFormat};
+use memchr::memmem::rfind;
 
-use crate::format::picture::quick_png;
+use crate::format::picture::{self, Content};
 use crate::frame::Size;
 
 /// Decodes a picture file's own numbers: no colour profile or orientation is applied.
 pub(super) fn decode(bytes: &[u8], path: &Path) -> Result<DynamicImage> {
-    let decode = || -> Result<_> {
-        let mut reader = ImageReader::new(Cursor::new(bytes));
-        if let Ok(format) = ImageFormat::from_path(path) {
-            reader.set_format(format);
+    let decode = || {
+        let image = picture::decode(bytes, Content::Data, Size::square(Size::MAX_SIDE))?;
+        if let Ok(format) = image::guess_format(bytes) {
+            ensure!(has_its_end(bytes, format), "the picture is truncated; save or download it again");
+            ensure!(
+                !is_animation(bytes, format)?,
+                "it is an animation; write its frames to a folder, and compare that"
+            );
         }
-        let decoder = reader.with_guessed_format()?.into_decoder()?;
-        let (width, height) = decoder.dimensions();
-        Size::new(width, height).validated()?;
-        Ok(DynamicImage::from_decoder(decoder)?)
+        Ok(image)
     };
-    quick_png::decode(bytes)
-        .map_or_else(decode, Ok)
-        .with_context(|| format!("{} is damaged, cut short or not a picture; make it again", path.display()))
+    decode().with_context(|| format!("cannot compare {}", path.display()))
+}
+
+/// Decoders make the best of a file that was cut short, which must not count as a match.
+fn has_its_end(bytes: &[u8], format: ImageFormat) -> bool {
+    match format {
+        ImageFormat::Png => rfind(bytes, b"IEND\xae\x42\x60\x82").is_some(),
+        ImageFormat::Jpeg => rfind(bytes, b"\xff\xd9") > rfind(bytes, b"\xff\xda"),
+        ImageFormat::WebP => {
+            bytes[4..].first_chunk().is_some_and(|length| u32::from_le_bytes(*length) as usize <= bytes.len() - 8)
+        }
+        _ => true,
+    }
+}
+
+/// Comparing only a first frame would miss a change in any other.
+fn is_animation(bytes: &[u8], format: ImageFormat) -> Result<bool> {
+    let file = Cursor::new(bytes);
+    Ok(match format {
+        ImageFormat::Png => PngDecoder::new(file)?.is_apng()?,
+        ImageFormat::WebP => WebPDecoder::new(file)?.has_animation(),
+        ImageFormat::Gif => GifDecoder::new(file)?.into_frames().nth(1).transpose()?.is_some(),
+        _ => false,
+    })
 }
 
 /// Reads part of a row at full precision.

@@ -1,6 +1,7 @@
 //! Tells driver noise from real change. `docs/comparison-rules.md` explains the rules.
 
 mod edges;
+mod magnified;
 mod pixels;
 mod structure;
 mod tile;
@@ -27,7 +28,7 @@ pub fn compare(expected: &DynamicImage, actual: &DynamicImage, tolerance: &Toler
     if comparison.passes() {
         let pair = Pair::new(expected, actual, &tolerance.ignored)?;
         match &tolerance.method {
-            Method::Rules(limits) => apply_rules(&pair, limits, &mut comparison),
+            Method::Rules(limits) => apply_rules_past_bumps(pair, limits, &mut comparison),
             Method::Pixels { levels, budget } => pixels::count(&pair, *levels, *budget, &mut comparison),
         }
     }
@@ -141,7 +142,27 @@ struct Band {
     tone: tone::Shifts,
 }
 
-fn apply_rules(pair: &Pair, limits: &[Limit], comparison: &mut Comparison) {
+/// Applies the rules, and again without any failing places that are only magnified noise.
+fn apply_rules_past_bumps(mut pair: Pair, limits: &[Limit], comparison: &mut Comparison) {
+    const MOST_ROUNDS: usize = 8;
+    const MOST_BUMPS: usize = 64;
+    let mut suspects = apply_rules(&pair, limits, comparison);
+    let (mut excused, mut retried) = (0, comparison.clone());
+    for _ in 0..MOST_ROUNDS {
+        excused += suspects.len();
+        if suspects.is_empty() || excused > MOST_BUMPS {
+            break;
+        }
+        let bumps: Option<Vec<_>> = suspects.iter().map(|region| magnified::bump_at(&pair, *region)).collect();
+        let Some(bumps) = bumps else { break };
+        pair.ignored.extend(bumps);
+        suspects = apply_rules(&pair, limits, &mut retried);
+    }
+    comparison.measures = retried.measures;
+}
+
+/// Returns the places that fail by structure or, if there are none, the worst that fails by tone.
+fn apply_rules(pair: &Pair, limits: &[Limit], comparison: &mut Comparison) -> Vec<Region> {
     let limited = |measure: Measure| {
         let own = limits.iter().rfind(|limit| limit.rule == measure.rule);
         Measure { limit: own.map_or(measure.limit, |limit| limit.value), ..measure }
@@ -151,11 +172,17 @@ fn apply_rules(pair: &Pair, limits: &[Limit], comparison: &mut Comparison) {
     let largest = bands.iter().map(|band| band.largest_difference).max().unwrap_or(0);
     comparison.differing_pixels = bands.iter().map(|band| band.differing_pixels).sum();
     comparison.largest_difference = f64::from(largest) / f64::from(LEVEL);
-    let structure = structure::measure(bands.iter().map(|band| band.strays.as_slice()), pair.compared_pixels);
-    let tone = tone::measure(bands.iter().map(|band| &band.tone), pair.compared_pixels);
-    comparison.measures = [structure, tone].map(limited).into();
-    if comparison.passes() {
-        comparison.measures.extend(edges::measure(pair, largest).map(limited));
+    let patches = structure::Patches::of(bands.iter().map(|band| band.strays.as_slice()));
+    let structure = limited(patches.measure(pair.compared_pixels));
+    let tone = limited(tone::measure(bands.iter().map(|band| &band.tone), pair.compared_pixels));
+    comparison.measures = vec![structure, tone];
+    match (structure.fails(), tone.fails()) {
+        (true, _) => patches.larger_than(structure.limit).collect(),
+        (_, true) => tone.region.into_iter().collect(),
+        _ => {
+            comparison.measures.extend(edges::measure(pair, largest).map(limited));
+            Vec::new()
+        }
     }
 }
 

@@ -41,21 +41,6 @@ pub(super) fn find(tile: &Tile) -> Option<Strays> {
     (rows != [0; SIDE]).then_some(Strays { region: tile.region, rows })
 }
 
-/// Takes the strays of each row of tiles, from the top.
-pub(super) fn measure<'a>(bands: impl Iterator<Item = &'a [Strays]>, pixels: u64) -> Measure {
-    let mut patches = Patches::default();
-    for band in bands {
-        for (line, y) in band.first().into_iter().flat_map(|strays| strays.region.rows()).enumerate() {
-            patches.add_row(y, band.iter().flat_map(|strays| runs(strays.rows[line], strays.region.x as usize)));
-        }
-    }
-    let largest = patches.all.iter().max_by_key(|patch| patch.pixels);
-    let value = largest.map_or(0.0, |patch| f64::from(patch.pixels));
-    // In a tiny picture even a few pixels are a large part.
-    let limit = LIMIT.min((pixels / 256) as f64);
-    Measure { rule: Rule::Structure, value, limit, region: largest.map(|patch| patch.region) }
-}
-
 /// The columns of each run of set bits.
 fn runs(mut bits: u64, left: usize) -> impl Iterator<Item = Range<usize>> {
     std::iter::from_fn(move || {
@@ -75,7 +60,7 @@ struct Patch {
 
 /// Joins runs that touch, corners included, a row at a time.
 #[derive(Default)]
-struct Patches {
+pub(super) struct Patches {
     all: Vec<Patch>,
     /// The last row's runs, each with its patch.
     above: Vec<(Range<usize>, usize)>,
@@ -83,6 +68,31 @@ struct Patches {
 }
 
 impl Patches {
+    /// Takes the strays of each row of tiles, from the top.
+    pub(super) fn of<'a>(bands: impl Iterator<Item = &'a [Strays]>) -> Self {
+        let mut patches = Self::default();
+        for band in bands {
+            for (line, y) in band.first().into_iter().flat_map(|strays| strays.region.rows()).enumerate() {
+                patches.add_row(y, band.iter().flat_map(|strays| runs(strays.rows[line], strays.region.x as usize)));
+            }
+        }
+        patches
+    }
+
+    /// The largest patch, in a picture of this many pixels.
+    pub(super) fn measure(&self, pixels: u64) -> Measure {
+        let largest = self.all.iter().max_by_key(|patch| patch.pixels);
+        let value = largest.map_or(0.0, |patch| f64::from(patch.pixels));
+        // In a tiny picture even a few pixels are a large part.
+        let limit = LIMIT.min((pixels / 256) as f64);
+        Measure { rule: Rule::Structure, value, limit, region: largest.map(|patch| patch.region) }
+    }
+
+    pub(super) fn larger_than(&self, pixels: f64) -> impl Iterator<Item = Region> {
+        let whole = self.all.iter().enumerate().filter(|(index, patch)| patch.parent == *index);
+        whole.filter(move |(_, patch)| f64::from(patch.pixels) > pixels).map(|(_, patch)| patch.region)
+    }
+
     fn add_row(&mut self, y: usize, runs: impl Iterator<Item = Range<usize>>) {
         let mut above = std::mem::take(&mut self.above);
         if y != self.next_row {

@@ -13,7 +13,7 @@ pub(super) fn report(report: &Report) -> String {
     let listed: Vec<_> = report.entries.iter().filter(|entry| entry.status != Status::Passed).collect();
     if !listed.is_empty() {
         let rows: String = listed.iter().take(MOST_ROWS).map(|entry| row(entry)).collect();
-        parts.push(format!("| Result | Picture | Why | To accept |\n|---|---|---|---|{rows}"));
+        parts.push(format!("| Result | Picture | Why |\n|---|---|---|{rows}"));
     }
     if listed.len() > MOST_ROWS {
         parts.push(format!("{} more are in `report.html`.", listed.len() - MOST_ROWS));
@@ -26,8 +26,8 @@ pub(super) fn report(report: &Report) -> String {
 }
 
 fn row(entry: &Entry) -> String {
-    let cells = [entry.name.as_str(), entry.cause(), entry.accept.as_deref().unwrap_or_default()];
-    format!("\n| {} | {} |", entry.status.name(), cells.map(code).join(" | "))
+    let accept = entry.accept.as_ref().map(|command| format!("<br>To accept: {}", code(command))).unwrap_or_default();
+    format!("\n| {} | {} | {}{accept} |", entry.status.name(), code(&entry.name), code(entry.cause()))
 }
 
 /// Text in a code element. Punctuation that Markdown, a table or HTML would act on becomes an entity.

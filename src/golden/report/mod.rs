@@ -7,7 +7,7 @@ mod markdown;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 
 use super::Comparison;
 use crate::files;
@@ -86,11 +86,16 @@ impl Entry {
         }
     }
 
+    /// The entry for a case that gave no picture.
+    pub fn of_error(name: &Path, expected: &Path, status: Status, error: &Error) -> Self {
+        Self { status, details: lines_of(error), ..Self::new(name, expected, None) }
+    }
+
     /// Lets `work` fill it in. If that fails, the entry becomes the error.
     pub(super) fn settled_by(mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         if let Err(error) = work(&mut self) {
             self.status = Status::Error;
-            self.details.splice(0..0, format!("{error:#}").lines().map(str::to_owned));
+            self.details.splice(0..0, lines_of(&error));
         }
         self
     }
@@ -98,6 +103,10 @@ impl Entry {
     fn cause(&self) -> &str {
         self.details.first().map_or("", String::as_str)
     }
+}
+
+fn lines_of(error: &Error) -> Vec<String> {
+    format!("{error:#}").lines().map(str::to_owned).collect()
 }
 
 /// Everything that a run found.

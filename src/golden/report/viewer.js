@@ -19,7 +19,7 @@ const pane = () => (stage.querySelector("figure:not([hidden])") ?? stage).getBou
 
 const rows = report.results.map((result, index) => {
   const row = document.createElement("li");
-  Object.assign(row, { id: `result-${index}`, textContent: result.name, title: result.name, role: "option" });
+  Object.assign(row, { id: `result-${index}`, textContent: result.name, role: "option" });
   row.dataset.status = result.status;
   row.onclick = () => select(index);
   return row;
@@ -146,7 +146,8 @@ const probe = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: t
 function readPixel(point) {
   const [x, y] = [Math.floor(point.x), Math.floor(point.y)];
   const holds = (picture) => picture && x >= 0 && y >= 0 && x < picture.width && y < picture.height;
-  const readings = ["expected", "actual"].filter((kind) => holds(pictures()[kind]) && !pictures().reduced).map((kind) => {
+  const readable = (kind) => holds(pictures()[kind]) && !pictures().reduced && $(`#${kind} img`).complete;
+  const readings = ["expected", "actual"].filter(readable).map((kind) => {
     probe.clearRect(0, 0, 1, 1);
     probe.drawImage($(`#${kind} img`), -x, -y);
     return `${kind} ${probe.getImageData(0, 0, 1, 1).data.join(" ")}`;

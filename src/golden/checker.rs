@@ -1,0 +1,148 @@
+//! The sink that compares frames with their goldens.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use image::{DynamicImage, GenericImage};
+
+use super::picture::decode;
+use super::record::{driver_family, driver_of, stamp};
+use super::store::for_driver;
+use super::{Entry, Evidence, Goldens, Status, Tolerance, compare};
+use crate::assets::Assets;
+use crate::files;
+use crate::frame::{Frame, Size};
+use crate::sink::{Format, Sink, encode_picture};
+
+/// Which goldens are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Update {
+    #[default]
+    Nothing,
+    /// Those that are missing or that fail.
+    Failing,
+    All,
+}
+
+/// What all the cases of a run share.
+#[derive(Debug)]
+pub struct Policy {
+    pub update: Update,
+    /// Whether to write goldens for this driver alone, and leave the shared ones.
+    pub per_driver: bool,
+    pub evidence: Evidence,
+}
+
+/// Checks the frames of one case.
+pub struct Checker<'a> {
+    pub policy: &'a Policy,
+    /// The GL renderer and version that draw the frames.
+    pub driver: &'a str,
+    /// What comes before each picture's name in results. It may be empty.
+    pub name: &'a Path,
+    pub goldens: &'a Goldens,
+    pub tolerance: &'a Tolerance,
+    pub size: Size,
+    /// Another sink, which gets the frames too.
+    pub copy: Option<&'a dyn Sink>,
+    pub entries: Mutex<Vec<Entry>>,
+}
+
+impl Checker<'_> {
+    /// One for each frame that it was given.
+    pub fn into_entries(self) -> Vec<Entry> {
+        self.entries.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn check(&self, index: u32, image: &DynamicImage) {
+        let shared = self.goldens.path(index);
+        let name = self.name.join(shared.file_name().unwrap_or_default());
+        let own = for_driver(&shared, &driver_family(self.driver));
+        let golden = if is_present(&own) { own.clone() } else { shared };
+        let target = if self.policy.per_driver { own } else { golden.clone() };
+        let entry = Entry::new(&name, &golden, None).settled_by(|entry| match self.policy.update {
+            Update::Nothing => self.judge(entry, &name, image),
+            Update::Failing if is_present(&golden) => {
+                let comparison = compare(&read(&golden)?.0, image, self.tolerance)?;
+                entry.details = comparison.explain();
+                entry.status = Status::Passed;
+                let passes = entry.comparison.insert(comparison).passes();
+                if passes { Ok(()) } else { self.write(entry, target, image) }
+            }
+            Update::Failing | Update::All => self.write(entry, target, image),
+        });
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner).push(entry);
+    }
+
+    fn judge(&self, entry: &mut Entry, name: &Path, image: &DynamicImage) -> Result<()> {
+        let (driver, evidence) = (self.driver, &self.policy.evidence);
+        if !is_present(&entry.expected) {
+            entry.status = Status::Missing;
+            entry.details.push(format!("there is no golden at {}", entry.expected.display()));
+            return evidence.keep(entry, [None, Some(image), None]);
+        }
+        let (golden, bytes) = read(&entry.expected)?;
+        evidence.judge(entry, name, [&golden, image], self.tolerance)?;
+        if entry.status.is_failure() {
+            entry.details.push(format!("golden: {}", entry.expected.display()));
+            if let Some(maker) = driver_of(&bytes).filter(|maker| maker != driver) {
+                entry.details.push(format!("the golden was made by another driver, {maker}; this one is {driver}"));
+                if driver_family(&maker) != driver_family(driver) {
+                    entry.details.push("if both are right, accept it with --per-driver added".to_owned());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&self, entry: &mut Entry, path: PathBuf, image: &DynamicImage) -> Result<()> {
+        let format = files::extension_of(&path).parse().ok().filter(|format| Goldens::FORMATS.contains(format));
+        let format =
+            format.with_context(|| format!("cannot write {}; a golden must be png, webp or exr", path.display()))?;
+        let mut bytes = encode_picture(image, format, None)?;
+        if format == Format::Png {
+            stamp(&mut bytes, self.driver)?;
+        }
+        files::write(&path, &bytes)?;
+        entry.details.push(format!("wrote {}", path.display()));
+        (entry.status, entry.expected) = (Status::Updated, path);
+        Ok(())
+    }
+}
+
+/// Whether anything is at `path`, or might be: a dangling link and a closed folder are errors to report.
+fn is_present(path: &Path) -> bool {
+    !path.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
+}
+
+fn read(golden: &Path) -> Result<(DynamicImage, Vec<u8>)> {
+    let bytes = Assets::default().bytes(golden)?;
+    Ok((decode(&bytes, golden)?, bytes))
+}
+
+impl Sink for Checker<'_> {
+    fn encode(&self, frame: &Frame) -> Result<Vec<u8>> {
+        self.check(frame.index, &frame.image);
+        self.copy.map_or(Ok(Vec::new()), |copy| copy.encode(frame))
+    }
+
+    fn append(&self, packet: Vec<u8>) -> Result<()> {
+        self.copy.map_or(Ok(()), |copy| copy.append(packet))
+    }
+
+    fn stream(&self, index: u32, bands: &mut dyn Iterator<Item = Result<DynamicImage>>) -> Result<()> {
+        let (mut whole, mut top) = (None, 0);
+        for band in bands {
+            let band = band?;
+            let whole = whole.get_or_insert_with(|| DynamicImage::new(self.size.width, self.size.height, band.color()));
+            match (whole, &band) {
+                (DynamicImage::ImageRgba16(whole), DynamicImage::ImageRgba16(band)) => whole.copy_from(band, 0, top),
+                (DynamicImage::ImageRgba32F(whole), DynamicImage::ImageRgba32F(band)) => whole.copy_from(band, 0, top),
+                (whole, band) => whole.copy_from(band, 0, top),
+            }?;
+            top += band.height();
+        }
+        self.append(self.encode(&Frame { index, image: whole.context("the frame has no rows")? })?)
+    }
+}
