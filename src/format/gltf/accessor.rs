@@ -51,7 +51,7 @@ impl Accessor {
             "VEC3" => 3,
             "VEC4" => 4,
             "MAT4" => 16,
-            shape => bail!("the type {shape:?} is of no use here"),
+            shape => bail!("the type {shape:?} is of no use here; export it again"),
         })
     }
 
@@ -85,7 +85,7 @@ impl Layout {
                 BYTE | UNSIGNED_BYTE => 1,
                 SHORT | UNSIGNED_SHORT => 2,
                 INT | UNSIGNED_INT | FLOAT => 4,
-                other => bail!("{other} is not a component type"),
+                other => bail!("{other} is not a component type; export it again"),
             })
     }
 
@@ -131,7 +131,11 @@ impl Data<'_> {
     fn numbers<T: Number>(&self, index: usize, width: usize, fraction: bool) -> Result<Vec<T>> {
         let accessor = self.accessor(index)?;
         let read = || {
-            ensure!(accessor.width()? == width, "it is a {}, where {width} numbers are needed", accessor.shape);
+            ensure!(
+                accessor.width()? == width,
+                "it is a {}, where {width} numbers are needed; export it again",
+                accessor.shape
+            );
             let layout =
                 Layout { component: accessor.component_type, width, normalizer: accessor.normalizer(fraction) };
             let mut numbers = match accessor.buffer_view {
@@ -147,7 +151,7 @@ impl Data<'_> {
     }
 
     fn zeros<T: Number>(&self, count: usize, width: usize) -> Result<Vec<T>> {
-        self.budget.spend(count, width * size_of::<T>()).with_context(|| format!("its count is {count}"))?;
+        self.allowance.spend(count, width * size_of::<T>()).with_context(|| format!("its count is {count}"))?;
         Ok(bytemuck::zeroed_vec(count * width))
     }
 
@@ -157,10 +161,13 @@ impl Data<'_> {
             0 => size,
             stride => stride,
         };
-        ensure!(stride >= size, "its elements of {size} bytes are only {stride} bytes apart");
+        ensure!(stride >= size, "its elements of {size} bytes are only {stride} bytes apart; export it again");
         let length = count.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(size));
         let span: Span = whole.part(offset, length).with_context(|| {
-            format!("its count of {count} is larger than the {} bytes of buffer view {view} can hold", whole.len())
+            format!(
+                "its count of {count} is larger than the {} bytes of buffer view {view} can hold; export it again",
+                whole.len()
+            )
         })?;
         let mut numbers = self.zeros(count, layout.width)?;
         if layout.component == T::STORED_AS && stride == size && cfg!(target_endian = "little") {
@@ -178,7 +185,10 @@ impl Data<'_> {
         let values: Vec<T> = self.elements(values.buffer_view, values.byte_offset, *count, layout)?;
         let count = numbers.len() / layout.width;
         for (index, value) in indices.into_iter().zip(values.chunks_exact(layout.width)) {
-            ensure!((index as usize) < count, "its sparse index {index} is out of range for {count} elements");
+            ensure!(
+                (index as usize) < count,
+                "its sparse index {index} is out of range for {count} elements; export it again"
+            );
             numbers[index as usize * layout.width..][..layout.width].copy_from_slice(value);
         }
         Ok(())

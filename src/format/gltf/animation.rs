@@ -125,7 +125,10 @@ impl Clip {
                     return Ok(Arc::clone(known));
                 }
                 let numbers = Arc::new(data.floats(index, width, false)?);
-                ensure!(numbers.iter().all(|v| v.is_finite()), "accessor {index} has a key that is not a number");
+                ensure!(
+                    numbers.iter().all(|v| v.is_finite()),
+                    "accessor {index} has a key that is not a number; export it again"
+                );
                 read.insert((index, width), numbers.clone());
                 Ok(numbers)
             };
@@ -163,10 +166,10 @@ fn track(keys: &Keys, times: Arc<Vec<f32>>, values: Arc<Vec<f32>>, width: Option
         Some("LINEAR") | None => (Interpolation::Linear, times.len()),
         Some("STEP") => (Interpolation::Step, times.len()),
         Some("CUBICSPLINE") => (Interpolation::Cubic, times.len() * 3),
-        Some(other) => bail!("{other:?} is not an interpolation"),
+        Some(other) => bail!("{other:?} is not an interpolation; export it again"),
     };
     let width = width.unwrap_or(values.len() / elements).max(1);
-    ensure!(values.len() >= elements * width, "it has too few values for its {} keys", times.len());
+    ensure!(values.len() >= elements * width, "it has too few values for its {} keys; export it again", times.len());
     Ok(Track { times, values, width, interpolation })
 }
 

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::budget::Budget;
+use super::allowance::Allowance;
 use super::meshopt;
 use super::schema::{Document, item};
 use super::uri::{self, Resource};
@@ -98,7 +98,7 @@ impl<T> Lazy<T> {
 /// The binary data of one document.
 pub struct Data<'a> {
     pub document: &'a Document,
-    pub budget: Budget,
+    pub allowance: Allowance,
     /// One that cannot be had is an error only when it is used: a fallback buffer never is.
     buffers: Vec<Result<Arc<Buffer>>>,
     decompressed: Vec<Lazy<Vec<u32>>>,
@@ -117,8 +117,8 @@ impl<'a> Data<'a> {
             })
             .collect();
         let external: u64 = files.values().map(|buffer| buffer.span().len() as u64).sum();
-        let budget = Budget::for_files_of(source.file.metadata()?.len() + external);
-        Ok(Self { document, budget, buffers, decompressed: Lazy::list(document.buffer_views.len()) })
+        let allowance = Allowance::for_files_of(source.file.metadata()?.len() + external);
+        Ok(Self { document, allowance, buffers, decompressed: Lazy::list(document.buffer_views.len()) })
     }
 
     /// The bytes of a buffer view, decompressed.
@@ -128,7 +128,7 @@ impl<'a> Data<'a> {
             return self.range(view.buffer, view.byte_offset, view.byte_length);
         };
         let decode = || {
-            self.budget.spend(packed.count, packed.byte_stride)?;
+            self.allowance.spend(packed.count, packed.byte_stride)?;
             meshopt::decode(packed, &self.range(packed.buffer, packed.byte_offset, packed.byte_length)?.bytes()?)
         };
         let words = self.decompressed[index].get(decode).with_context(|| format!("buffer view {index}"))?;

@@ -19,7 +19,7 @@ impl<'a> Decoded<'a> {
     /// `None` if the primitive is not compressed.
     pub fn of(data: &'a Data, primitive: &'a Primitive) -> Result<Option<Self>> {
         let Some(ids) = &primitive.extensions.draco else { return Ok(None) };
-        let left = data.budget.left();
+        let left = data.allowance.left();
         let limits = (DecodeLimits::default().with_max_decoded_bytes(left / 2))
             .with_max_faces(left / BYTES_A_FACE)
             .with_max_points(left / BYTES_A_FACE);
@@ -37,7 +37,7 @@ impl<'a> Decoded<'a> {
     /// `None` for a point cloud.
     pub fn triangles(&self) -> Result<Option<Vec<u32>>> {
         let faces = self.mesh.faces();
-        self.data.budget.spend(faces.len(), size_of::<[u32; 3]>())?;
+        self.data.allowance.spend(faces.len(), size_of::<[u32; 3]>())?;
         Ok((!faces.is_empty()).then(|| faces.as_flattened().iter().map(|point| point.0).collect()))
     }
 
@@ -46,7 +46,7 @@ impl<'a> Decoded<'a> {
         let Some(&id) = self.ids.attributes.get(name) else { return Ok(None) };
         let attribute =
             self.mesh.attribute_by_unique_id(id).with_context(|| format!("its Draco data has no {name}"))?;
-        self.data.budget.spend(self.vertex_count(), width * size_of::<f32>())?;
+        self.data.allowance.spend(self.vertex_count(), width * size_of::<f32>())?;
         let mut numbers = attribute.read_f32s(self.vertex_count(), width);
         if let Some(most) = normalizer.filter(|_| attribute.data_type().is_integral()) {
             numbers.iter_mut().for_each(|number| *number = (*number / most).max(-1.0));

@@ -237,7 +237,7 @@ impl<'a> Library<'a> {
             Origin::Uri(uri) => uri,
             Origin::View(view) => {
                 let span = self.data.view(view)?;
-                self.data.budget.spend(span.len(), 1)?;
+                self.data.allowance.spend(span.len(), 1)?;
                 let mut bytes: Arc<[u8]> = std::iter::repeat_n(0, span.len()).collect();
                 span.copy_to(Arc::make_mut(&mut bytes))?;
                 return Ok(Some(EncodedImage { name, bytes }));

@@ -1,8 +1,8 @@
 //! glTF 2.0 and GLB.
 
 mod accessor;
+mod allowance;
 mod animation;
-mod budget;
 mod buffers;
 mod container;
 mod deform;

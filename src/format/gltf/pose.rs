@@ -78,6 +78,8 @@ impl World {
 pub struct Pose {
     worlds: Vec<World>,
     moving: Animated<Arc<[DAffine3]>>,
+    /// The bytes of all skins' matrices at one instant.
+    size_of_skins: usize,
 }
 
 /// A skin's joint matrices, which take a mesh to a space of the skin's own.
@@ -105,14 +107,16 @@ impl Pose {
             });
         }
         let duration = clip.duration;
-        let moving = remembered(movers.len(), move |time| {
+        let size = movers.len() * size_of::<DAffine3>();
+        let moving = Animated::timed(move |time| {
             let (time, mut matrices) = (wrap(time, duration), Vec::with_capacity(movers.len()));
             for (parent, local) in &movers {
                 matrices.push(parent.among(&matrices) * local.at(time));
             }
             matrices.into()
         });
-        Self { worlds, moving }
+        let joints: usize = document.skins.iter().map(|skin| skin.joints.len()).sum();
+        Self { worlds, moving: moving.remembered(size), size_of_skins: joints * size_of::<Mat4>() }
     }
 
     pub fn transform(&self, place: usize) -> Animated<DMat4> {
@@ -126,8 +130,11 @@ impl Pose {
     pub fn palette(&self, data: &Data, tree: &Tree, skin: &Skin, mirrored: bool) -> Result<Palette> {
         let count = skin.joints.len();
         let unbind = skin.inverse_bind_matrices.map(|index| data.floats(index, 16, false)).transpose()?;
-        ensure!(count > 0, "it has no joints");
-        ensure!(unbind.as_ref().is_none_or(|all| all.len() >= 16 * count), "it has fewer matrices than joints");
+        ensure!(count > 0, "it has no joints; export it again");
+        ensure!(
+            unbind.as_ref().is_none_or(|all| all.len() >= 16 * count),
+            "it has fewer matrices than joints; export it again"
+        );
         let joint = |(index, &node): (usize, &usize)| {
             let unbind = unbind.as_ref().map_or(Mat4::IDENTITY, |all| Mat4::from_cols_slice(&all[16 * index..]));
             Ok((self.worlds[tree.place_of(node)?], DAffine3::from_mat4(unbind.as_dmat4())))
@@ -145,7 +152,7 @@ impl Pose {
             joints.iter().map(|joint: &(World, DAffine3)| matrix(joint).as_mat4()).collect()
         };
         Ok(Palette {
-            joints: if still { Animated::Fixed(at(0.0)) } else { remembered(count, at) },
+            joints: if still { Animated::Fixed(at(0.0)) } else { Animated::timed(at).remembered(self.size_of_skins) },
             transform: space.into(),
         })
     }
@@ -178,12 +185,4 @@ pub fn drives_weight(clip: &Clip, node: usize, target: usize) -> bool {
 
 fn first_weight(property: Property) -> usize {
     if let Property::Weight(index) = property { index } else { 0 }
-}
-
-/// Keeps the `count` matrices of recent instants.
-fn remembered<T: Send + Sync + 'static>(
-    count: usize,
-    at: impl Fn(f64) -> Arc<[T]> + Send + Sync + 'static,
-) -> Animated<Arc<[T]>> {
-    Animated::timed(at).remembered(count * size_of::<T>())
 }

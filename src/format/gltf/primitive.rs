@@ -86,13 +86,13 @@ fn join(data: &Data, mode: u32, mesh: &mut Mesh) -> Result<bool> {
         POINTS => Topology::Points,
         LINES | LINE_LOOP | LINE_STRIP => Topology::Lines,
         TRIANGLES | TRIANGLE_STRIP | TRIANGLE_FAN => Topology::Triangles,
-        _ => bail!("{mode} is not a primitive mode"),
+        _ => bail!("{mode} is not a primitive mode; export it again"),
     };
     let corners = geometry::corners_of(mesh.topology);
     if matches!(mode, POINTS | LINES | TRIANGLES) && mesh.corner_count().is_multiple_of(corners) {
         return Ok(true);
     }
-    data.budget.spend(mesh.corner_count(), corners * size_of::<u32>())?;
+    data.allowance.spend(mesh.corner_count(), corners * size_of::<u32>())?;
     let mut run = std::mem::take(&mut mesh.indices);
     if run.is_empty() {
         run.extend(0..mesh.positions.len() as u32);
@@ -115,7 +115,7 @@ fn join(data: &Data, mode: u32, mesh: &mut Mesh) -> Result<bool> {
 /// Checks indices. If they leave vertices out, renumbers them and returns the old numbers of the rest.
 fn compact(data: &Data, indices: &mut [u32], count: usize) -> Result<Option<Vec<u32>>> {
     let Some(most) = indices.iter().copied().max() else { return Ok(None) };
-    ensure!((most as usize) < count, "the index {most} is out of range for {count} vertices");
+    ensure!((most as usize) < count, "the index {most} is out of range for {count} vertices; export it again");
     if count <= indices.len() {
         let mut seen = vec![false; count];
         indices.iter().for_each(|&index| seen[index as usize] = true);
@@ -125,7 +125,10 @@ fn compact(data: &Data, indices: &mut [u32], count: usize) -> Result<Option<Vec<
     }
     let least = indices.iter().copied().min().unwrap_or(0);
     let span = (most - least) as usize + 1;
-    ensure!(span as u64 <= data.budget.left() / 4, "its count of {count} vertices is past the limit");
+    ensure!(
+        span as u64 <= data.allowance.left() / 4,
+        "its count of {count} vertices is past the limit; export it again"
+    );
     // One more than each vertex's new number, so that the table starts as untouched zero pages.
     let (mut renumbered, mut used) = (vec![0u32; span], Vec::new());
     for index in indices {
@@ -149,7 +152,11 @@ struct Vertices<'a> {
 
 impl Vertices<'_> {
     fn mesh(&self, attributes: &Attributes, uv_sets: usize) -> Result<Mesh> {
-        let normals: Vec<Vec3> = self.vectors(attributes, "NORMAL", true)?;
+        let mut normals: Vec<Vec3> = self.vectors(attributes, "NORMAL", true)?;
+        // Some exporters write zeros for normals that they do not have.
+        if normals.iter().all(|normal| *normal == Vec3::ZERO) {
+            normals = Vec::new();
+        }
         // Tangents mean nothing without the normals that they were made for.
         let tangents = if normals.is_empty() { Vec::new() } else { self.tangents(attributes)? };
         let mut uvs = (0..uv_sets)
@@ -230,9 +237,9 @@ impl Vertices<'_> {
     /// The numbers of the vertices in use, unless that is all of them.
     fn pick(&self, numbers: &[f32], width: usize) -> Result<Option<Vec<f32>>> {
         let found = numbers.len() / width;
-        ensure!(found >= self.count, "it has {found} elements for {} vertices", self.count);
+        ensure!(found >= self.count, "it has {found} elements for {} vertices; export it again", self.count);
         let Some(used) = &self.used else { return Ok(None) };
-        self.reader.data.budget.spend(used.len(), width * size_of::<f32>())?;
+        self.reader.data.allowance.spend(used.len(), width * size_of::<f32>())?;
         let mut picked = Vec::with_capacity(used.len() * width);
         used.iter().for_each(|&vertex| picked.extend_from_slice(&numbers[vertex as usize * width..][..width]));
         Ok(Some(picked))

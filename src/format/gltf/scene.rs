@@ -18,12 +18,10 @@ use super::primitive::{Needs, Reader};
 use super::schema::{self, Attributes, Node, Primitive, item};
 use super::tree::Tree;
 use crate::format::ModelSource;
+use crate::format::budget::Budget;
 use crate::world::{Animated, Lens, Light, LightKind, Mesh, Model, Part, PlacedCamera};
 
 const MOST_UV_SETS: usize = 16;
-const MOST_PARTS: usize = 2_000_000;
-/// Instances cost no memory, but each is drawn.
-const MOST_CORNERS: usize = 1_500_000_000;
 
 /// A primitive that is ready to place.
 struct Piece {
@@ -48,7 +46,7 @@ impl Stage<'_> {
             stage: self,
             pose: Pose::of(self.data.document, &self.tree, &self.clip),
             palettes: BTreeMap::new(),
-            corners: 0,
+            budget: Budget::default(),
             model: Model::default(),
         };
         let meshes = self.meshes(&mut library)?;
@@ -82,7 +80,7 @@ impl Stage<'_> {
         for (&index, users) in &users {
             let mesh = item(&document.meshes, index, "mesh")?;
             let skin = users.iter().any(|&node| document.nodes[node].skin.is_some());
-            self.data.budget.spend(users.len(), target_count(mesh) * size_of::<f32>())?;
+            self.data.allowance.spend(users.len(), target_count(mesh) * size_of::<f32>())?;
             let weighted = |node: usize, target: usize| {
                 rest_weights(&document.nodes[node], mesh).get(target).is_some_and(|weight| *weight != 0.0)
                     || pose::drives_weight(&self.clip, node, target)
@@ -93,7 +91,10 @@ impl Stage<'_> {
                 let material = self.material_of(primitive).map(|index| library.material(index)).transpose()?;
                 let maps = material.iter().flat_map(|&number| library.materials[number].maps.values());
                 let uv_sets = maps.map(|map| map.uv_set.saturating_add(1)).max().unwrap_or(1);
-                ensure!(uv_sets <= MOST_UV_SETS, "mesh {index} is past the limit of {MOST_UV_SETS} UV sets");
+                ensure!(
+                    uv_sets <= MOST_UV_SETS,
+                    "mesh {index} is past the limit of {MOST_UV_SETS} UV sets; export it again"
+                );
                 let targets = targets[..primitive.targets.len()].to_vec();
                 jobs.push((index, primitive, material, Needs { uv_sets, skin, targets }));
             }
@@ -132,7 +133,7 @@ struct Builder<'a> {
     pose: Pose,
     /// By skin, and whether it is mirrored.
     palettes: BTreeMap<(usize, bool), Palette>,
-    corners: usize,
+    budget: Budget,
     model: Model,
 }
 
@@ -160,13 +161,13 @@ impl Builder<'_> {
         let Stage { data, clip, .. } = self.stage;
         let node = &data.document.nodes[index];
         let start = at.at(0.0);
-        ensure!(start.is_finite(), "its transform is too large to be a number");
+        ensure!(start.is_finite(), "its transform is too large to be a number; export it again");
         let weights = pose::weights(rest_weights(node, mesh), target_count(mesh), clip, index);
         let palette = node.skin.map(|skin| self.palette(skin, start.determinant() < 0.0)).transpose()?;
         let instancing = node.extensions.as_ref().and_then(|extensions| extensions.instancing.as_ref());
         let instances = instancing.map_or_else(|| Ok(vec![DMat4::IDENTITY]), |all| instances(data, &all.attributes))?;
         for piece in pieces {
-            self.count(piece, instances.len())?;
+            instances.iter().try_for_each(|_| self.budget.draw(&piece.shape.mesh))?;
             let palette = palette.as_ref().filter(|_| !piece.shape.influences.is_empty());
             let mesh = posed(data, piece, &weights, palette)?;
             let transform = palette.map_or_else(|| at.clone(), |palette| palette.transform.into());
@@ -177,16 +178,6 @@ impl Builder<'_> {
             };
             self.model.parts.extend(instances.iter().map(part));
         }
-        Ok(())
-    }
-
-    fn count(&mut self, piece: &Piece, copies: usize) -> Result<()> {
-        self.corners = self.corners.saturating_add(copies.saturating_mul(piece.shape.mesh.corner_count()));
-        ensure!(
-            self.model.parts.len() + copies <= MOST_PARTS && self.corners <= MOST_CORNERS,
-            "its instances are past the limits of {MOST_PARTS} parts and {} triangles; simplify or split it",
-            MOST_CORNERS / 3
-        );
         Ok(())
     }
 
@@ -213,11 +204,14 @@ fn posed(
     if !morphs && palette.is_none() {
         return Ok(shape.mesh.clone().into());
     }
-    data.budget.spend(shape.mesh.positions.len() + shape.mesh.indices.len() / 8, 32)?;
+    data.allowance.spend(shape.mesh.positions.len() + shape.mesh.indices.len() / 8, 32)?;
     let joints = palette.map_or_else(|| Animated::Fixed(Arc::default()), |palette| palette.joints.clone());
     if let Some(last) = piece.last_joint.filter(|_| palette.is_some()) {
         let count = joints.at(0.0).len();
-        ensure!(usize::from(last) < count, "the joint index {last} is out of range for a skin of {count} joints");
+        ensure!(
+            usize::from(last) < count,
+            "the joint index {last} is out of range for a skin of {count} joints; export it again"
+        );
     }
     let weights = if morphs { weights.clone() } else { Vec::new().into() };
     Ok(weights.zip(joints).map(move |(weights, joints)| shape.posed(&weights, &joints)))
@@ -226,7 +220,7 @@ fn posed(
 fn instances(data: &Data, attributes: &Attributes) -> Result<Vec<DMat4>> {
     let counts = attributes.values().map(|&index| Ok(data.accessor(index)?.count));
     let count = counts.collect::<Result<Vec<_>>>()?.into_iter().min().unwrap_or(1);
-    ensure!(count <= MOST_PARTS, "its {count} instances are past the limit of {MOST_PARTS}; simplify or split it");
+    data.allowance.spend(count, size_of::<DMat4>()).with_context(|| format!("it has {count} instances"))?;
     let read = |name: &str, width| attributes.get(name).map(|&index| data.floats(index, width, false)).transpose();
     let (translations, rotations, scales) = (read("TRANSLATION", 3)?, read("ROTATION", 4)?, read("SCALE", 3)?);
     let matrix = |index: usize| {
@@ -237,7 +231,7 @@ fn instances(data: &Data, attributes: &Attributes) -> Result<Vec<DMat4>> {
             rotations.as_ref().map_or(DQuat::IDENTITY, rotation),
             translations.as_ref().map_or(DVec3::ZERO, vector),
         );
-        ensure!(matrix.is_finite(), "the transform of instance {index} is not a number");
+        ensure!(matrix.is_finite(), "the transform of instance {index} is not a number; export it again");
         Ok(matrix)
     };
     (0..count).map(matrix).collect()
@@ -260,7 +254,7 @@ fn light_of(light: &schema::Light, transform: Animated<DMat4>) -> Result<Light> 
         "directional" => LightKind::Directional,
         "point" => LightKind::Point,
         "spot" => LightKind::Spot { inner: spot.inner_cone_angle, outer: spot.outer_cone_angle.unwrap_or(FRAC_PI_4) },
-        other => bail!("{other:?} is not a type of light"),
+        other => bail!("{other:?} is not a type of light; export it again"),
     };
     let intensity = light.color.map_or(Vec3::ONE, Vec3::from) * light.intensity.unwrap_or(1.0);
     Ok(Light { kind, intensity, range: light.range.filter(|range| *range > 0.0).unwrap_or(f32::INFINITY), transform })

@@ -9,7 +9,9 @@ use serde_json::Value;
 
 /// The item that another refers to by index.
 pub fn item<'a, T>(items: &'a [T], index: usize, kind: &str) -> Result<&'a T> {
-    items.get(index).ok_or_else(|| anyhow!("{kind} {index} does not exist; the file has {}", items.len()))
+    items
+        .get(index)
+        .ok_or_else(|| anyhow!("{kind} {index} is out of range: the file has {}; export it again", items.len()))
 }
 
 /// Extensions of which only the names matter.

@@ -6,56 +6,64 @@ use anyhow::{Error, Result, anyhow};
 use image::codecs::hdr::HdrDecoder;
 use image::codecs::tga::TgaDecoder;
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Limits};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use tiff::tags::Tag;
 
 use super::{Content, Conversion, Decoder, EXTENSIONS, MOST_BYTES, Pixels, bytes_mut, check_memory, damaged};
 use crate::frame::Size;
 
-pub struct General<'a>(Box<dyn ImageDecoder + 'a>);
+pub struct General<'a> {
+    decoder: Box<dyn ImageDecoder + 'a>,
+    premultiplied: bool,
+}
 
 impl<'a> General<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
         if bytes.starts_with(b"#?") {
             // The strict reader takes only one of the names that Radiance files begin with.
-            return Ok(Self(Box::new(HdrDecoder::new_nonstrict(bytes).map_err(explain)?)));
+            return Ok(Self {
+                decoder: Box::new(HdrDecoder::new_nonstrict(bytes).map_err(explain)?),
+                premultiplied: false,
+            });
         }
         let Ok(format) = image::guess_format(bytes) else {
             // TGA has no signature: only its kinds of colour map and of picture tell it from other files.
             let tga = matches!(bytes, [_, 0 | 1, 1..=3 | 9..=11, ..]).then(|| TgaDecoder::new(Cursor::new(bytes)).ok());
             let unknown = || anyhow!("it is not a picture of a known format; use one of: {}", EXTENSIONS.join(", "));
-            return Ok(Self(Box::new(tga.flatten().ok_or_else(unknown)?)));
+            return Ok(Self { decoder: Box::new(tga.flatten().ok_or_else(unknown)?), premultiplied: false });
         };
         let mut limits = Limits::no_limits();
         limits.max_alloc = Some(MOST_BYTES);
         let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
         reader.limits(limits);
-        // This decoder fills in whatever is missing from a lossy picture.
+        // The WebP decoder can fill in what is missing from a lossy picture.
         if let Some(length) = bytes.strip_prefix(b"RIFF").and_then(|rest| rest.first_chunk())
             && u32::from_le_bytes(*length) as usize > bytes.len() - 7
         {
             return Err(damaged("it is shorter than its header says"));
         }
-        Ok(Self(Box::new(reader.into_decoder().map_err(explain)?)))
+        let premultiplied = format == ImageFormat::Tiff && has_associated_alpha(bytes);
+        Ok(Self { decoder: Box::new(reader.into_decoder().map_err(explain)?), premultiplied })
     }
 }
 
 impl Decoder for General<'_> {
     fn size(&self) -> Size {
-        let (width, height) = self.0.dimensions();
+        let (width, height) = self.decoder.dimensions();
         Size::new(width, height)
     }
 
     fn orientation(&mut self) -> Orientation {
-        self.0.orientation().unwrap_or(Orientation::NoTransforms)
+        self.decoder.orientation().unwrap_or(Orientation::NoTransforms)
     }
 
     fn conversion(&mut self) -> Option<Conversion> {
-        Conversion::from_icc(&self.0.icc_profile().ok()??, self.0.color_type())
+        Conversion::from_icc(&self.decoder.icc_profile().ok()??, self.decoder.color_type())
     }
 
     fn read(self: Box<Self>, _: Content, _: Size) -> Result<Pixels> {
-        check_memory(self.size(), self.0.color_type())?;
-        let mut image = DynamicImage::from_decoder(self.0).map_err(explain)?;
+        check_memory(self.size(), self.decoder.color_type())?;
+        let mut image = DynamicImage::from_decoder(self.decoder).map_err(explain)?;
         if matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_)) {
             // One NaN or infinity would spread through every filter that touches it.
             for value in bytemuck::cast_slice_mut::<_, f32>(bytes_mut(&mut image)) {
@@ -64,7 +72,26 @@ impl Decoder for General<'_> {
                 }
             }
         }
+        match &mut image {
+            DynamicImage::ImageRgba8(pixels) if self.premultiplied => straighten(pixels, u8::MAX),
+            DynamicImage::ImageRgba16(pixels) if self.premultiplied => straighten(pixels, u16::MAX),
+            _ => {}
+        }
         Ok(image.into())
+    }
+}
+
+/// Whether a TIFF's colours are multiplied by its alpha, which `image` does not look at.
+fn has_associated_alpha(bytes: &[u8]) -> bool {
+    let tag =
+        tiff::decoder::Decoder::new(Cursor::new(bytes)).and_then(|mut tiff| tiff.get_tag_u16_vec(Tag::ExtraSamples));
+    tag.is_ok_and(|extras| extras.first() == Some(&1))
+}
+
+fn straighten<T: Copy + Into<u32> + TryFrom<u32>>(samples: &mut [T], most: T) {
+    for [colors @ .., alpha] in samples.as_chunks_mut::<4>().0 {
+        let alpha: u32 = (*alpha).into().max(1);
+        *colors = colors.map(|level| T::try_from((level.into() * most.into() + alpha / 2) / alpha).unwrap_or(most));
     }
 }
 

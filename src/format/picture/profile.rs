@@ -5,6 +5,7 @@ use image::{ColorType, DynamicImage};
 use moxcms::{Chromaticity, ColorPrimaries, ColorProfile, DataColorSpace, Layout};
 
 use super::bytes_mut;
+use crate::color::{linear_to_srgb, srgb_to_linear};
 
 /// Mid-grey, then colours on which curves and primaries other than sRGB's would show.
 const PROBES: [[u8; 3]; 6] = [[128; 3], [16; 3], [220; 3], [200, 60, 40], [60, 200, 40], [40, 60, 200]];
@@ -88,12 +89,27 @@ pub fn print(inks: &[u8], icc: Option<&[u8]>) -> Vec<u8> {
     let profile = icc.and_then(|icc| ColorProfile::new_from_slice(icc).ok());
     let profile = profile.filter(|profile| profile.color_space == DataColorSpace::Cmyk);
     let mut rgb = vec![0; inks.len() / 4 * 3];
-    if profile.is_none_or(|profile| convert_bytes(&profile, (Layout::Rgba, inks), (Layout::Rgb, &mut rgb)).is_err()) {
+    if profile.is_none_or(|profile| print_by_profile(&profile, inks, &mut rgb).is_err()) {
         for (rgb, &[cyan, magenta, yellow, black]) in rgb.as_chunks_mut().0.iter_mut().zip(inks.as_chunks().0) {
             *rgb = [cyan, magenta, yellow].map(|ink| ((u16::from(!ink) * u16::from(!black) + 127) / 255) as u8);
         }
     }
     rgb
+}
+
+/// The darkest that the press can print is shown as black, as other viewers show it.
+fn print_by_profile(profile: &ColorProfile, inks: &[u8], rgb: &mut [u8]) -> Result<()> {
+    let transform =
+        profile.create_transform_8bit(Layout::Rgba, &ColorProfile::new_srgb(), Layout::Rgb, Default::default())?;
+    let mut darkest = [0; 3];
+    transform.transform(&[u8::MAX; 4], &mut darkest)?;
+    transform.transform(inks, rgb)?;
+    let light = |level: usize| srgb_to_linear(level as f32 / 255.0);
+    let black = light(darkest[1].min(100).into());
+    let stretched: [u8; 256] =
+        std::array::from_fn(|level| (linear_to_srgb((light(level) - black) / (1.0 - black)) * 255.0).round() as u8);
+    rgb.iter_mut().for_each(|level| *level = stretched[usize::from(*level)]);
+    Ok(())
 }
 
 fn convert_bytes(profile: &ColorProfile, from: (Layout, &[u8]), to: (Layout, &mut [u8])) -> Result<()> {

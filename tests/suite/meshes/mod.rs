@@ -1,7 +1,8 @@
-//! OBJ, STL, PLY, 3MF and FBX. Geometry is measured through the library, and pictures through the binary.
+//! glTF, OBJ, STL, PLY, 3MF and FBX. Geometry is measured through the library, and pictures through the binary.
 
 mod awkward;
 mod fbx;
+mod gltf;
 mod obj;
 mod ply;
 mod stl;

@@ -43,9 +43,11 @@ impl Plane {
             (2, [2, 1]) => self.transform::<2, 2, 1>(steps),
             (2, [1, 2]) => self.transform::<2, 1, 2>(steps),
             (2, [2, 2]) => self.transform::<2, 2, 2>(steps),
-            (_, [4, 2]) => self.transform::<2, 4, 2>(steps),
-            (_, [2, 4]) => self.transform::<2, 2, 4>(steps),
+            (2, [4, 2]) => self.transform::<2, 4, 2>(steps),
+            (2, [2, 4]) => self.transform::<2, 2, 4>(steps),
             (2, _) => self.transform::<2, 4, 4>(steps),
+            (_, [4, 2]) => self.transform::<4, 4, 2>(steps),
+            (_, [2, 4]) => self.transform::<4, 2, 4>(steps),
             _ => self.transform::<4, 4, 4>(steps),
         })
     }

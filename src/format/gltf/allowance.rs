@@ -9,12 +9,12 @@ const ALLOWANCE: u64 = 512 << 20;
 const GROWTH: u64 = 8;
 
 /// Every allocation whose size a file chooses is paid for here first.
-pub struct Budget {
+pub struct Allowance {
     limit: u64,
     spent: AtomicU64,
 }
 
-impl Budget {
+impl Allowance {
     pub fn for_files_of(bytes: u64) -> Self {
         Self { limit: ALLOWANCE + bytes * GROWTH, spent: AtomicU64::new(0) }
     }
