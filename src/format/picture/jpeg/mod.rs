@@ -91,6 +91,10 @@ impl Decoder for Jpeg<'_> {
 
     fn read(self: Box<Self>, content: Content, least: Size) -> Result<Pixels> {
         let size = self.size();
+        // Every block takes at least a bit, which bounds the memory that a header can ask for.
+        if size.pixels() / 64 > self.bytes.len() as u64 * 8 {
+            return Err(damaged(format!("it is far too short for {size} pixels")));
+        }
         let ratio =
             (f64::from(size.width) / f64::from(least.width)).min(f64::from(size.height) / f64::from(least.height));
         // A photo's sharp filter needs more pixels than it gives.

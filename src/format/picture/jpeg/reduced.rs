@@ -27,8 +27,6 @@ pub struct Request {
 }
 
 pub fn decode(file: &[u8], size: Size, request: Request) -> Option<DynamicImage> {
-    // Every block takes at least a bit, which bounds the memory that a header can ask for.
-    (size.pixels() / 64 <= file.len() as u64 * 8).then_some(())?;
     let (quantisers, tables) = ([[0; 64]; 4], Default::default());
     let mut frame =
         Frame { size, request, quantisers, tables, planes: Vec::new(), progressive: false, interval: 0, scans: 0 };
