@@ -9,6 +9,7 @@ mod init;
 mod options;
 mod render;
 mod settings;
+mod shader;
 mod signals;
 mod verdicts;
 

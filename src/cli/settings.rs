@@ -14,6 +14,8 @@ use rtt_render::plan::{Cull, Value};
 use rtt_render::timeline::{Fps, Timeline};
 use rtt_render::{Device, Options, Precision, Size, color};
 
+use super::shader::ShaderArgs;
+
 /// Which frames to draw.
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Frames")]
@@ -64,6 +66,8 @@ pub struct PictureArgs {
     pub tile_size: Option<u32>,
     #[command(flatten)]
     pub effects: EffectArgs,
+    #[command(flatten)]
+    pub shader: ShaderArgs,
 }
 
 #[derive(Args, Clone, Debug)]
@@ -103,6 +107,7 @@ impl PictureArgs {
             background: self.background,
             effects: Effects { motion_blur, shutter, focus, aperture, supersample, tonemap },
             uniforms: self.uniforms.clone(),
+            shader: self.shader.options(),
             tile_size: self.tile_size,
         })
     }

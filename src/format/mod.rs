@@ -2,6 +2,8 @@
 
 pub mod picture;
 
+pub(crate) mod shadertoy;
+
 mod budget;
 mod faces;
 mod fbx;

@@ -89,7 +89,7 @@ impl Program {
         program.find_uniforms().map_err(|error| source.error(&error.to_string()))?;
         program.inputs = unsafe {
             let active = (0..gl.get_active_attributes(name)).filter_map(|index| gl.get_active_attribute(name, index));
-            let locate = |input: &str| Some((name_in_source(input).to_owned(), gl.get_attrib_location(name, input)?));
+            let locate = |input: &str| Some((name_in_source(input), gl.get_attrib_location(name, input)?));
             active.filter(|input| !input.name.starts_with("gl_")).filter_map(|input| locate(&input.name)).collect()
         };
         Ok(program)
@@ -126,7 +126,7 @@ impl Program {
             let array = name != active.name;
             let elements = (0..active.size).map(|at| if array { format!("{name}[{at}]") } else { name.to_owned() });
             let mut add = |name: &str, location, kind, initial| {
-                let name = name_in_source(name).to_owned();
+                let name = name_in_source(name);
                 self.uniforms.push(UniformSlot { name, type_name, kind, initial, gl_type, location });
             };
             if components == 0 {

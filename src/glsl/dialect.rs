@@ -1,7 +1,14 @@
 //! Translates the dialects that users write into desktop GLSL.
 
-use super::lexer::directive;
-use super::{Listing, Stage, embedded};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::outline::{Declaration, Kind};
+use super::token::{lines_of_file, text_at};
+use super::{Code, Defines, Listing, Stage, embedded, zeroes};
+use crate::diagnostic::SourceFile;
 
 pub const DEFAULT_VERSION: &str = "#version 330 core";
 
@@ -16,12 +23,10 @@ const TAKEN_SINCE_ES100: &str = "texture textureLod textureProj textureSize text
     inverse transpose determinant outerProduct round roundEven trunc modf sinh cosh tanh asinh acosh atanh isnan isinf \
     smooth centroid layout noperspective uint uvec2 uvec3 uvec4 common partition active filter sample patch";
 
-/// Free names in ES 3.00 too.
-const TAKEN_SINCE_ES300: &str = "packed row_major noise1 noise2 noise3 noise4";
-
-/// Macros that only ES defines. The preprocessor refuses to define such names, so they are escaped too.
-const ES_MACROS: &str = "GL_ES GL_FRAGMENT_PRECISION_HIGH GL_OES_standard_derivatives GL_EXT_shader_texture_lod \
-    GL_EXT_frag_depth GL_EXT_draw_buffers";
+/// Free names in ES 3.00 too, that some desktop driver takes.
+const TAKEN_SINCE_ES300: &str = "packed row_major noise1 noise2 noise3 noise4 buffer shared precise fma frexp ldexp \
+    bitCount findLSB findMSB bitfieldExtract bitfieldInsert bitfieldReverse packUnorm4x8 packSnorm4x8 unpackUnorm4x8 \
+    unpackSnorm4x8 texture1D texture2D texture3D textureCube shadow2D";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -34,72 +39,107 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    /// The dialect that `#version` names, or else the one that the source's words belong to.
-    pub fn of(source: &Listing) -> Self {
-        let Some(version) = source.lines.iter().find_map(|line| directive(&line.text, "version")) else {
-            let is_old = source.identifiers().any(|name| ES100_MARKS.contains(&name));
-            return if is_old { Self::Es100 } else { Self::Desktop(330) };
-        };
-        match version.split_whitespace().next().and_then(|number| number.parse().ok()).unwrap_or(330) {
-            ..130 => Self::Es100,
-            _ if version.ends_with("es") => Self::Es300,
-            number => Self::Desktop(number.max(330)),
+    /// The dialect that `#version` names, or else the one that the file's words belong to.
+    pub fn of(file: &Arc<SourceFile>) -> Self {
+        let lines = lines_of_file(file);
+        let has = |words: &[&str]| lines.iter().flatten().any(|token| words.contains(&&*token.text));
+        match lines.iter().find(|line| text_at(line, 0) == "#" && text_at(line, 1) == "version") {
+            Some(line) => match (text_at(line, 2).parse().unwrap_or(330), text_at(line, 3)) {
+                (..130, _) => Self::Es100,
+                (..310, "es") => Self::Es300,
+                // The first desktop version with all of ES 3.1.
+                (_, "es") => Self::Desktop(450),
+                (number, _) => Self::Desktop(number.max(330)),
+            },
+            None if has(&["mainImage"]) => Self::Es300,
+            None if has(ES100_MARKS) => Self::Es100,
+            None => Self::Desktop(330),
         }
     }
 
-    /// Rewrites `body` as desktop GLSL, and returns the header that must go before it.
-    pub(super) fn translate(self, stage: Stage, body: &mut Listing) -> Listing {
-        body.take_directives("version");
-        body.take_directives("line");
-        let extensions = body.take_directives("extension");
-        let mut header;
-        if let Self::Desktop(version) = self {
-            header = Listing::of_directives([format!("#version {version} core")]);
-            header.append(extensions);
-        } else {
-            header = Listing::of_directives([DEFAULT_VERSION.to_owned()]);
-            header.append(embedded!("dialect/es.glsl"));
-        }
-        body.rename(|name| self.replacement(stage, name));
-        if stage == Stage::Fragment {
-            header.append(embedded!("dialect/tile.frag"));
-            // Older shaders that name a newer version still use these, and drivers let them.
-            if body.identifiers().any(|name| name == "rtt_FragData") {
-                header.append(embedded!("dialect/frag_data.frag"));
-            } else if body.identifiers().any(|name| name == "rtt_FragColor") {
-                header.append(embedded!("dialect/frag_color.frag"));
-            }
-        }
-        header
+    /// The macros that a shader starts with.
+    pub(super) fn macros(self) -> Listing {
+        let (version, own) = match self {
+            Self::Es100 => (100, embedded!("dialect/es_macros.glsl")),
+            Self::Es300 => (300, embedded!("dialect/es_macros.glsl")),
+            Self::Desktop(version) => (version, Listing::default()),
+        };
+        let defines = Defines::default().value("__VERSION__", version).value("__FILE__", 0);
+        Listing::from(defines.value("GL_FRAGMENT_PRECISION_HIGH", 1)).then(own)
     }
 
-    fn replacement(self, stage: Stage, name: &str) -> Option<String> {
-        let among = |names: &str| names.split(' ').any(|taken| taken == name);
-        let is_es = !matches!(self, Self::Desktop(_));
-        if is_es && (among(TAKEN_SINCE_ES300) || among(ES_MACROS)) || self == Self::Es100 && among(TAKEN_SINCE_ES100) {
-            return Some(format!("{ESCAPE}{name}"));
+    /// Whether a function of this name is the user's own, although desktop GLSL may have one too.
+    fn leaves_free(self, name: &str) -> bool {
+        match self {
+            Self::Es100 => is_taken(name),
+            Self::Es300 => among(TAKEN_SINCE_ES300, name),
+            Self::Desktop(_) => false,
         }
-        let replacement = match (name, self) {
-            ("gl_FragCoord", _) => "rtt_FragCoord",
-            ("gl_FragColor", _) => "rtt_FragColor",
-            ("gl_FragData", _) => "rtt_FragData",
-            ("__VERSION__", Self::Es100) => "100",
-            ("__VERSION__", Self::Es300) => "300",
-            ("varying", Self::Es100) if stage == Stage::Vertex => "out",
-            ("attribute" | "varying", Self::Es100) => "in",
-            ("texture2D" | "textureCube", Self::Es100) => "texture",
-            ("texture2DProj", Self::Es100) => "textureProj",
-            ("texture2DLod" | "textureCubeLod" | "texture2DLodEXT" | "textureCubeLodEXT", Self::Es100) => "textureLod",
-            ("texture2DProjLod" | "texture2DProjLodEXT", Self::Es100) => "textureProjLod",
-            ("texture2DGradEXT" | "textureCubeGradEXT", Self::Es100) => "textureGrad",
-            ("gl_FragDepthEXT", Self::Es100) => "gl_FragDepth",
-            _ => return None,
-        };
-        Some(replacement.to_owned())
     }
 }
 
-/// The name that the user wrote for one that the driver reports.
-pub fn name_in_source(name: &str) -> &str {
-    name.strip_prefix(ESCAPE).unwrap_or(name)
+/// Rewrites `code` as desktop GLSL, and returns the directives that must go before it.
+pub(super) fn translate(stage: Stage, code: &mut Code) -> Result<Listing> {
+    rename(stage, code)?;
+    if stage == Stage::Fragment {
+        code.supply(&Code::built_in(&embedded!("dialect/stand_ins.frag"))?)?;
+    }
+    zeroes::add(code)?;
+    Ok(match code.dialect {
+        Dialect::Desktop(version) => {
+            Listing::of_directives([format!("#version {version} core")]).then(code.extensions.clone())
+        }
+        _ => Listing::of_directives([DEFAULT_VERSION.to_owned()]).then(embedded!("dialect/es.glsl")),
+    })
+}
+
+/// Moves the user's names out of desktop GLSL's way, and gives old built-ins their new names.
+fn rename(stage: Stage, code: &mut Code) -> Result<()> {
+    let declarations = || code.outline.declarations.iter().flat_map(Declaration::with_parts);
+    let declared: HashSet<_> = declarations().map(|declaration| &*declaration.name).collect();
+    let callable = declarations().filter(|declaration| !matches!(declaration.kind, Kind::Variable));
+    let callable: HashSet<_> = callable.map(|declaration| &*declaration.name).collect();
+    let mut edits = Vec::new();
+    for (at, token) in code.tokens.iter().enumerate().filter(|(_, token)| token.is_word()) {
+        let (name, is_call) = (&*token.text, code.text(at + 1) == "(");
+        let is_users = if is_call { callable.contains(name) } else { declared.contains(name) };
+        let clashes = || if callable.contains(name) { code.dialect.leaves_free(name) } else { is_taken(name) };
+        if is_users && clashes() {
+            edits.push((at..at + 1, format!("{ESCAPE}{name}")));
+        } else if let Some(successor) = successor(stage, name).filter(|_| !is_users) {
+            edits.push((at..at + 1, successor.to_owned()));
+        }
+    }
+    code.edit(edits)
+}
+
+/// What stands for a built-in word. Drivers let shaders of any version use the old ones.
+fn successor(stage: Stage, name: &str) -> Option<&'static str> {
+    Some(match name {
+        "gl_FragCoord" => "rtt_FragCoord()",
+        "gl_FragColor" => "rtt_FragColor",
+        "gl_FragData" => "rtt_FragData",
+        "gl_FragDepthEXT" => "gl_FragDepth",
+        "varying" if stage == Stage::Vertex => "out",
+        "attribute" | "varying" => "in",
+        "texture2D" | "textureCube" => "texture",
+        "texture2DProj" => "textureProj",
+        "texture2DLod" | "textureCubeLod" | "texture2DLodEXT" | "textureCubeLodEXT" => "textureLod",
+        "texture2DProjLod" | "texture2DProjLodEXT" => "textureProjLod",
+        "texture2DGradEXT" | "textureCubeGradEXT" => "textureGrad",
+        _ => return None,
+    })
+}
+
+fn is_taken(name: &str) -> bool {
+    among(TAKEN_SINCE_ES100, name) || among(TAKEN_SINCE_ES300, name)
+}
+
+fn among(names: &str, name: &str) -> bool {
+    names.contains(name) && names.split(' ').any(|listed| listed == name)
+}
+
+/// A text from the driver, with the names that the user wrote.
+pub fn name_in_source(text: &str) -> String {
+    text.replace(ESCAPE, "")
 }

@@ -1,37 +1,44 @@
 //! Lines of GLSL that remember where they came from.
 
-use std::sync::Arc;
-
 use anyhow::{Error, anyhow};
 
 use super::dialect::name_in_source;
-use super::lexer::{directive, is_identifier, pieces, strip_comments};
-use crate::diagnostic::{Location, SourceFile};
+use super::token::{Origin, Token, in_word, tokens_at};
+use crate::diagnostic::SourceFile;
 
 /// GLSL without its comments, from any number of files.
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
-    pub(super) lines: Vec<Line>,
+    lines: Vec<Line>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Line {
-    pub text: String,
-    /// The file, and the line in it from 0.
-    pub origin: Option<(Arc<SourceFile>, usize)>,
+struct Line {
+    text: String,
+    origin: Option<Origin>,
 }
 
 impl Listing {
-    /// One file, with any `#include` left as it is.
-    pub fn of_file(file: &Arc<SourceFile>) -> Self {
-        let line = |(number, text): (usize, &str)| Line { text: text.to_owned(), origin: Some((file.clone(), number)) };
-        Self { lines: strip_comments(&file.text).lines().enumerate().map(line).collect() }
+    /// Named built-in texts, one after another. Their comments all start with `//`.
+    pub fn of_texts(texts: &[(&str, &str)]) -> Self {
+        let mut lines = Vec::new();
+        for (name, text) in texts {
+            let file = SourceFile::new(*name, text);
+            lines.extend(file.text.lines().enumerate().map(|(number, line)| Line {
+                text: line.split_once("//").map_or(line, |(code, _)| code).to_owned(),
+                origin: Some(Origin(file.clone(), number)),
+            }));
+        }
+        Self { lines }
     }
 
-    /// Named texts, one after another.
-    pub fn of_texts(texts: &[(&str, &str)]) -> Self {
-        let lines = texts.iter().flat_map(|(name, text)| Self::of_file(&SourceFile::new(*name, text)).lines);
-        Self { lines: lines.collect() }
+    /// A line for each run of tokens from one line.
+    pub(super) fn of_tokens(tokens: &[Token]) -> Self {
+        let line = |run: &[Token]| Line {
+            text: run.iter().map(|token| &*token.text).collect::<Vec<_>>().join(" "),
+            origin: run[0].origin.clone(),
+        };
+        Self { lines: tokens.chunk_by(|first, second| first.origin == second.origin).map(line).collect() }
     }
 
     /// Generated preprocessor lines.
@@ -49,21 +56,18 @@ impl Listing {
         self
     }
 
-    pub fn identifiers(&self) -> impl Iterator<Item = &str> {
-        self.lines.iter().flat_map(|line| pieces(&line.text)).filter(|piece| is_identifier(piece))
+    pub(super) fn token_lines(&self) -> Vec<Vec<Token>> {
+        self.lines.iter().map(|line| tokens_at(&line.text, line.origin.as_ref())).collect()
     }
 
-    /// Replaces each identifier for which `replacement` has one.
-    pub fn rename(&mut self, replacement: impl Fn(&str) -> Option<String>) {
-        for line in &mut self.lines {
-            let renamed = |piece| is_identifier(piece).then(|| replacement(piece)).flatten();
-            line.text = pieces(&line.text).map(|piece| renamed(piece).unwrap_or_else(|| piece.to_owned())).collect();
+    pub(super) fn rename(&mut self, name: &str, new_name: &str) {
+        for line in self.lines.iter_mut().filter(|line| line.text.contains(name)) {
+            let renamed = |piece: &str| match piece.strip_prefix(name) {
+                Some(rest) if !rest.starts_with(in_word) => format!("{new_name}{rest}"),
+                _ => piece.to_owned(),
+            };
+            line.text = line.text.split_inclusive(|c| !in_word(c)).map(renamed).collect();
         }
-    }
-
-    /// Removes and returns every `#name` line.
-    pub(super) fn take_directives(&mut self, name: &str) -> Self {
-        Self { lines: self.lines.extract_if(.., |line| directive(&line.text, name).is_some()).collect() }
     }
 
     pub(super) fn text(&self) -> String {
@@ -77,9 +81,9 @@ impl Listing {
         // Later errors on a line only follow from its first.
         errors.dedup_by_key(|(line, _)| *line);
         let describe = |&(line, message): &(usize, &str)| {
-            let message: String = pieces(message).map(name_in_source).collect();
+            let message = name_in_source(message);
             match self.lines[..line.min(self.lines.len())].iter().rev().find_map(|line| line.origin.as_ref()) {
-                Some((file, number)) => Location::of_line(file, *number).describe(&message),
+                Some(origin) => origin.location().describe(&message),
                 None => message,
             }
         };
@@ -97,5 +101,5 @@ fn parse_log_line(entry: &str) -> Option<(usize, &str)> {
         None => entry.split_once("error").and_then(|(place, rest)| Some((place, rest.split_once(": ")?.1)))?,
     };
     let line = place.split([':', '(', ')']).nth(1)?.parse().ok()?;
-    (!place.contains("warning")).then_some((line, message.trim_start_matches("#error ").trim()))
+    (!place.contains("warning")).then_some((line, message.trim()))
 }

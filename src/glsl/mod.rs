@@ -1,22 +1,30 @@
 //! Assembles GLSL for the driver, and maps its errors back to the user's file and line.
 //!
 //! Every dialect becomes desktop GLSL, so that any vertex shader links with any fragment shader
-//! and precision qualifiers mean nothing.
+//! and precision qualifiers mean nothing. A user's shader goes from text through a [`Preprocessor`] to
+//! [`Code`], which is given WebGL's meaning on its way to a [`Shader`].
 
+mod code;
+mod constant;
 mod dialect;
-mod include;
-mod lexer;
 mod listing;
-mod uniforms;
+mod macros;
+mod outline;
+mod preprocess;
+mod token;
+mod zeroes;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use anyhow::Error;
+use anyhow::{Error, Result};
 
+pub use code::{Code, DeclaredUniform};
 pub use dialect::{Dialect, name_in_source};
 pub use listing::Listing;
-pub use uniforms::DeclaredUniform;
+pub use preprocess::{Preprocessor, read_source};
+
+use crate::diagnostic::SourceFile;
 
 /// The built-in shader files with these names under `shaders/`, one after another, as a [`Listing`].
 macro_rules! embedded {
@@ -55,6 +63,12 @@ impl Defines {
     }
 }
 
+impl From<Defines> for Listing {
+    fn from(defines: Defines) -> Self {
+        Self::of_directives(defines.0)
+    }
+}
+
 /// One stage's source, ready to compile.
 #[derive(Clone, Debug)]
 pub struct Shader(Arc<Assembled>);
@@ -83,16 +97,15 @@ impl Shader {
     }
 
     /// A user's shader. Its `gl_FragCoord` counts from the corner of the whole picture.
-    pub fn from_user(stage: Stage, dialect: Dialect, mut body: Listing) -> Self {
-        let users =
-            UsersWords { names: body.identifiers().map(str::to_owned).collect(), uniforms: body.declared_uniforms() };
-        let header = dialect.translate(stage, &mut body);
-        Self::assemble(stage, header, body, users)
+    pub fn from_user(stage: Stage, mut code: Code) -> Result<Self> {
+        let users = UsersWords { names: std::mem::take(&mut code.written), uniforms: code.uniforms() };
+        let header = dialect::translate(stage, &mut code)?;
+        Ok(Self::assemble(stage, header, Listing::of_tokens(&code.tokens), users))
     }
 
     fn assemble(stage: Stage, mut listing: Listing, mut body: Listing, users: UsersWords) -> Self {
         if stage == Stage::Vertex {
-            body.rename(|name| (name == "main").then(|| "rtt_main".to_owned()));
+            body.rename("main", "rtt_main");
             body.append(embedded!("dialect/tile.vert"));
         }
         listing.append(body);
@@ -126,4 +139,9 @@ impl Shader {
 /// The variable that a name such as `light.color` or `weights[2]` is part of.
 pub fn variable_of(name: &str) -> &str {
     name.split(['.', '[']).next().unwrap_or(name)
+}
+
+/// Whether the text of a file has any of these words outside its comments.
+pub fn has_any_word(file: &Arc<SourceFile>, words: &[&str]) -> bool {
+    token::lines_of_file(file).iter().flatten().any(|token| words.contains(&&*token.text))
 }

@@ -6,6 +6,8 @@ mod picture;
 
 pub mod scene;
 
+pub mod shader;
+
 mod texture;
 
 use std::path::Path;
@@ -24,7 +26,7 @@ use crate::plan::{Builder, Plan};
 const DEFAULT_SIZE: Size = Size::square(512);
 const SHADER_EXTENSIONS: &[&str] = &["glsl", "frag", "json"];
 
-/// The kinds of input, told apart by their extensions.
+/// The kinds of input, told apart by their extensions. A folder of pass files is a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Scene,
@@ -36,6 +38,7 @@ pub enum Kind {
 impl Kind {
     pub fn of(path: &Path) -> Option<Self> {
         match extension_of(path).as_str() {
+            _ if shader::is_project(path) => Some(Self::Shader),
             "toml" => Some(Self::Scene),
             extension if format::model_extensions().any(|known| known == extension) => Some(Self::Model),
             extension if SHADER_EXTENSIONS.contains(&extension) => Some(Self::Shader),
@@ -82,8 +85,13 @@ fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> Result<Lowe
     match kind {
         Some(Kind::Scene) => scene::lower(Some(path), options, assets),
 
+        Some(Kind::Shader) => shader::lower(path, options, assets),
+
         Some(Kind::Picture) => picture::lower(path, options, assets),
 
+        _ if path.is_dir() => {
+            bail!("{} is a folder with no image.glsl; give a file in it, or use `rtt-render thumbs`", path.display())
+        }
         _ => {
             assets.open(path)?;
             bail!(

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use anyhow::{Error, Result, anyhow, ensure};
 use glam::Vec3;
 
+use super::shader::ShaderOptions;
 use crate::color;
 use crate::effect::Effects;
 use crate::frame::{Precision, Size};
@@ -25,6 +26,7 @@ pub struct Options {
     pub effects: Effects,
     /// Values for uniforms of the user's shaders, by name.
     pub uniforms: Vec<(String, Value)>,
+    pub shader: ShaderOptions,
     /// Draws in tiles no larger than this, to save memory.
     pub tile_size: Option<u32>,
 }

@@ -30,8 +30,12 @@ pub fn is_opaque(image: &DynamicImage) -> bool {
 
 /// A texture that is upright where v = 0 is the bottom, as in GL. It keeps the picture's precision.
 pub fn upright_texture(label: impl Into<String>, image: &DynamicImage, premultiplied: bool) -> Texture {
-    let (image, scale) = (image.flipv(), premultiplied && image.color().has_alpha());
-    let size = Size::of(&image);
+    texture_of(label, image.flipv(), premultiplied)
+}
+
+/// A texture with the picture's first row at v = 0.
+pub fn texture_of(label: impl Into<String>, image: DynamicImage, premultiplied: bool) -> Texture {
+    let (size, scale) = (Size::of(&image), premultiplied && image.color().has_alpha());
     let (format, bytes) = match image.color() {
         ColorType::Rgb32F | ColorType::Rgba32F => {
             (Format::Rgba32f, cast_slice(&weighted(image.into_rgba32f().into_raw(), scale, |x| x)).to_vec())

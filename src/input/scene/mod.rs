@@ -1,7 +1,7 @@
 //! Scene files: TOML that describes targets and the passes that draw them.
 
 mod draws;
-mod either;
+pub(super) mod either;
 mod motion;
 mod names;
 mod passes;

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Lowering;
 use crate::diagnostic::{Place, suggest};
-use crate::glsl::{Defines, Dialect, Listing, Shader, Stage, embedded};
+use crate::glsl::{Code, Defines, Shader, Stage, embedded};
 use crate::plan::{Builder, Program, ProgramId};
 
 /// What tells two programs of a scene apart.
@@ -72,8 +72,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn read_shader(&self, stage: Stage, file: &str, at: Place) -> Result<Shader> {
-        let listing = at.blame(Listing::read(&self.path_of(file), self.assets))?;
-        at.require(listing.identifiers().any(|name| name == "main"), format!("{file} has no `void main()`; add one"))?;
-        Ok(Shader::from_user(stage, Dialect::of(&listing), listing))
+        let code = at.blame(Code::read(&self.path_of(file), self.assets))?;
+        at.require(code.defines_function("main"), format!("{file} has no `void main()`; add one"))?;
+        Shader::from_user(stage, code)
     }
 }

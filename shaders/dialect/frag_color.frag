@@ -1,1 +1,0 @@
-layout(location = 0) out vec4 rtt_FragColor;

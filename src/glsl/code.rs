@@ -1,0 +1,177 @@
+//! A preprocessed shader, and the ways to ask about it and change it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::outline::{Declaration, Kind, Outline};
+use super::token::{Token, text_at, tokens_at};
+use super::{Dialect, Listing, Preprocessor, read_source};
+use crate::assets::Assets;
+
+/// GLSL with its macros expanded, and without precision qualifiers.
+#[derive(Clone)]
+pub struct Code {
+    pub(super) tokens: Vec<Token>,
+    pub(super) outline: Outline,
+    pub(super) dialect: Dialect,
+    pub(super) extensions: Listing,
+    /// Every word of the source, even where an `#if` hides it.
+    pub(super) written: BTreeSet<String>,
+}
+
+/// Text that replaces a range of tokens, which may be empty.
+pub(super) type Edit = (Range<usize>, String);
+
+#[derive(Clone, Debug)]
+pub struct DeclaredUniform {
+    pub name: String,
+    pub type_name: String,
+    pub is_sampler: bool,
+    pub has_initializer: bool,
+}
+
+impl Code {
+    pub(super) fn new(
+        tokens: Vec<Token>,
+        dialect: Dialect,
+        extensions: Listing,
+        written: BTreeSet<String>,
+    ) -> Result<Self> {
+        let tokens = without_precision(tokens);
+        Ok(Self { outline: Outline::of(&tokens)?, tokens, dialect, extensions, written })
+    }
+
+    /// Reads a user's file, in the dialect that it is written in.
+    pub fn read(path: &Path, assets: &Assets) -> Result<Self> {
+        let file = read_source(path, assets)?;
+        let mut preprocessor = Preprocessor::new(Dialect::of(&file), assets)?;
+        preprocessor.add_file(&file, path)?;
+        preprocessor.finish()
+    }
+
+    /// Built-in text, which no user's macro can touch.
+    pub fn built_in(listing: &Listing) -> Result<Self> {
+        let assets = Assets::default();
+        let mut preprocessor = Preprocessor::new(Dialect::Desktop(330), &assets)?;
+        preprocessor.add_listing(listing)?;
+        preprocessor.finish()
+    }
+
+    pub fn defines_function(&self, name: &str) -> bool {
+        self.functions().any(|(function, _)| *function.name == *name)
+    }
+
+    pub fn refers_to(&self, word: &str) -> bool {
+        self.places_of(word).next().is_some()
+    }
+
+    /// The words in `main`, in the functions that it leads to, and in the initialisers of globals.
+    pub fn words_in_use(&self) -> BTreeSet<String> {
+        let mut unvisited = HashMap::<&str, Vec<_>>::new();
+        self.functions().for_each(|(function, body)| unvisited.entry(&function.name).or_default().push(body));
+        let mut pending: Vec<_> = self.outline.globals().filter_map(|global| global.initializer.clone()).collect();
+        pending.extend(unvisited.remove("main").unwrap_or_default());
+        let mut used = BTreeSet::new();
+        while let Some(range) = pending.pop() {
+            for token in self.tokens[range].iter().filter(|token| token.is_word()) {
+                used.insert(&*token.text);
+                pending.extend(unvisited.remove(&*token.text).unwrap_or_default());
+            }
+        }
+        used.into_iter().map(str::to_owned).collect()
+    }
+
+    pub fn uniforms(&self) -> Vec<DeclaredUniform> {
+        let describe = |uniform: &Declaration| DeclaredUniform {
+            name: uniform.name.to_string(),
+            type_name: uniform.type_name.to_string(),
+            is_sampler: uniform.type_name.contains("sampler"),
+            has_initializer: uniform.initializer.is_some(),
+        };
+        self.globals_marked("uniform").map(describe).collect()
+    }
+
+    pub fn rename(&mut self, name: &str, new_name: &str) -> Result<()> {
+        self.edit(self.places_of(name).map(|at| (at..at + 1, new_name.to_owned())).collect())
+    }
+
+    /// Turns the shader's outputs into plain globals, and returns the name of the first.
+    pub fn detach_outputs(&mut self) -> Result<Option<String>> {
+        let first = self.globals_marked("out").next().map(|output| output.name.to_string());
+        self.edit(self.globals_marked("out").map(|output| (output.qualifiers.clone(), String::new())).collect())?;
+        Ok(first)
+    }
+
+    /// Puts `before` and `after` around it.
+    pub fn surround(&mut self, before: &Self, after: &Self) -> Result<()> {
+        self.set_tokens([&before.tokens[..], &self.tokens, &after.tokens].concat())
+    }
+
+    /// Puts at the top each global of `library` that this code refers to and does not declare.
+    ///
+    /// Each global there must be a statement of its own. It may refer to those before it.
+    pub fn supply(&mut self, library: &Self) -> Result<()> {
+        let mut supplied: Vec<Token> = Vec::new();
+        for global in library.outline.globals().rev() {
+            let is_declared = self.outline.globals().any(|own| own.name == global.name);
+            if !is_declared && supplied.iter().chain(&self.tokens).any(|token| token.text == global.name) {
+                let semicolon = || library.outline.find(&library.tokens, global.span.end, &[";"]);
+                let last = global.body().map_or_else(semicolon, |body| body.end);
+                supplied = [&library.tokens[global.qualifiers.start..=last], &supplied].concat();
+            }
+        }
+        self.set_tokens([&supplied[..], &self.tokens].concat())
+    }
+
+    /// Applies edits that do not overlap. Those at one place keep their order, and one that repeats another is dropped.
+    pub(super) fn edit(&mut self, mut edits: Vec<Edit>) -> Result<()> {
+        edits.sort_by_key(|(range, _)| (range.start, range.end));
+        let (mut tokens, mut copied) = (Vec::with_capacity(self.tokens.len()), 0);
+        for (range, text) in edits {
+            let Some(kept) = self.tokens.get(copied..range.start) else { continue };
+            tokens.extend_from_slice(kept);
+            let beside = if range.is_empty() { tokens.last() } else { self.tokens.get(range.start) };
+            tokens.extend(tokens_at(&text, beside.and_then(|token| token.origin.as_ref())));
+            copied = range.end;
+        }
+        tokens.extend_from_slice(&self.tokens[copied..]);
+        self.set_tokens(tokens)
+    }
+
+    pub(super) fn set_tokens(&mut self, tokens: Vec<Token>) -> Result<()> {
+        (self.outline, self.tokens) = (Outline::of(&tokens)?, tokens);
+        Ok(())
+    }
+
+    pub(super) fn text(&self, at: usize) -> &str {
+        text_at(&self.tokens, at)
+    }
+
+    pub(super) fn places_of(&self, word: &str) -> impl Iterator<Item = usize> {
+        (0..self.tokens.len()).filter(move |&at| self.tokens[at].is(word))
+    }
+
+    /// Each function that has a body, with that body.
+    pub(super) fn functions(&self) -> impl Iterator<Item = (&Declaration, Range<usize>)> {
+        self.outline.globals().filter_map(|global| Some((global, global.body()?)))
+    }
+
+    fn globals_marked(&self, qualifier: &str) -> impl Iterator<Item = &Declaration> {
+        let variables = self.outline.globals().filter(|global| matches!(global.kind, Kind::Variable));
+        variables.filter(move |global| global.has_qualifier(qualifier, &self.tokens))
+    }
+}
+
+/// All arithmetic is at full precision, as it is in a desktop browser.
+fn without_precision(tokens: Vec<Token>) -> Vec<Token> {
+    let mut in_statement = false;
+    let is_kept = |token: &Token| {
+        let is_part = in_statement || token.is("precision");
+        in_statement = is_part && !token.is(";");
+        !is_part && !matches!(&*token.text, "lowp" | "mediump" | "highp")
+    };
+    tokens.into_iter().filter(is_kept).collect()
+}

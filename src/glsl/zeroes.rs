@@ -1,0 +1,159 @@
+//! Gives WebGL's zero to whatever desktop GLSL leaves undefined: variables without an initialiser,
+//! `out` parameters, outputs, and the result of a function that ends without `return`.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::Code;
+use super::code::Edit;
+use super::constant::{Number, evaluate};
+use super::outline::{Declaration, Kind};
+
+/// The most array elements that one shader may need zeros for.
+const MAX_ELEMENTS: usize = 1 << 20;
+
+pub fn add(code: &mut Code) -> Result<()> {
+    let mut pass = Zeroes { code, names: HashMap::new(), outputs: String::new(), edits: Vec::new(), elements: 0 };
+    for declaration in &pass.code.outline.declarations {
+        match &declaration.kind {
+            Kind::Variable => pass.variable(declaration)?,
+            Kind::Function { parameters, body: Some(body) } => pass.function(declaration, parameters, body.clone())?,
+            Kind::Function { body: None, .. } => {}
+            Kind::Struct { members } => pass.structure(declaration, members)?,
+        }
+    }
+    let edits = pass.edits;
+    code.edit(edits)
+}
+
+struct Zeroes<'a> {
+    code: &'a Code,
+    /// Each name's meanings with the ends of their scopes, the innermost last.
+    names: HashMap<&'a str, Vec<(Meaning, usize)>>,
+    /// Statements that clear the outputs declared so far.
+    outputs: String,
+    edits: Vec<Edit>,
+    elements: usize,
+}
+
+enum Meaning {
+    Constant(Number),
+    /// With the expression for its zero.
+    Struct(String),
+    Unknown,
+}
+
+impl<'a> Zeroes<'a> {
+    fn variable(&mut self, variable: &'a Declaration) -> Result<()> {
+        let tokens = &self.code.tokens;
+        match &variable.initializer {
+            Some(initializer) if variable.has_qualifier("const", tokens) => {
+                let value = self.value(initializer.clone()).and_then(|value| value.cast(&variable.type_name));
+                self.name(variable, value.map_or(Meaning::Unknown, Meaning::Constant));
+            }
+            None if variable.qualifiers.is_empty() => {
+                if let Some(zero) = self.zero(variable)? {
+                    self.insert(variable.span.end, format!("= {zero}"));
+                }
+            }
+            None if variable.has_qualifier("out", tokens) => {
+                let statement = self.clearing(variable)?;
+                self.outputs += &statement;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn function(&mut self, function: &Declaration, parameters: &[Declaration], body: Range<usize>) -> Result<()> {
+        let tokens = &self.code.tokens;
+        let mut start = if &*function.name == "main" { self.outputs.clone() } else { String::new() };
+        for parameter in parameters.iter().filter(|parameter| parameter.has_qualifier("out", tokens)) {
+            if !parameter.has_qualifier("in", tokens) {
+                start += &self.clearing(parameter)?;
+            }
+        }
+        self.insert(body.start, start);
+        // With no `return` at all, the compiler's error is the better answer.
+        if tokens[body.clone()].iter().any(|token| token.is("return"))
+            && let Some(zero) = self.zero(function)?
+        {
+            self.insert(body.end, format!("return {zero};"));
+        }
+        Ok(())
+    }
+
+    /// Keeps the struct's zero in a constant, because a variable may hide its constructor later on.
+    fn structure(&mut self, structure: &'a Declaration, members: &[Declaration]) -> Result<()> {
+        let Declaration { name, span, .. } = structure;
+        let zeros = members.iter().map(|member| self.zero(member)).collect::<Result<Option<Vec<_>>>>()?;
+        let Some(zeros) = zeros else {
+            self.name(structure, Meaning::Unknown);
+            return Ok(());
+        };
+        if self.code.text(span.start - 1) == "struct" {
+            self.insert(span.start, name.to_string());
+        }
+        let mut zero = format!("{name}({})", zeros.join(", "));
+        if self.code.text(span.end) == ";" {
+            let constant = format!("rtt_zero{}", span.start);
+            self.insert(span.end, format!("; const {name} {constant} = {zero}"));
+            zero = constant;
+        }
+        self.name(structure, Meaning::Struct(zero));
+        Ok(())
+    }
+
+    fn clearing(&mut self, variable: &Declaration) -> Result<String> {
+        Ok(self.zero(variable)?.map(|zero| format!("{} = {zero};", variable.name)).unwrap_or_default())
+    }
+
+    /// The expression for a zero of the declaration's type, if there is one.
+    fn zero(&mut self, declaration: &Declaration) -> Result<Option<String>> {
+        let Declaration { type_name, lengths, span, .. } = declaration;
+        let element = match self.meaning(type_name, span.start) {
+            Some(Meaning::Struct(zero)) => zero.clone(),
+            None if is_numeric(type_name) => format!("{type_name}(0)"),
+            _ => return Ok(None),
+        };
+        let [length] = lengths.as_slice() else { return Ok(lengths.is_empty().then_some(element)) };
+        let Some(Number::Whole(length @ 1..)) = self.value(length.clone()) else { return Ok(None) };
+        // Weighted by its text, so that long names cannot get round the limit.
+        self.elements = self.elements.saturating_add((length as usize).saturating_mul(element.len().div_ceil(32)));
+        if self.elements > MAX_ELEMENTS {
+            let message = format!("the shader's arrays have over {MAX_ELEMENTS} elements in all; make them smaller");
+            return Err(self.code.tokens[span.start].error(message));
+        }
+        Ok(Some(format!("{type_name}[]({})", vec![&*element; length as usize].join(", "))))
+    }
+
+    fn value(&self, range: Range<usize>) -> Option<Number> {
+        let value_of = |name: &str| match self.meaning(name, range.start)? {
+            Meaning::Constant(number) => Some(*number),
+            _ => None,
+        };
+        evaluate(&self.code.tokens[range.clone()], &value_of)
+    }
+
+    fn meaning(&self, name: &str, at: usize) -> Option<&Meaning> {
+        self.names.get(name)?.iter().rfind(|(_, end)| at < *end).map(|(meaning, _)| meaning)
+    }
+
+    fn name(&mut self, declaration: &'a Declaration, meaning: Meaning) {
+        let meanings = self.names.entry(&declaration.name).or_default();
+        while meanings.pop_if(|(_, end)| *end < declaration.span.start).is_some() {}
+        meanings.push((meaning, declaration.scope_end.unwrap_or(usize::MAX)));
+    }
+
+    fn insert(&mut self, at: usize, text: String) {
+        self.edits.push((at..at, text));
+    }
+}
+
+fn is_numeric(type_name: &str) -> bool {
+    let shape = type_name.trim_end_matches(['2', '3', '4', 'x']);
+    matches!(type_name, "float" | "int" | "uint" | "bool" | "double")
+        || matches!(shape, "vec" | "ivec" | "uvec" | "bvec" | "dvec" | "mat" | "dmat")
+}

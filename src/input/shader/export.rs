@@ -1,0 +1,92 @@
+//! A project from Shadertoy's JSON.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::options::{CHANNELS, ChannelFilter, ChannelSource};
+use super::project::{Channel, Feed, Project, ShaderPass, Text};
+use crate::assets::Assets;
+use crate::diagnostic::SourceFile;
+use crate::format::shadertoy::{self, Input, Pass};
+use crate::markup::printable;
+use crate::world::Wrap;
+
+pub const MAX_BYTES: u64 = 256 << 20;
+const MAX_PASSES: usize = 32;
+
+pub fn read(path: &Path, pick: Option<&str>, assets: &Assets) -> Result<Project> {
+    let (name, length) = (path.display(), assets.open(path)?.metadata()?.len());
+    ensure!(length <= MAX_BYTES, "{name} is past the limit of {} MB for an export", MAX_BYTES >> 20);
+    let shader = shadertoy::parse(&assets.text(path)?, pick).with_context(|| format!("cannot draw {name}"))?;
+    ensure!(shader.passes.len() <= MAX_PASSES, "{name} has more than {MAX_PASSES} passes, which the site never writes");
+    let of_kind = |kind| shader.passes.iter().filter(move |pass| pass.kind == kind);
+    let image = of_kind("image").next().with_context(|| format!("{name} has no Image pass; export it again"))?;
+    let drawn: Vec<_> = of_kind("buffer").chain([image]).collect();
+
+    let text = |pass: &Pass| {
+        let label = match (&*pass.name, &*pass.kind) {
+            ("", "image") => "Image",
+            ("", kind) => kind,
+            (label, _) => label,
+        };
+        Text { file: SourceFile::new(format!("{name}, {}", printable(label)), &pass.code), path: path.to_owned() }
+    };
+    let lower = |pass: &&Pass| {
+        let mut lowered = ShaderPass { text: text(pass), channels: Default::default() };
+        // The site leaves a channel black if nothing is chosen for it.
+        lowered.channels.fill(Some(Channel::new(Feed::Given(ChannelSource::Nothing))));
+        for input in &pass.inputs {
+            let (label, number) = (&lowered.text.file.name, input.channel);
+            ensure!(number < CHANNELS, "{label} has an input on channel {number}, but there are only 0 to 3");
+            lowered.channels[number] = Some(channel(input, &drawn[..drawn.len() - 1]));
+        }
+        Ok(lowered)
+    };
+    Ok(Project {
+        common: of_kind("common").map(text).collect(),
+        passes: drawn.iter().map(lower).collect::<Result<_>>()?,
+    })
+}
+
+fn channel(input: &Input, buffers: &[&Pass]) -> Channel {
+    let usual = Channel::new(feed(input, buffers));
+    let shadertoy::Sampler { filter, wrap, vflip, srgb } = &input.sampler;
+    Channel {
+        filter: match filter.as_str() {
+            "nearest" => ChannelFilter::Nearest,
+            "linear" => ChannelFilter::Linear,
+            "mipmap" => ChannelFilter::Mipmap,
+            _ => usual.filter,
+        },
+        wrap: match wrap.as_str() {
+            "" => usual.wrap,
+            "clamp" => Wrap::Clamp,
+            _ => Wrap::Repeat,
+        },
+        vflip: vflip.parse().unwrap_or(usual.vflip),
+        srgb: srgb == "true",
+        feed: usual.feed,
+    }
+}
+
+fn feed(input: &Input, buffers: &[&Pass]) -> Feed {
+    let stock = |cube| Feed::Stock { reference: input.file().to_owned(), cube };
+    let refused = |what: &str| Feed::Refused(format!("{what} ({})", printable(input.kind())));
+    match input.kind() {
+        "buffer" => {
+            let is_source = |pass: &&Pass| pass.outputs.iter().any(|output| output.id == input.id);
+            buffers.iter().position(is_source).map_or(Feed::Given(ChannelSource::Nothing), Feed::Buffer)
+        }
+        "keyboard" => Feed::Given(ChannelSource::Keyboard),
+        "texture" => stock(false),
+        "cubemap" if input.file().contains("previz/cubemap") => refused("the Cube A pass"),
+        "cubemap" => stock(true),
+        "music" | "musicstream" => refused("an audio input"),
+        "mic" => refused("an audio input from a microphone"),
+        "video" => refused("a video input"),
+        "webcam" => Feed::Refused("a webcam input".to_owned()),
+        "volume" => refused("a 3D texture"),
+        _ => refused("an unknown kind of input"),
+    }
+}

@@ -1,0 +1,116 @@
+//! A project from a folder with a file for each pass, and `channels.toml`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+
+use super::GLSL_EXTENSIONS;
+use super::options::{CHANNELS, ChannelFilter};
+use super::project::{Channel, Feed, Project, ShaderPass, Text};
+use crate::assets::{Assets, read_error};
+use crate::diagnostic::{Place, SourceFile, TomlDocument, suggest};
+use crate::files::extension_of;
+use crate::input::scene::either::{Either, OrTable};
+use crate::world::Wrap;
+
+const CHANNELS_FILE: &str = "channels.toml";
+const COMMON: &str = "common";
+const IMAGE: &str = "image";
+/// In the order in which they run.
+const PASSES: [&str; 5] = ["buffer_a", "buffer_b", "buffer_c", "buffer_d", IMAGE];
+
+/// By the name of the pass, and then of the channel.
+type ChannelsFile = BTreeMap<String, BTreeMap<String, OrTable<String, ChannelSpec>>>;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ChannelSpec {
+    source: String,
+    filter: Option<ChannelFilter>,
+    wrap: Option<Wrap>,
+    vflip: Option<bool>,
+    srgb: Option<bool>,
+}
+
+/// Whether `path` is a folder with an Image pass.
+pub fn is_project(path: &Path) -> bool {
+    pass_files(path).is_ok_and(|files| files.iter().any(|(role, _)| *role == IMAGE))
+}
+
+pub fn read(folder: &Path, assets: &Assets) -> Result<Project> {
+    let mut texts = BTreeMap::new();
+    for (role, path) in pass_files(folder)? {
+        if let Some(other) = texts.insert(role, Text::read(&path, assets)?) {
+            bail!("{} and {} are the same pass; remove one", other.path.display(), path.display());
+        }
+    }
+    let roles: Vec<_> = PASSES.into_iter().filter(|role| texts.contains_key(role)).collect();
+    let passes = roles.iter().filter_map(|role| texts.remove(role));
+    let mut passes: Vec<_> = passes.map(|text| ShaderPass { text, channels: Default::default() }).collect();
+    if let Some(path) = assets.locate(folder, folder, CHANNELS_FILE)? {
+        let file = SourceFile::new(path.display().to_string(), &assets.text(&path)?);
+        let (tables, document): (ChannelsFile, _) = TomlDocument::parse(&file)?;
+        for (name, table) in tables {
+            let at = document.root().key(&name);
+            let pass = &mut passes[index_of(&name, &roles, at)?];
+            for (key, spec) in table {
+                let at = at.key(&key);
+                pass.channels[channel_number(&key, at)?] = Some(channel(spec, folder, &roles, at)?);
+            }
+        }
+    }
+    Ok(Project { common: texts.remove(COMMON).into_iter().collect(), passes })
+}
+
+/// The folder's GLSL files that are named after a pass, each with that pass.
+fn pass_files(folder: &Path) -> Result<Vec<(&'static str, PathBuf)>> {
+    let entries = fs::read_dir(folder).map_err(|error| read_error(folder, &error))?;
+    let paths = entries.flatten().map(|entry| entry.path());
+    let paths = paths.filter(|path| GLSL_EXTENSIONS.contains(&extension_of(path).as_str()));
+    let mut files: Vec<_> = paths.filter_map(|path| Some((role_of(path.file_stem()?.to_str()?)?, path))).collect();
+    files.sort();
+    Ok(files)
+}
+
+/// The pass that a name such as `Buffer A`, `bufferA` or `buf-a` stands for.
+fn role_of(name: &str) -> Option<&'static str> {
+    let plain = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "").replace("buffer", "buf");
+    PASSES.into_iter().chain([COMMON]).find(|role| plain(role) == plain(name))
+}
+
+fn index_of(name: &str, roles: &[&str], at: Place) -> Result<usize> {
+    roles.iter().position(|role| Some(*role) == role_of(name)).ok_or_else(|| match role_of(name) {
+        Some(COMMON) => at.error("Common has no channels of its own; give them to each pass"),
+        Some(role) => at.error(format!("the folder has no {role}.glsl; add it")),
+        None => at.error(format!("unknown pass `{name}`; {}", suggest(name, roles.iter().copied()))),
+    })
+}
+
+fn channel_number(key: &str, at: Place) -> Result<usize> {
+    let lower = key.to_lowercase();
+    (0..CHANNELS)
+        .find(|number| lower.strip_prefix('i').unwrap_or(&lower) == format!("channel{number}"))
+        .ok_or_else(|| at.error(format!("unknown key `{key}`; write channel0, channel1, channel2 or channel3")))
+}
+
+fn channel(spec: OrTable<String, ChannelSpec>, folder: &Path, roles: &[&str], at: Place) -> Result<Channel> {
+    let ChannelSpec { source, filter, wrap, vflip, srgb } = match spec {
+        Either::Usual(source) => ChannelSpec { source, ..ChannelSpec::default() },
+        Either::Other(spec) => spec,
+    };
+    let usual = Channel::new(match role_of(&source) {
+        Some(IMAGE | COMMON) => return Err(at.error("only buffers can be read; move that code into a buffer")),
+        Some(_) => Feed::Buffer(index_of(&source, roles, at)?),
+        None => Feed::Given(folder.join(source.replace('\\', "/")).into()),
+    });
+    Ok(Channel {
+        filter: filter.unwrap_or(usual.filter),
+        wrap: wrap.unwrap_or(usual.wrap),
+        vflip: vflip.unwrap_or(usual.vflip),
+        srgb: srgb.unwrap_or(usual.srgb),
+        feed: usual.feed,
+    })
+}

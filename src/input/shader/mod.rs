@@ -1,0 +1,55 @@
+//! Shaders as inputs: Shadertoy's, as a file, a folder or JSON, and plain GLSL with its own `main`.
+
+mod export;
+mod folder;
+mod options;
+mod passes;
+mod program;
+mod project;
+mod textures;
+mod uniforms;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+pub(super) use self::folder::is_project;
+pub use self::options::{ChannelFilter, ChannelSource, Date, Mouse, ShaderOptions};
+use self::project::Project;
+use super::{Background, Lowered, Options};
+use crate::assets::Assets;
+use crate::files::extension_of;
+use crate::glsl::{has_any_word, read_source};
+
+const GLSL_EXTENSIONS: &[&str] = &["glsl", "frag"];
+
+/// Whether an input of [`Kind::Shader`](super::Kind::Shader) is something to draw, rather than other JSON, a vertex
+/// shader, or GLSL that is only included. One that cannot be read counts, so that loading it gives the reason.
+pub fn is_shader(path: &Path, assets: &Assets) -> bool {
+    if path.is_dir() {
+        is_project(path)
+    } else if is_export(path) {
+        let is_small = path.metadata().is_ok_and(|metadata| metadata.len() <= export::MAX_BYTES);
+        is_small && assets.text(path).map_or(true, |json| json.contains("\"renderpass\""))
+    } else {
+        read_source(path, assets)
+            .map_or(true, |file| has_any_word(&file, &["mainImage", "main"]) && !has_any_word(&file, &["gl_Position"]))
+    }
+}
+
+fn is_export(path: &Path) -> bool {
+    extension_of(path) == "json"
+}
+
+pub(super) fn lower(path: &Path, options: &Options, assets: &Assets) -> Result<Lowered> {
+    ensure!(options.background != Some(Background::Environment), "only models have an environment; give a colour");
+    let mut project = if path.is_dir() {
+        folder::read(path, assets)?
+    } else if is_export(path) {
+        export::read(path, options.shader.pick.as_deref(), assets)?
+    } else {
+        Project::of_file(path, assets)?
+    };
+    project.rebind(&options.shader)?;
+    passes::lower(&project, path, options, assets)
+}

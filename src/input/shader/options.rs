@@ -1,0 +1,125 @@
+//! The settings that only shaders have.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Error, Result, ensure};
+use glam::DVec4;
+use serde::Deserialize;
+
+use crate::world::Wrap;
+
+/// How many pictures a pass can read.
+pub const CHANNELS: usize = 4;
+
+/// What decides a shader's pixels, beside the options of every input. Other inputs ignore it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ShaderOptions {
+    /// Which shader of an export to draw: an id, a name or an index.
+    pub pick: Option<String>,
+    /// What `iChannel0` to `iChannel3` read, in each pass that does not read a buffer or the keyboard there.
+    pub channels: [Option<ChannelSource>; CHANNELS],
+    /// How those channels are filtered.
+    pub filter: Option<ChannelFilter>,
+    /// How those channels wrap.
+    pub wrap: Option<Wrap>,
+    /// The folder with Shadertoy's stock textures. The default is the export's own.
+    pub media: Option<PathBuf>,
+    pub mouse: Mouse,
+    pub date: Date,
+    /// Whether the shader's alpha is the frame's, rather than 1.
+    pub keep_alpha: bool,
+}
+
+/// What a user can bind to a channel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ChannelSource {
+    /// Opaque black.
+    Nothing,
+    /// With no key down.
+    Keyboard,
+    Picture(PathBuf),
+    /// The first of six faces. The others have `_1` to `_5` before the extension.
+    Cube(PathBuf),
+}
+
+/// Reads `none`, `keyboard`, `cube:FILE` or `FILE`, even if a folder has been put before it.
+impl From<PathBuf> for ChannelSource {
+    fn from(path: PathBuf) -> Self {
+        match path.to_str().and_then(|text| text.split_once("cube:")) {
+            Some((folder, file)) if folder.is_empty() || folder.ends_with('/') => {
+                Self::Cube(Path::new(folder).join(file))
+            }
+            _ if path.ends_with("none") => Self::Nothing,
+            _ if path.ends_with("keyboard") => Self::Keyboard,
+            _ => Self::Picture(path),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChannelFilter {
+    Nearest,
+    Linear,
+    Mipmap,
+}
+
+/// The value of `iMouse`, in pixels from the lower left.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Mouse(pub DVec4);
+
+/// Reads all four numbers, or `X,Y` for a button that is held down there.
+impl FromStr for Mouse {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let number = |word: &str| word.trim().parse().ok().filter(|number: &f64| number.is_finite());
+        match text.split(',').map(number).collect::<Option<Vec<_>>>().as_deref() {
+            Some(&[x, y]) => Some(Self(DVec4::new(x, y, x, -y))),
+            Some(&[x, y, z, w]) => Some(Self(DVec4::new(x, y, z, w))),
+            _ => None,
+        }
+        .context("write X,Y in pixels from the lower left, or all four numbers of iMouse")
+    }
+}
+
+/// The date and time of day at time 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Date {
+    pub year: u16,
+    /// From 1.
+    pub month: u8,
+    pub day: u8,
+    /// Since midnight.
+    pub seconds: f64,
+}
+
+impl Default for Date {
+    fn default() -> Self {
+        Self { year: 2000, month: 1, day: 1, seconds: 0.0 }
+    }
+}
+
+impl Date {
+    /// The value of `iDate` at `time`. Its months count from 0.
+    pub(super) fn at(self, time: f64) -> DVec4 {
+        DVec4::new(self.year.into(), f64::from(self.month) - 1.0, self.day.into(), self.seconds + time)
+    }
+}
+
+impl FromStr for Date {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        const FORM: &str = "write a date such as 2024-03-31 or 2024-03-31T18:30:00";
+        let parsed: toml::value::Datetime = text.trim().parse().ok().context(FORM)?;
+        ensure!(parsed.offset.is_none(), "{FORM}, with no time zone");
+        let toml::value::Date { year, month, day } = parsed.date.context(FORM)?;
+        let seconds = parsed.time.map_or(0.0, |time| {
+            let minutes = f64::from(time.hour) * 60.0 + f64::from(time.minute);
+            minutes * 60.0 + f64::from(time.second.unwrap_or(0)) + f64::from(time.nanosecond.unwrap_or(0)) / 1e9
+        });
+        Ok(Self { year, month, day, seconds })
+    }
+}

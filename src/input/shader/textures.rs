@@ -1,0 +1,102 @@
+//! The textures behind channels.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use image::{ColorType, DynamicImage};
+
+use super::options::ChannelSource;
+use super::project::{Channel, Feed};
+use crate::assets::Assets;
+use crate::color::linear_to_srgb;
+use crate::frame::Size;
+use crate::input::texture::{MAX_TEXTURE, read_picture, texture_of};
+use crate::plan::{Format, Texture};
+
+const KEYBOARD: Size = Size::new(256, 3);
+
+/// The texture of any channel but a buffer. `media` is the folder with the stock pictures.
+pub fn load(channel: &Channel, number: usize, media: &Path, assets: &Assets) -> Result<Texture> {
+    let flat = |label: &str, size: Size| {
+        let levels = vec![vec![0; size.pixels() as usize]];
+        Texture { label: label.to_owned(), size, format: Format::R8, cube: false, levels }
+    };
+    let read = |path: &Path| read_picture(path, MAX_TEXTURE, assets);
+    let read_stock = |reference: &Path| read(&find_stock(reference, number, media, assets)?);
+    match &channel.feed {
+        Feed::Given(ChannelSource::Keyboard) => Ok(flat("the keyboard", KEYBOARD)),
+        Feed::Given(ChannelSource::Picture(path)) => Ok(picture(path, read(path)?, channel)),
+        Feed::Given(ChannelSource::Cube(path)) => cube(path, channel, &read),
+        Feed::Stock { reference, cube: true } => cube(reference.as_ref(), channel, &read_stock),
+        Feed::Stock { reference, cube: false } => {
+            let image = read_stock(reference.as_ref())?;
+            let is_grey = image.color() == ColorType::L8 && !channel.srgb;
+            let mut texture = picture(reference.as_ref(), image, channel);
+            // The site gives its grey pictures only a red channel.
+            if is_grey {
+                texture.levels[0].chunks_exact_mut(4).for_each(|pixel| pixel[1..3].fill(0));
+            }
+            Ok(texture)
+        }
+        _ => Ok(flat("an empty channel", Size::square(1))),
+    }
+}
+
+/// Looks under the site's own folders, and then directly in `media`.
+fn find_stock(reference: &Path, number: usize, media: &Path, assets: &Assets) -> Result<PathBuf> {
+    let reference = reference.to_string_lossy();
+    let relative = reference.trim_start_matches('/');
+    for candidate in [relative, relative.trim_start_matches("media/")] {
+        if let Some(path) = assets.locate(media, media, candidate)? {
+            return Ok(path);
+        }
+    }
+    bail!(
+        "the texture {} is not in {}; save it from Shadertoy and pass its folder as --media DIR, or pass another \
+         picture as --channel{number} FILE",
+        reference.escape_debug(),
+        media.display()
+    )
+}
+
+fn picture(path: &Path, mut image: DynamicImage, channel: &Channel) -> Texture {
+    if channel.vflip {
+        image.apply_orientation(image::metadata::Orientation::FlipVertical);
+    }
+    let is_linear = matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F);
+    let label = path.display().to_string();
+    match (is_linear, channel.srgb) {
+        (false, true) => Texture { format: Format::Srgb8, ..texture_of(label, image.into_rgba8().into(), false) },
+        // Shaders take and give sRGB values, whatever the file holds.
+        (true, false) => {
+            let mut pixels = image.into_rgba32f();
+            pixels.pixels_mut().flat_map(|pixel| &mut pixel.0[..3]).for_each(|light| *light = linear_to_srgb(*light));
+            texture_of(label, pixels.into(), false)
+        }
+        _ => texture_of(label, image, false),
+    }
+}
+
+fn cube(first: &Path, channel: &Channel, read: &dyn Fn(&Path) -> Result<DynamicImage>) -> Result<Texture> {
+    let face = |index: usize| {
+        let mut name = first.file_stem().unwrap_or_default().to_owned();
+        name.push(if index == 0 { ".".to_owned() } else { format!("_{index}.") });
+        name.push(first.extension().unwrap_or_default());
+        let path = first.with_file_name(name);
+        let image = read(&path).context("a cube map takes six files, NAME.EXT and NAME_1.EXT to NAME_5.EXT")?;
+        anyhow::Ok(picture(&path, image, channel))
+    };
+    let mut cube = Texture { cube: true, ..face(0)? };
+    // Turning the cube over swaps its top and bottom too.
+    for index in if channel.vflip { [1, 3, 2, 4, 5] } else { [1, 2, 3, 4, 5] } {
+        let Texture { label, size, format, mut levels, .. } = face(index)?;
+        ensure!(
+            size == cube.size && size.width == size.height && format == cube.format,
+            "{label} is {size} and {} is {}; make the faces of a cube map squares of one size and depth",
+            cube.label,
+            cube.size
+        );
+        cube.levels[0].append(&mut levels[0]);
+    }
+    Ok(cube)
+}
