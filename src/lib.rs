@@ -28,6 +28,8 @@
 
 pub mod assets;
 
+pub mod batch;
+
 pub mod color;
 
 pub mod diagnostic;

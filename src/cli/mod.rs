@@ -11,6 +11,8 @@ mod render;
 mod settings;
 mod shader;
 mod signals;
+mod thumbs;
+mod thumbs_progress;
 mod verdicts;
 
 use std::process::ExitCode;
@@ -52,6 +54,9 @@ enum Command {
     /// Compare two pictures, or two folders of them
     Compare(compare::CompareArgs),
 
+    /// Make thumbnails of folders of models, pictures, scene files and shaders
+    Thumbs(Box<thumbs::ThumbsArgs>),
+
     /// Write the reference scene into a folder, as files to edit
     Init(init::InitArgs),
 
@@ -71,6 +76,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         None => render::run(&cli.render),
         Some(Command::Check(args)) => check::run(&args),
         Some(Command::Compare(args)) => compare::run(&args),
+        Some(Command::Thumbs(args)) => thumbs::run(&args),
 
         Some(Command::Init(args)) => init::run(&args),
         Some(Command::Schema) => console::finish_with(format!("{:#}", rtt_render::input::scene::schema())),

@@ -29,7 +29,7 @@ pub enum Device {
 }
 
 /// The error when GL is missing or lost, as opposed to a fault in the input or output.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Unavailable(pub(super) String);
 
 impl Unavailable {

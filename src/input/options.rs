@@ -32,7 +32,12 @@ pub struct Options {
 }
 
 impl Options {
-    pub(super) fn validate(&self) -> Result<()> {
+    /// The files that the options themselves name.
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        self.texture.iter().cloned().collect()
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
         self.size.map(Size::validated).transpose()?;
         ensure!(self.timeline.origin.is_finite(), "the time must be a finite number of seconds");
         ensure!(self.tile_size.is_none_or(|side| side >= 16), "tiles must be at least 16 pixels a side");

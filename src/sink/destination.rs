@@ -52,6 +52,14 @@ impl Destination {
         Ok(Self { place, codec: Codec::new(format, encoding)? })
     }
 
+    /// The one file at `path`, whatever its name looks like. It is a PNG unless `encoding` says otherwise.
+    pub fn file(path: &Path, encoding: &Encoding) -> Result<Self> {
+        Ok(Self {
+            place: Place::File(path.into()),
+            codec: Codec::new(encoding.format.unwrap_or(Format::Png), encoding)?,
+        })
+    }
+
     /// What the frames must be rendered in.
     pub fn precision(&self) -> Precision {
         self.codec.precision

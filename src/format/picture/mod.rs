@@ -65,6 +65,12 @@ pub fn decode(bytes: &[u8], content: Content, bounds: Size) -> Result<DynamicIma
     Ok(image)
 }
 
+/// A decoded photo, shrunk further to fit inside `bounds`.
+pub(crate) fn shrink_into(image: DynamicImage, bounds: Size) -> DynamicImage {
+    let size = Size::of(&image).shrunk_into(bounds);
+    shrink::shrunk(image.into(), Content::Photo, size)
+}
+
 /// The size of a picture as it is stored, before any EXIF turn, from its header alone.
 pub fn size_of(bytes: &[u8]) -> Result<Size> {
     Ok(open(bytes)?.size())

@@ -1,0 +1,152 @@
+//! One line of a manifest.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::{fmt, iter};
+
+use serde::{Deserialize, Serialize};
+
+/// What became of one input. Later releases only add fields.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// Below the inputs' common folder.
+    pub input: String,
+    pub status: Status,
+    /// The first of `outputs`.
+    pub output: Option<String>,
+    pub error: Option<String>,
+    pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// Below the output folder.
+    #[serde(default)]
+    pub outputs: Vec<String>,
+    /// Whether the names above are, because they are not UTF-8.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub percent_encoded: bool,
+    #[serde(default)]
+    pub(super) cache: Cache,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Ok,
+    Cached,
+    Failed,
+}
+
+/// The kinds of failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cause {
+    Input,
+    Render,
+    Blank,
+    Output,
+    Timeout,
+    Memory,
+    Crash,
+    /// One from a later release.
+    #[serde(other)]
+    Other,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Input => "could not be loaded",
+            Self::Render => "could not be drawn",
+            Self::Blank => "came out blank",
+            Self::Output => "could not be written",
+            Self::Timeout => "ran past the time limit",
+            Self::Memory => "ran past the memory limit",
+            Self::Crash => "crashed",
+            Self::Other => "failed",
+        })
+    }
+}
+
+/// What tells a later run whether an entry still holds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Cache {
+    /// The input's absolute path.
+    pub source: Spelled,
+    /// The other files that it read or looked for, relative to its folder.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<Spelled>,
+    /// A hash of the program and the options.
+    pub recipe: String,
+    /// A hash of the states of the files above and of the outputs.
+    pub files: String,
+}
+
+impl Entry {
+    pub(super) fn made(name: &Path, outputs: &[PathBuf], warnings: Vec<String>) -> Self {
+        let percent_encoded = name.to_str().is_none();
+        let text = |path: &Path| if percent_encoded { spell(path) } else { path.display().to_string() };
+        let outputs: Vec<_> = outputs.iter().map(|output| text(output)).collect();
+        Self {
+            input: text(name),
+            status: Status::Ok,
+            output: outputs.first().cloned(),
+            error: None,
+            warnings,
+            cause: None,
+            outputs,
+            percent_encoded,
+            cache: Cache::default(),
+        }
+    }
+
+    pub(super) fn failed(name: &Path, cause: Cause, error: String) -> Self {
+        Self { status: Status::Failed, error: Some(error), cause: Some(cause), ..Self::made(name, &[], Vec::new()) }
+    }
+
+    /// The path that `input`, `output` or one of `outputs` stands for.
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        if self.percent_encoded { unspell(name) } else { name.into() }
+    }
+
+    pub(super) fn name(&self) -> PathBuf {
+        self.path_of(&self.input)
+    }
+
+    /// The input, then the files that it uses.
+    pub(super) fn sources(&self) -> impl Iterator<Item = PathBuf> {
+        let Cache { source: Spelled(source), uses, .. } = &self.cache;
+        iter::once(source.clone()).chain(uses.iter().map(|used| crate::files::folder_of(source).join(&used.0)))
+    }
+}
+
+/// Any path as JSON: `%` and the bytes that are not UTF-8 are percent-encoded.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub(super) struct Spelled(pub PathBuf);
+
+impl From<String> for Spelled {
+    fn from(text: String) -> Self {
+        Self(unspell(&text))
+    }
+}
+
+impl From<Spelled> for String {
+    fn from(path: Spelled) -> Self {
+        spell(&path.0)
+    }
+}
+
+fn spell(path: &Path) -> String {
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_bytes().utf8_chunks() {
+        text.push_str(&chunk.valid().replace('%', "%25"));
+        text.extend(chunk.invalid().iter().copied().map(percent_encoding::percent_encode_byte));
+    }
+    text
+}
+
+fn unspell(text: &str) -> PathBuf {
+    OsString::from_vec(percent_encoding::percent_decode_str(text).collect()).into()
+}

@@ -1,0 +1,208 @@
+//! Thumbnails of many files, where one bad file costs one file.
+//!
+//! The parent process finds the inputs, keeps the manifest and watches the workers. Only workers, which run
+//! [`serve`], read an input or open GL.
+
+mod entry;
+mod filter;
+mod folder;
+mod gallery;
+mod maker;
+mod photo;
+mod pool;
+mod process;
+mod recipe;
+mod scan;
+mod stamp;
+mod store;
+mod worker;
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+use self::entry::Spelled;
+pub use self::entry::{Cause, Entry, Status};
+pub use self::filter::{Filter, paths_in_list};
+pub use self::folder::{GALLERY, MANIFEST};
+use self::gallery::Gallery;
+pub use self::process::Limits;
+pub use self::recipe::Recipe;
+pub use self::scan::Sources;
+use self::scan::{Input, Scan};
+use self::store::Store;
+pub use self::worker::serve;
+use crate::exec::Cancelled;
+use crate::files::{self, folder_of};
+use crate::input::Kind;
+use crate::timeline::Shard;
+
+/// The least time between manifests during a run.
+const CHECKPOINT: Duration = Duration::from_secs(10);
+const NO_INPUTS: &str = "found no model, picture, scene file or shader; check the paths and the patterns";
+
+/// One run over a set of inputs.
+pub struct Batch<'a> {
+    pub sources: &'a Sources,
+    pub recipe: &'a Recipe,
+    pub out: &'a Path,
+    pub shard: Shard,
+    pub jobs: NonZero<usize>,
+    pub limits: Limits,
+    /// Whether to make unchanged thumbnails again.
+    pub force: bool,
+    pub gallery: bool,
+    /// A command whose process calls [`serve`] with the same recipe and folder.
+    pub worker: &'a (dyn Fn() -> Command + Sync),
+    /// Setting it ends the run with [`Cancelled`].
+    pub cancel: &'a AtomicBool,
+}
+
+/// What a run tells whoever watches it.
+pub enum Event<'a> {
+    Warning(&'a str),
+    /// This many inputs need work.
+    Starting(usize),
+    /// One of them is done. It has no entry if it turned out to be no input.
+    Done(Option<&'a Entry>),
+}
+
+/// How this run's inputs fared.
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    pub made: usize,
+    pub cached: usize,
+    pub with_warnings: usize,
+    pub failed: BTreeMap<Cause, usize>,
+}
+
+impl Batch<'_> {
+    /// An error is something that would fail every input, such as a full disk or missing GL.
+    pub fn run(&self, watch: &mut dyn FnMut(Event)) -> Result<Summary> {
+        let mut scan = Scan::of(self.sources, self.out)?;
+        scan.warnings.iter().for_each(|warning| watch(Event::Warning(warning)));
+        ensure!(!scan.inputs.is_empty(), NO_INPUTS);
+        scan.inputs.retain(|input| self.holds(&input.name));
+        if self.gallery {
+            Gallery::check_place(self.out)?;
+        }
+        if scan.in_place {
+            folder::mark_as_shared(self.out)?;
+        }
+        let mut run = Run { batch: self, scan: &scan, digest: self.recipe.digest(), summary: Summary::default() };
+        let mut store = Store::open(self.out)?;
+        let waiting = run.review(&mut store)?;
+        watch(Event::Starting(waiting.len()));
+        let worked = run.work(&waiting, &mut store, watch);
+
+        let Summary { made, cached, ref failed, .. } = run.summary;
+        let has_news = made + failed.len() > 0;
+        let published = if has_news || self.gallery { store.publish(&Some, self.gallery) } else { Ok(()) };
+        if store.recovered || failed.keys().any(|&cause| cause >= Cause::Timeout) {
+            self.remove_litter(&scan.inputs);
+        }
+        worked.and(published)?;
+        ensure!(!self.cancel.load(Relaxed), Cancelled);
+        ensure!(has_news || cached > 0 || self.shard.count() > 1, NO_INPUTS);
+        Ok(run.summary)
+    }
+
+    /// Shards of every release must agree on this.
+    fn holds(&self, name: &Path) -> bool {
+        let hash = || blake3::hash(name.as_os_str().as_encoded_bytes()).as_bytes().first_chunk().copied();
+        self.shard.count() == 1 || hash().is_some_and(|bytes| self.shard.holds(u64::from_le_bytes(bytes)))
+    }
+
+    /// Removes the temporary files of workers that were killed as they wrote.
+    fn remove_litter(&self, inputs: &[Input]) {
+        let mut folders = BTreeMap::<_, Vec<&Path>>::new();
+        inputs.iter().for_each(|input| folders.entry(folder_of(&input.name)).or_default().push(&input.name));
+        let outputs =
+            |name: &Path| Kind::of(name).map_or_else(Vec::<PathBuf>::new, |kind| self.recipe.outputs(name, kind));
+        for (folder, names) in folders {
+            files::remove_abandoned(&self.out.join(folder), names.into_iter().flat_map(outputs));
+        }
+    }
+}
+
+struct Run<'a> {
+    batch: &'a Batch<'a>,
+    scan: &'a Scan,
+    digest: blake3::Hasher,
+    summary: Summary,
+}
+
+impl<'a> Run<'a> {
+    /// Takes whatever is stale out of the manifest, before any output changes. Returns the inputs that need work.
+    fn review(&mut self, store: &mut Store) -> Result<Vec<&'a Input>> {
+        let Self { batch, scan, .. } = *self;
+        let cached: Vec<_> = scan.inputs.iter().map(|_| AtomicBool::new(false)).collect();
+        let with_warnings = AtomicUsize::new(0);
+        let review = |mut entry: Entry| {
+            let name = entry.name();
+            let Some(position) = scan.position(&name) else {
+                // Another shard's lines are that shard's business. Another run's stay for as long as they are true.
+                return (!batch.holds(&name) || stamp::holds(&entry, batch.out)).then_some(entry);
+            };
+            let input = &scan.inputs[position];
+            entry.cache.source = Spelled(scan.base.join(name));
+            let is_current = !batch.force
+                && input.fault.is_none()
+                && entry.status != Status::Failed
+                && entry.cache.recipe == self.recipe_of(input)
+                && stamp::holds(&entry, batch.out);
+            cached[position].store(is_current, Relaxed);
+            with_warnings.fetch_add(usize::from(is_current && !entry.warnings.is_empty()), Relaxed);
+            is_current.then_some(Entry { status: Status::Cached, ..entry })
+        };
+        store.publish(&review, false)?;
+        let waiting: Vec<_> = scan
+            .inputs
+            .iter()
+            .zip(cached)
+            .filter_map(|(input, cached)| (!cached.into_inner()).then_some(input))
+            .collect();
+        (self.summary.cached, self.summary.with_warnings) =
+            (scan.inputs.len() - waiting.len(), with_warnings.into_inner());
+        Ok(waiting)
+    }
+
+    fn work(&mut self, waiting: &[&Input], store: &mut Store, watch: &mut dyn FnMut(Event)) -> Result<()> {
+        let mut checkpoint = Instant::now() + CHECKPOINT;
+        pool::run(self.batch, &self.scan.base, waiting, &mut |input, mut entry| {
+            if let Some(entry) = &mut entry {
+                self.complete(entry, input);
+                store.append(entry)?;
+            }
+            watch(Event::Done(entry.as_ref()));
+            let now = Instant::now();
+            if now > checkpoint {
+                store.publish(&Some, false)?;
+                // However large the manifest and however many shards wait for it, it takes 2% of the time at most.
+                checkpoint = Instant::now() + CHECKPOINT.max(now.elapsed() * 50);
+            }
+            Ok(())
+        })
+    }
+
+    fn complete(&mut self, entry: &mut Entry, input: &Input) {
+        entry.cache.recipe = self.recipe_of(input);
+        if self.scan.base.parent().is_some() {
+            let base = format!("{}/", self.scan.base.display());
+            entry.warnings.iter_mut().chain(&mut entry.error).for_each(|text| *text = text.replace(&base, ""));
+        }
+        self.summary.with_warnings += usize::from(!entry.warnings.is_empty());
+        *entry.cause.map_or(&mut self.summary.made, |cause| self.summary.failed.entry(cause).or_default()) += 1;
+    }
+
+    /// What was made under a wider asset root may show what this run must not.
+    fn recipe_of(&self, input: &Input) -> String {
+        let root = input.asset_root.strip_prefix(&self.scan.base).unwrap_or(&input.asset_root);
+        stamp::short(self.digest.clone().update(root.as_os_str().as_encoded_bytes()))
+    }
+}

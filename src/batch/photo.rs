@@ -1,0 +1,31 @@
+//! Thumbnails of pictures, which need no GL.
+
+use glam::Vec3;
+use image::{DynamicImage, Rgba};
+
+use crate::color::{linear_to_srgb, srgb_to_linear};
+use crate::{Options, Precision};
+
+/// A decoded picture on the background, and at the precision, that the options ask for.
+pub(super) fn finish(mut image: DynamicImage, options: &Options) -> DynamicImage {
+    let is_linear = matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_));
+    let backdrop = options.background.and_then(|background| background.color()).filter(|_| image.color().has_alpha());
+    let wants_linear = options.precision == Precision::Float;
+    if is_linear != wants_linear || backdrop.is_some() {
+        let mut floats = image.into_rgba32f();
+        for Rgba([color @ .., alpha]) in floats.pixels_mut() {
+            let mut light = Vec3::from(if is_linear { *color } else { color.map(srgb_to_linear) });
+            if let Some(backdrop) = backdrop {
+                light = backdrop.map(srgb_to_linear).lerp(light, std::mem::replace(alpha, 1.0));
+            }
+            *color = if wants_linear { light } else { light.map(linear_to_srgb) }.into();
+        }
+        image = floats.into();
+    }
+    match options.precision {
+        Precision::Eight if image.color().bytes_per_pixel() == image.color().channel_count() => image,
+        Precision::Eight => image.into_rgba8().into(),
+        Precision::Sixteen => image.into_rgba16().into(),
+        Precision::Float => image,
+    }
+}

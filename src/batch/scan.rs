@@ -1,0 +1,233 @@
+//! Finds the inputs of a batch. It reads folders, and never a file in them.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs::{self, FileType};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{self, Component, Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Error, Result, ensure};
+
+use super::filter::Filter;
+use super::folder::{self, STATE};
+use crate::assets::{outside_error, read_error};
+use crate::files::folder_of;
+use crate::input::Kind;
+
+/// What the user asked for.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// Files and folders.
+    pub paths: Vec<PathBuf>,
+    pub filter: Filter,
+    /// The folder that inputs may read from. The default is the folder that was given, or a named file's own.
+    pub asset_root: Option<PathBuf>,
+}
+
+pub(super) struct Input {
+    /// Below the common folder.
+    pub name: PathBuf,
+    pub asset_root: Arc<Path>,
+    /// Whether the user named it, so that it fails if it turns out to be no input.
+    pub named: bool,
+    /// Why it cannot be tried.
+    pub fault: Option<Error>,
+}
+
+pub(super) struct Scan {
+    /// The inputs' common folder, as an absolute path.
+    pub base: PathBuf,
+    /// Sorted by the bytes of their names.
+    pub inputs: Vec<Input>,
+    /// Whether the output folder holds the inputs.
+    pub in_place: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Scan {
+    pub fn of(sources: &Sources, out: &Path) -> Result<Self> {
+        let paths = sources.paths.iter().map(|path| absolute(path)).collect::<Result<Vec<_>>>()?;
+        if let [only] = &sources.paths[..] {
+            only.metadata().map_err(|error| read_error(only, &error))?;
+        }
+        let base = common_folder(paths.iter().map(|path| if path.is_dir() { path } else { folder_of(path) }));
+        let (real_base, real_out) = (real(&base).unwrap_or(base.clone()), real(out).ok());
+        let in_place = real_out.as_ref().is_some_and(|out| real_base.starts_with(out));
+        let mut walk = Walk {
+            filter: &sources.filter,
+            asset_root: sources.asset_root.as_deref().map(real).transpose()?.map(Arc::from),
+            shared: real_out.iter().filter(|_| in_place).cloned().collect(),
+            out: real_out.filter(|_| !in_place),
+            real_base,
+            followed: HashSet::new(),
+            scan: Self { base, inputs: Vec::new(), in_place, warnings: Vec::new() },
+        };
+        paths.iter().for_each(|path| walk.add_named(path, paths.len() == 1));
+        Ok(walk.finish())
+    }
+
+    pub fn position(&self, name: &Path) -> Option<usize> {
+        self.inputs.binary_search_by_key(&name.as_os_str(), |input| input.name.as_os_str()).ok()
+    }
+}
+
+struct Walk<'a> {
+    filter: &'a Filter,
+    asset_root: Option<Arc<Path>>,
+    real_base: PathBuf,
+    /// The output folder, if it exists and holds nothing but outputs.
+    out: Option<PathBuf>,
+    /// The folders that hold both inputs and outputs.
+    shared: Vec<PathBuf>,
+    /// Where the links to folders that were followed lead.
+    followed: HashSet<PathBuf>,
+    scan: Scan,
+}
+
+impl Walk<'_> {
+    fn add_named(&mut self, path: &Path, is_alone: bool) {
+        let name = path.strip_prefix(&self.scan.base).unwrap_or(path).to_owned();
+        let real_path = real(path);
+        if real_path.as_ref().is_ok_and(|path| self.is_in_out(path)) || self.filter.excludes(&name) {
+            return;
+        }
+        // A shell's `*` and `find` name strangers' links along with everything else.
+        let reach = self.asset_root.clone().unwrap_or_else(|| self.real_base.as_path().into());
+        let real_path = real_path.and_then(|real_path| {
+            ensure!(is_alone || !path.is_symlink() || real_path.starts_with(&reach), outside_error(&real_path, &reach));
+            Ok(real_path)
+        });
+        match real_path {
+            Ok(real_path) if real_path.is_dir() => self.add_tree(name, real_path),
+            _ if !self.filter.includes(&name) => {}
+            real_path => {
+                let asset_root = self.asset_root.clone().unwrap_or_else(|| folder_of(path).into());
+                self.scan.inputs.push(Input { name, asset_root, named: true, fault: real_path.err() });
+            }
+        }
+    }
+
+    fn add_tree(&mut self, name: PathBuf, top: PathBuf) {
+        let asset_root = self.asset_root.clone().unwrap_or_else(|| top.as_path().into());
+        let mut waiting = vec![(name, top.clone())];
+        while let Some((folder_name, folder)) = waiting.pop() {
+            let entries = match list(&folder) {
+                Ok(entries) => entries,
+                Err(error) => {
+                    let name = if folder_name == Path::new("") { ".".into() } else { folder_name };
+                    self.add_found(name, &asset_root, Some(read_error(&folder, &error)));
+                    continue;
+                }
+            };
+            if entries.iter().any(|(name, _)| name == Path::new(STATE)) && !self.enters_outputs(&folder, &top) {
+                continue;
+            }
+            for (file_name, kind) in entries {
+                let name = folder_name.join(&file_name);
+                if is_litter(file_name.as_os_str()) || self.filter.excludes(&name) {
+                    continue;
+                }
+                let path = folder.join(&file_name);
+                let target = if kind.is_symlink() { real(&path) } else { Ok(path) };
+                match target {
+                    Ok(target) if self.is_in_out(&target) => {}
+                    Ok(target) if kind.is_dir() => waiting.push((name, target)),
+                    Ok(target) if kind.is_symlink() && target.is_dir() => {
+                        waiting.extend(self.follows(&name, &target, &top, &asset_root).then_some((name, target)));
+                    }
+                    _ if Kind::of(&name).is_none() || !self.filter.includes(&name) => {}
+                    Ok(target) if !kind.is_symlink() || target.starts_with(&asset_root) => {
+                        self.add_found(name, &asset_root, None);
+                    }
+                    Ok(target) => self.add_found(name, &asset_root, Some(outside_error(&target, &asset_root))),
+                    Err(error) => self.add_found(name, &asset_root, Some(error)),
+                }
+            }
+        }
+    }
+
+    fn add_found(&mut self, name: PathBuf, asset_root: &Arc<Path>, fault: Option<Error>) {
+        self.scan.inputs.push(Input { name, asset_root: asset_root.clone(), named: false, fault });
+    }
+
+    fn is_in_out(&self, real_path: &Path) -> bool {
+        self.out.as_ref().is_some_and(|out| real_path.starts_with(out))
+    }
+
+    /// Whether to look for inputs in a folder that some run has written to.
+    fn enters_outputs(&mut self, folder: &Path, top: &Path) -> bool {
+        if folder::is_shared(folder) {
+            self.shared.push(folder.to_owned());
+        } else if folder != top {
+            self.scan.warnings.push(format!("{} is an output folder, so it is passed over", folder.display()));
+            return false;
+        }
+        true
+    }
+
+    /// A link to a folder is followed once, and only to files that the walk would not reach anyway.
+    fn follows(&mut self, name: &Path, target: &Path, top: &Path, asset_root: &Path) -> bool {
+        if target.starts_with(top) || top.starts_with(target) {
+            return false;
+        }
+        if !target.starts_with(asset_root) {
+            let error = outside_error(target, asset_root);
+            self.scan.warnings.push(format!("the link {} is not followed: {error}", name.display()));
+            return false;
+        }
+        !target.ancestors().any(|folder| self.followed.contains(folder)) && self.followed.insert(target.to_owned())
+    }
+
+    fn finish(mut self) -> Scan {
+        let inputs = &mut self.scan.inputs;
+        // Read last, so that the lists cover whatever another run wrote during the walk.
+        self.shared.dedup();
+        for folder in &self.shared {
+            let written = folder::written_in(folder);
+            let is_output = |path: PathBuf| path.strip_prefix(folder).is_ok_and(|name| written.contains(name));
+            inputs.retain(|input| !is_output(self.real_base.join(&input.name)));
+        }
+        inputs.sort_unstable_by(|a, b| (a.name.as_os_str(), a.named).cmp(&(b.name.as_os_str(), b.named)));
+        inputs.dedup_by(|later, first| later.name.as_os_str() == first.name.as_os_str());
+        self.scan
+    }
+}
+
+/// In order, so that every shard follows the same links.
+fn list(folder: &Path) -> std::io::Result<Vec<(PathBuf, FileType)>> {
+    let described = |entry: fs::DirEntry| Ok((PathBuf::from(entry.file_name()), entry.file_type()?));
+    let mut entries = fs::read_dir(folder)?.map(|entry| described(entry?)).collect::<std::io::Result<Vec<_>>>()?;
+    entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+    Ok(entries)
+}
+
+/// Git's and our own folders, and the `._name` files that macOS leaves beside real ones.
+fn is_litter(name: &OsStr) -> bool {
+    name == ".git" || name == STATE || name.as_bytes().starts_with(b"._")
+}
+
+fn real(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().map_err(|error| read_error(path, &error))
+}
+
+/// An absolute path with no `..`, which keeps the names of links where it can.
+fn absolute(path: &Path) -> Result<PathBuf> {
+    let mut plain = PathBuf::new();
+    for component in path::absolute(path).map_err(|error| read_error(path, &error))?.components() {
+        if component == Component::ParentDir {
+            plain = plain.canonicalize().unwrap_or(plain);
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    Ok(plain)
+}
+
+fn common_folder<'a>(folders: impl Iterator<Item = &'a Path>) -> PathBuf {
+    let shared = |common: &'a Path, folder: &'a Path| {
+        common.ancestors().find(|ancestor| folder.starts_with(ancestor)).unwrap_or(common)
+    };
+    folders.reduce(shared).unwrap_or(Path::new("/")).to_owned()
+}

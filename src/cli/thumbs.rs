@@ -1,0 +1,222 @@
+//! `rtt-render thumbs`: its flags, and how it starts itself again as a worker.
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{self, ExitCode};
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow};
+use clap::{ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use rtt_render::Size;
+use rtt_render::assets::read_error;
+use rtt_render::batch::{self, Batch, Filter, Limits, Recipe, Sources};
+use rtt_render::sink::{Destination, Encoding, Format};
+use rtt_render::timeline::{Fps, Shard};
+
+use super::settings::{FrameArgs, PictureArgs, RunArgs};
+use super::signals;
+use super::thumbs_progress::Progress;
+
+const EXAMPLES: &str = "\
+Examples:
+  rtt-render thumbs uploads/ --out thumbs/ --gallery
+  rtt-render thumbs models/ --size 128,512 --format webp --exclude 'textures/'
+  find /data -name '*.stl' -print0 | rtt-render thumbs --list - --out thumbs/
+  rtt-render thumbs models/ --shard 3/16 --out thumbs/";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES, mut_arg("size", |size| size
+    .action(ArgAction::Append)
+    .value_delimiter(',')
+    .default_value("256")
+    .help("The thumbnails' size, as WxH or one number. Several, with commas, give a file each")))]
+pub struct ThumbsArgs {
+    #[command(flatten)]
+    inputs: InputArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    frames: FrameArgs,
+    // It comes first because `PictureArgs` takes the values away.
+    #[command(flatten)]
+    sizes: Sizes,
+    #[command(flatten)]
+    picture: PictureArgs,
+    #[command(flatten)]
+    run: RunArgs,
+    #[command(flatten)]
+    batch: BatchArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Inputs")]
+struct InputArgs {
+    /// Folders and files, or - for a list on standard input
+    #[arg(value_name = "PATH", required_unless_present = "list")]
+    paths: Vec<PathBuf>,
+    /// A list of paths, one a line or each ended by a zero byte; - is standard input
+    #[arg(long, value_name = "FILE", alias = "files-from")]
+    list: Vec<PathBuf>,
+    /// Take only what matches a pattern, such as '*.{stl,3mf}'
+    #[arg(long, value_name = "PATTERN")]
+    include: Vec<String>,
+    /// Leave out what matches a pattern, such as 'textures/'
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+struct OutputArgs {
+    /// The folder for the thumbnails and manifest.jsonl
+    #[arg(long, short, value_name = "DIR", default_value = "thumbs")]
+    out: PathBuf,
+    /// png, jpg, webp or exr, or for animations gif, apng, mp4 or webm [default: png, or gif for several frames]
+    #[arg(long, value_name = "FORMAT")]
+    format: Option<Format>,
+    /// 8 or 16 bits a channel in PNG
+    #[arg(long, value_name = "BITS")]
+    bit_depth: Option<u8>,
+    /// From 1 to 100, for JPEG and video
+    #[arg(long, value_name = "Q")]
+    quality: Option<u8>,
+    /// Also write index.html, a page that shows them all
+    #[arg(long, alias = "html")]
+    gallery: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+struct BatchArgs {
+    /// Take only part K, counted from 0, of N
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Make unchanged thumbnails again
+    #[arg(long)]
+    force: bool,
+    /// Every run resumes; this is for scripts that say so
+    #[arg(long, hide = true, conflicts_with = "force")]
+    resume: bool,
+    /// The time that one input may take; 0 is no limit [default: 60, and 5 more for each further picture]
+    #[arg(long, value_name = "SECONDS", alias = "time-limit", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    /// The memory that one worker may take, such as 512M or 8G; 0 is no limit
+    #[arg(long, value_name = "SIZE", alias = "max-memory", default_value = "4G", value_parser = parse_bytes)]
+    memory_limit: u64,
+    /// Work for the batch in this process
+    #[arg(long, hide = true, value_name = "PID")]
+    worker: Option<u32>,
+}
+
+/// Every value of `--size`.
+struct Sizes(Vec<Size>);
+
+impl FromArgMatches for Sizes {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given: Vec<Size> = matches.get_many("size").into_iter().flatten().copied().collect();
+        let is_new = |&(index, size): &(usize, &Size)| !given[..index].contains(size);
+        Ok(Self(given.iter().enumerate().filter(is_new).map(|(_, size)| *size).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|sizes| *self = sizes)
+    }
+}
+
+impl Args for Sizes {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
+}
+
+pub fn run(args: &ThumbsArgs) -> Result<ExitCode> {
+    let (recipe, out) = (recipe(args)?, &args.output.out);
+    if let Some(parent) = args.batch.worker {
+        return batch::serve(&recipe, out, parent).map(|()| ExitCode::SUCCESS);
+    }
+    recipe.validate()?;
+    let mut progress = Progress::new(out, args.run.quiet);
+    let usual_time = Duration::from_secs(55 + 5 * recipe.pictures() as u64);
+    let batch = Batch {
+        sources: &sources(args)?,
+        recipe: &recipe,
+        out,
+        shard: args.batch.shard.unwrap_or(Shard::WHOLE),
+        jobs: args.run.jobs(),
+        limits: Limits {
+            time: Some(args.batch.timeout.unwrap_or(usual_time)).filter(|time| !time.is_zero()),
+            memory: Some(args.batch.memory_limit).filter(|&bytes| bytes > 0),
+        },
+        force: args.batch.force,
+        gallery: args.output.gallery,
+        worker: &worker_command,
+        cancel: signals::cancel_flag()?,
+    };
+    let summary = batch.run(&mut |event| progress.show(event))?;
+    progress.finish(&summary, args.output.gallery)?;
+    Ok(ExitCode::from(u8::from(!summary.failed.is_empty())))
+}
+
+fn recipe(args: &ThumbsArgs) -> Result<Recipe> {
+    let OutputArgs { format, bit_depth, quality, .. } = args.output;
+    let format = format.unwrap_or(if args.frames.frames > 1 { Format::Gif } else { Format::Png });
+    let encoding = Encoding { format: Some(format), bit_depth, quality };
+    let precision = Destination::file(&args.output.out, &encoding)?.precision();
+    Ok(Recipe {
+        options: args.picture.options(&args.frames, Fps::new(20, 1)?, precision)?,
+        sizes: args.sizes.0.clone(),
+        encoding,
+        frames: args.frames.range()?,
+        device: args.run.device.kind,
+    })
+}
+
+fn sources(args: &ThumbsArgs) -> Result<Sources> {
+    let InputArgs { paths, list, include, exclude } = &args.inputs;
+    let (piped, mut paths): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| path == Path::new("-"));
+    for list in list.iter().chain(&piped) {
+        paths.extend(batch::paths_in_list(&read_list(list).map_err(|error| read_error(list, &error))?));
+    }
+    Ok(Sources { paths, filter: Filter::new(include, exclude)?, asset_root: None })
+}
+
+fn read_list(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if path == Path::new("-") { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { fs::read(path) }
+}
+
+/// This very program with this very command line, so that every flag reaches the workers, even past an upgrade.
+fn worker_command() -> process::Command {
+    let mut arguments: Vec<_> = env::args_os().collect();
+    arguments.insert(2, OsString::from(format!("--worker={}", process::id())));
+    let mut command = process::Command::new("/proc/self/exe");
+    command.arg0(&arguments[0]).args(&arguments[1..]);
+    command
+}
+
+fn parse_seconds(text: &str) -> Result<Duration> {
+    let seconds = text.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.context("write a number of seconds, such as 30 or 0.5")
+}
+
+fn parse_bytes(text: &str) -> Result<u64> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let shift = match unit.to_lowercase().trim_end_matches(['i', 'b']) {
+        "k" => Some(10),
+        "m" => Some(20),
+        "g" => Some(30),
+        "t" => Some(40),
+        _ => unit.is_empty().then_some(20),
+    };
+    let bytes = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0).zip(shift);
+    bytes
+        .map(|(number, shift)| (number * f64::from(shift).exp2()) as u64)
+        .ok_or_else(|| anyhow!("write a size such as 512M or 8G"))
+}

@@ -1,0 +1,73 @@
+//! What `thumbs` prints: progress and failures on standard error, and a summary on standard output.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use indicatif::{HumanDuration, ProgressBar};
+use rtt_render::batch::{Entry, Event, GALLERY, MANIFEST, Summary};
+use rtt_render::markup::printable;
+
+use super::console::{self, counted};
+
+/// How often a log, which cannot show a bar, gets a line.
+const LOG_EVERY: Duration = Duration::from_secs(10);
+
+pub struct Progress<'a> {
+    out: &'a Path,
+    quiet: bool,
+    bar: ProgressBar,
+    began: Instant,
+    logged: Instant,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(out: &'a Path, quiet: bool) -> Self {
+        Self { out, quiet, bar: ProgressBar::hidden(), began: Instant::now(), logged: Instant::now() }
+    }
+
+    pub fn show(&mut self, event: Event) {
+        match event {
+            Event::Warning(warning) => console::note(format!("warning: {}", printable(warning))),
+            Event::Starting(count) => {
+                self.bar = console::progress_bar(count, self.quiet).unwrap_or_else(|_| ProgressBar::hidden());
+            }
+            Event::Done(entry) => {
+                if let Some(Entry { input, error: Some(error), .. }) = entry {
+                    let lines: Vec<_> = error.lines().map(printable).collect();
+                    self.bar
+                        .suspend(|| console::note(format!("failed: {}: {}", printable(input), lines.join("\n    "))));
+                }
+                self.bar.inc(1);
+                self.log();
+            }
+        }
+    }
+
+    fn log(&mut self) {
+        let bar = &self.bar;
+        if let Some(total) = bar.length().filter(|_| bar.is_hidden() && self.logged.elapsed() > LOG_EVERY) {
+            let (done, rate, left) = (bar.position(), bar.per_sec(), HumanDuration(bar.eta()));
+            console::note(format!("{done} of {total} done, {rate:.1} a second, about {left} left"));
+            self.logged = Instant::now();
+        }
+    }
+
+    pub fn finish(self, summary: &Summary, with_gallery: bool) -> Result<()> {
+        self.bar.finish_and_clear();
+        let Summary { made, cached, with_warnings, failed: causes } = summary;
+        let failed: usize = causes.values().sum();
+        if self.quiet && failed == 0 && *with_warnings == 0 {
+            return Ok(());
+        }
+        let (inputs, seconds) = (counted(made + cached + failed, "input"), self.began.elapsed().as_secs_f64());
+        let mut lines = vec![format!("{inputs} in {seconds:.2} s: {made} ok, {cached} cached, {failed} failed")];
+        lines.extend(causes.iter().map(|(cause, count)| format!("  {count} {cause}")));
+        if *with_warnings > 0 {
+            lines.push(format!("{} had warnings, which are in the manifest", counted(*with_warnings, "input")));
+        }
+        lines.push(format!("Manifest: {}", self.out.join(MANIFEST).display()));
+        lines.extend(with_gallery.then(|| format!("Gallery: {}", self.out.join(GALLERY).display())));
+        console::print(lines.join("\n"))
+    }
+}
