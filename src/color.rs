@@ -1,5 +1,7 @@
 //! Colours as users write them, and the sRGB transfer curve, whose GLSL twin is `shaders/color.glsl`.
 
+use std::sync::LazyLock;
+
 use glam::Vec4;
 
 /// Decodes an sRGB value in 0..=1 to linear light.
@@ -10,6 +12,29 @@ pub fn srgb_to_linear(encoded: f32) -> f32 {
 /// Encodes linear light in 0..=1 as sRGB.
 pub fn linear_to_srgb(linear: f32) -> f32 {
     if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}
+
+/// The linear light of each 8-bit sRGB level.
+pub(crate) fn byte_levels() -> &'static [f32; 256] {
+    static LEVELS: LazyLock<[f32; 256]> =
+        LazyLock::new(|| std::array::from_fn(|level| srgb_to_linear(level as f32 / 255.0)));
+    &LEVELS
+}
+
+/// The linear light of each 16-bit sRGB level.
+pub(crate) fn word_levels() -> &'static [f32] {
+    static LEVELS: LazyLock<Vec<f32>> =
+        LazyLock::new(|| (0..=u16::MAX).map(|level| srgb_to_linear(f32::from(level) / 65535.0)).collect());
+    &LEVELS
+}
+
+/// Gives the 8-bit sRGB level of linear light, from a table fine enough to undo [`byte_levels`] exactly.
+pub(crate) fn byte_encoder() -> impl Fn(f32) -> u8 + Copy {
+    const LAST: usize = 8191;
+    static LEVELS: LazyLock<[u8; LAST + 1]> =
+        LazyLock::new(|| std::array::from_fn(|step| (linear_to_srgb(step as f32 / LAST as f32) * 255.0 + 0.5) as u8));
+    let levels = &*LEVELS;
+    move |linear| levels[((linear * LAST as f32 + 0.5) as u32 as usize).min(LAST)]
 }
 
 /// Reads a CSS colour, or three numbers from 0 to 1 with commas between, as sRGB and straight alpha.

@@ -17,3 +17,6 @@ float radius_of(vec4 texel) {
 vec4 fetch_inside(sampler2D picture, ivec2 texel) {
     return texelFetch(picture, clamp(texel, ivec2(0), textureSize(picture, 0) - 1), 0);
 }
+
+// Every pixel within this radius is a tap. Beyond it, taps are spaced out on rings.
+const float DENSE_RADIUS = 6.5;

@@ -32,6 +32,7 @@ pub fn add(builder: &mut Builder, picture: &Picture, effects: &Effects) -> Resul
 
     let mut stage = |label: &str, extent, format| builder.add_attachment(Attachment::new(label, extent, format));
     let packed = stage("light and blur", Extent::OUTPUT, Format::Rgba32f);
+    let softened = stage("softened light", Extent::OUTPUT, Format::Rgba32f);
     let blocks = stage("blur by block", Extent::Blocks(BLOCK), Format::R32f);
     let searches = stage("search radius by block", Extent::Blocks(BLOCK), Format::R32f);
     let blurred = stage("depth of field", Extent::OUTPUT, Format::Rgba32f);
@@ -44,10 +45,14 @@ pub fn add(builder: &mut Builder, picture: &Picture, effects: &Effects) -> Resul
         .with("u_max_radius", reach);
     builder.add_pass(Pass::covering("blur radius", packed, draw));
 
+    // The last ring of taps can lie a little past the largest radius.
+    let gathered =
+        vec![("u_packed", packed, BLOCK), ("u_softened", softened, reach + reach / 8), ("u_searches", searches, 0)];
     let steps = [
+        (softened, embedded!("effect/dof_soften.frag"), vec![("u_packed", packed, 2)]),
         (blocks, embedded!("effect/dof_blocks.frag"), vec![("u_packed", packed, BLOCK)]),
         (searches, embedded!("effect/dof_search.frag"), vec![("u_blocks", blocks, 0)]),
-        (blurred, embedded!("effect/dof_gather.frag"), vec![("u_packed", packed, reach), ("u_searches", searches, 0)]),
+        (blurred, embedded!("effect/dof_gather.frag"), gathered),
     ];
     for (target, body, inputs) in steps {
         let shader = Shader::built_in(Stage::Fragment, Defines::default().value("BLOCK", BLOCK), with_packing(body));

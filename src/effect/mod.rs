@@ -1,7 +1,6 @@
 //! Functions that add passes. Each takes a [`Picture`] and gives another, until `present` ends the chain.
 
 mod depth_of_field;
-mod motion_blur;
 mod present;
 
 use anyhow::{Result, ensure};
@@ -99,7 +98,7 @@ pub fn finish(
         picture = depth_of_field::add(builder, &picture, effects)?;
     }
     if let Some(samples @ 1..) = effects.motion_blur {
-        picture = motion_blur::add(builder, &picture, Shutter { samples, degrees: effects.shutter.unwrap_or(180.0) });
+        builder.set_shutter(Shutter { samples, degrees: effects.shutter.unwrap_or(180.0) });
     }
     Ok(present::add(builder, &picture, effects.tonemap.unwrap_or(Tonemap::None), backdrop, precision))
 }

@@ -8,7 +8,7 @@ use super::Picture;
 use crate::color::srgb_to_linear;
 use crate::frame::Precision;
 use crate::glsl::{Defines, embedded};
-use crate::plan::{Attachment, Builder, Extent, Format, Output, Pass, Phase};
+use crate::plan::{Attachment, Builder, Extent, Format, Output, Pass};
 
 /// How light above 1 is brought into range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -43,6 +43,6 @@ pub fn add(
         .reader(builder, "present", defines, embedded!("effect/tonemap.glsl", "effect/present.frag"))
         .with("u_backdrop", backdrop.unwrap_or_default().map(srgb_to_linear));
     let attachment = builder.add_attachment(Attachment::new("the frame", Extent::OUTPUT, format));
-    builder.add_pass(Pass { phase: Phase::Present, ..Pass::covering("present", attachment, draw) });
+    builder.add_pass(Pass::covering("present", attachment, draw));
     Output { attachment, precision, opaque: picture.opaque || backdrop.is_some() }
 }

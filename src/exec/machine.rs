@@ -65,8 +65,8 @@ impl<'plan> Machine<'plan> {
         Ok(Self { plan, passes, surfaces, uploads, reached: None })
     }
 
-    /// Draws the `window` of frame `index`, and returns what holds it.
-    pub fn draw(&mut self, index: u32, window: Rect) -> &Framebuffer {
+    /// Begins the `window` of frame `index`, replaying whatever it depends on.
+    pub fn begin(&mut self, index: u32, window: Rect) {
         let has_feedback = self.plan.has_feedback();
         let next = match self.reached {
             Some((next, held)) if held == window && (next <= index || !has_feedback) => next,
@@ -78,13 +78,20 @@ impl<'plan> Machine<'plan> {
                 0
             }
         };
-        if has_feedback {
-            for earlier in next..index {
-                self.run_frame(earlier, window, &|ready| ready.feeds_back);
-            }
+        for earlier in next..if has_feedback { index } else { next } {
+            self.surfaces.advance();
+            self.run_phase(Phase::Frame, self.moment(earlier, None), window, &|ready| ready.feeds_back);
+            let last = self.moment(earlier, Some(self.plan.samples() - 1));
+            self.run_phase(Phase::Sample, last, window, &|ready| ready.feeds_back);
         }
-        self.run_frame(index, window, &|_| true);
+        self.surfaces.advance();
+        self.run_phase(Phase::Frame, self.moment(index, None), window, &|_| true);
         self.reached = Some((index.saturating_add(1), window));
+    }
+
+    /// Draws a shutter sample of the frame that was begun, and returns what holds it. The next frame builds on the last.
+    pub fn sample(&mut self, index: u32, sample: u32, window: Rect) -> &Framebuffer {
+        self.run_phase(Phase::Sample, self.moment(index, Some(sample)), window, &|_| true);
         self.surfaces.readable(self.plan.output.attachment)
     }
 
@@ -95,16 +102,8 @@ impl<'plan> Machine<'plan> {
         Moment { time, frame, sample: sample.unwrap_or(0), fps: timeline.fps }
     }
 
-    fn run_frame(&mut self, frame: u32, window: Rect, is_needed: &dyn Fn(&ReadyPass) -> bool) {
-        self.surfaces.advance();
-        self.run_phase(Phase::Frame, self.moment(frame, None), window, is_needed);
-        for sample in 0..self.plan.shutter.map_or(1, |shutter| shutter.samples) {
-            self.run_phase(Phase::Sample, self.moment(frame, Some(sample)), window, is_needed);
-        }
-        self.run_phase(Phase::Present, self.moment(frame, None), window, is_needed);
-    }
-
     fn run_phase(&mut self, phase: Phase, moment: Moment, window: Rect, is_needed: &dyn Fn(&ReadyPass) -> bool) {
+        self.surfaces.restore(phase);
         for ready in self.passes.iter().filter(|ready| ready.pass.phase == phase && is_needed(ready)) {
             let viewport = ready.pass.viewport.unwrap_or(ready.extent.beside(self.plan.size).into());
             if let Some(placement) = Placement::of(viewport, ready.extent, window) {

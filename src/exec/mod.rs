@@ -1,6 +1,7 @@
 //! Runs plans. No input file is read on this side.
 
 mod draw;
+mod exposure;
 mod machine;
 mod moment;
 mod player;

@@ -7,6 +7,7 @@ use bytemuck::cast_slice_mut;
 use image::{DynamicImage, ImageBuffer};
 
 use super::Renderer;
+use super::exposure::Exposure;
 use super::machine::Machine;
 use super::tiling::{Tile, Tiling};
 use crate::frame::{Frame, Precision, Size};
@@ -22,6 +23,9 @@ pub struct Player<'plan> {
     machine: Machine<'plan>,
     /// Two, so that one frame can be on its way back while the next is drawn.
     reads: [ReadBack; 2],
+    exposure: Exposure,
+    /// In words, so that it is aligned for every precision.
+    later_sample: Vec<u32>,
     pub(super) tiling: Tiling,
 }
 
@@ -32,7 +36,7 @@ impl<'plan> Player<'plan> {
         let tiling = Tiling::choose(plan, context.driver())?;
         let read = || ReadBack::new(&context, plan.output.precision.into());
         let (machine, reads) = (Machine::new(renderer, plan, tiling.window_size())?, [read()?, read()?]);
-        Ok(Self { plan, context, machine, reads, tiling })
+        Ok(Self { plan, context, machine, reads, exposure: Exposure::default(), later_sample: Vec::new(), tiling })
     }
 
     /// Draws the frame with this number.
@@ -62,11 +66,12 @@ impl<'plan> Player<'plan> {
         Ok(())
     }
 
-    /// Draws an untiled frame and starts to read it, without waiting.
+    /// Draws a frame of one tile and one sample, and starts to read it, without waiting.
     pub(super) fn start(&mut self, index: u32) {
         let whole = self.plan.size.into();
         self.reads.swap(0, 1);
-        self.reads[0].start(self.machine.draw(index, whole), whole);
+        self.machine.begin(index, whole);
+        self.reads[0].start(self.machine.sample(index, 0, whole), whole);
     }
 
     /// Waits for the frame that was started last, or with `age` 1, the one before it.
@@ -79,11 +84,12 @@ impl<'plan> Player<'plan> {
         if let [only] = tiles {
             return self.draw_tile(index, only, band);
         }
-        let mut pixels = Vec::new();
+        let mut words = Vec::<u32>::new();
         for tile in tiles {
             let (start, length) = (self.bytes_in(tile.core.x), self.bytes_in(tile.core.size.width));
-            pixels.resize(length * tile.core.size.height as usize, 0);
-            self.draw_tile(index, tile, &mut pixels)?;
+            words.resize(length * tile.core.size.height as usize / 4, 0);
+            let pixels = cast_slice_mut(&mut words);
+            self.draw_tile(index, tile, pixels)?;
             for (row, part) in band.chunks_exact_mut(self.bytes_in(self.plan.size.width)).zip(pixels.chunks(length)) {
                 row[start..start + length].copy_from_slice(part);
             }
@@ -93,7 +99,16 @@ impl<'plan> Player<'plan> {
 
     fn draw_tile(&mut self, index: u32, &Tile { window, core }: &Tile, pixels: &mut [u8]) -> Result<()> {
         let area = Rect { x: core.x - window.x, y: core.y - window.y, size: core.size };
-        self.reads[0].read(self.machine.draw(index, window), area, pixels)
+        self.machine.begin(index, window);
+        self.reads[0].read(self.machine.sample(index, 0, window), area, pixels)?;
+        for sample in 1..self.plan.samples() {
+            self.later_sample.resize(pixels.len() / 4, 0);
+            let later = cast_slice_mut(&mut self.later_sample);
+            self.reads[0].read(self.machine.sample(index, sample, window), area, later)?;
+            self.exposure.add(self.plan.output.precision, pixels, later);
+        }
+        self.exposure.develop(self.plan.output.precision, pixels);
+        Ok(())
     }
 
     fn bytes_in(&self, pixels: u32) -> usize {

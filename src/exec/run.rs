@@ -75,9 +75,9 @@ impl Renderer {
         }
         let affordable = |bytes: u64| (MEMORY_BUDGET / bytes).max(1) as usize;
         let encoders = schedule.jobs.get().min(schedule.frames.len()).min(affordable(frame_bytes));
-        // A GPU is fastest with one context, and with feedback each context would replay every frame.
-        let is_software = self.driver().is_software();
-        let is_parallel = is_software && !plan.has_feedback();
+        // A GPU is fastest with one context that never waits. With feedback, each context would replay every frame.
+        let overlaps = !self.driver().is_software() && player.tiling.is_whole() && plan.samples() == 1;
+        let is_parallel = !overlaps && !plan.has_feedback();
         let drawers = if is_parallel { encoders.min(affordable(player.tiling.bytes(plan))) } else { 1 };
         let tickets = (drawers + encoders + 2).min(affordable(frame_bytes));
 
@@ -102,7 +102,7 @@ impl Renderer {
                     report(Self::new(device).and_then(work), &send_drawn);
                 });
             }
-            let work = if is_software || !player.tiling.is_whole() { draw } else { draw_overlapped };
+            let work = if overlaps { draw_overlapped } else { draw };
             report(work(&mut player, &issued, &send_drawn), &send_drawn);
             drop(send_drawn);
             collector.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

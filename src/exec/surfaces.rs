@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::frame::Size;
 use crate::gl::{self, Framebuffer};
-use crate::plan::{AttachmentId, Plan, Storage, Target, Usage};
+use crate::plan::{AttachmentId, Phase, Plan, Storage, Target, Usage};
 
 pub struct Surfaces {
     by_attachment: Vec<Surface>,
@@ -41,7 +41,7 @@ impl Surfaces {
                     .with_context(|| format!("cannot make {}", attachment.label))
             };
             let is_multisampled = usage.written && attachment.samples > 1;
-            let is_read = usage.sampled || index == plan.output.attachment.0;
+            let is_read = usage.sampled || usage.history || index == plan.output.attachment.0;
             let count = usize::from(is_read || usage.written && !is_multisampled) + usize::from(usage.history);
             let needed = if usage.sampled { Storage::Texture } else { Storage::Renderbuffer };
             by_attachment.push(Surface {
@@ -82,13 +82,20 @@ impl Surfaces {
 
     /// Turns this frame's pictures into the previous frame's.
     pub fn advance(&mut self) {
-        for surface in self.by_attachment.iter().filter(|surface| surface.usage.history) {
-            surface.settle(self.parity);
-            if surface.usage.kept && surface.multisampled.is_none() {
-                surface.picture(self.parity).framebuffer.copy_to(&surface.picture(self.parity + 1).framebuffer);
-            }
-        }
+        self.with_history().for_each(|surface| surface.settle(self.parity));
         self.parity ^= 1;
+    }
+
+    /// Copies the previous frame into the attachments that `phase` goes on from.
+    pub fn restore(&self, phase: Phase) {
+        for surface in self.with_history().filter(|surface| surface.usage.kept && surface.usage.redrawn == Some(phase))
+        {
+            surface.picture(self.parity + 1).framebuffer.copy_to(&surface.drawn(self.parity).framebuffer);
+        }
+    }
+
+    fn with_history(&self) -> impl Iterator<Item = &Surface> {
+        self.by_attachment.iter().filter(|surface| surface.usage.history)
     }
 
     /// Readies an attachment for sampling. It disturbs GL's bindings, so it comes before a pass begins.

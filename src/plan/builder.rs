@@ -113,7 +113,7 @@ impl Builder {
         self.passes.sort_by_key(|pass| pass.phase);
         self.passes.iter().try_for_each(|pass| self.validate(pass))?;
         self.detach_idle_depth();
-        let usage = flow::trace(&self.resources.attachments, &self.passes)?;
+        let usage = flow::trace(&self.resources.attachments, &self.passes, self.shutter.is_some())?;
         let Self { size, resources, passes, shutter, .. } = self;
         Ok(Plan { size, timeline, tile_size, resources, passes, usage, shutter, output, record })
     }

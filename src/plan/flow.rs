@@ -9,11 +9,11 @@ use crate::diagnostic::error_at;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
     pub written: bool,
-    /// Written in every frame, rather than once.
-    pub redrawn: bool,
+    /// The first phase that writes it in every frame, if any does.
+    pub redrawn: Option<Phase>,
     pub sampled: bool,
     pub mipmapped: bool,
-    /// It is redrawn and its previous frame is sampled, so it needs two pictures.
+    /// Its previous frame is needed after this one is begun, so it has two pictures.
     pub history: bool,
     /// Each frame starts from what the one before left.
     pub kept: bool,
@@ -25,7 +25,7 @@ impl Usage {
     }
 }
 
-pub fn trace(attachments: &[Attachment], passes: &[Pass]) -> Result<Vec<Usage>> {
+pub fn trace(attachments: &[Attachment], passes: &[Pass], has_shutter: bool) -> Result<Vec<Usage>> {
     let mut usage = vec![Usage::default(); attachments.len()];
     let is_drawn = |id, when: fn(Phase) -> bool| passes.iter().any(|pass| when(pass.phase) && writes(pass, id));
     for pass in passes {
@@ -43,7 +43,7 @@ pub fn trace(attachments: &[Attachment], passes: &[Pass]) -> Result<Vec<Usage>> 
                 format!("runs once, so {label} has no previous frame for it; sample something else")
             } else if is_current && writes(pass, id) {
                 format!("samples its own target, {label}; {remedy} draw into another target")
-            } else if is_current && !(used.written && used.redrawn == is_redrawn) {
+            } else if is_current && !(used.written && used.redrawn.is_some() == is_redrawn) {
                 format!("samples {label} before this frame has drawn it; {remedy} reorder the passes")
             } else {
                 used.sampled = true;
@@ -56,9 +56,11 @@ pub fn trace(attachments: &[Attachment], passes: &[Pass]) -> Result<Vec<Usage>> 
         for id in pass.target.attachments() {
             let used = &mut usage[id.0];
             used.written = true;
-            if pass.phase != Phase::Once && !used.redrawn {
-                used.redrawn = true;
+            if pass.phase != Phase::Once && used.redrawn.is_none() {
+                used.redrawn = Some(pass.phase);
                 used.kept = keeps(pass, id, &attachments[id.0]);
+                // Every shutter sample starts from the previous frame, not from the sample before.
+                used.history |= used.kept && has_shutter && pass.phase == Phase::Sample;
             }
         }
     }

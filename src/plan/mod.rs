@@ -58,7 +58,7 @@ pub struct Output {
     pub opaque: bool,
 }
 
-/// Samples of time within each frame.
+/// Samples of time within each frame. The frame is the mean of what the output holds after each.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shutter {
     pub samples: u32,
@@ -76,6 +76,10 @@ impl Shutter {
 impl Plan {
     pub(crate) fn attachment(&self, id: AttachmentId) -> &Attachment {
         &self.resources.attachments[id.0]
+    }
+
+    pub(crate) fn samples(&self) -> u32 {
+        self.shutter.map_or(1, |shutter| shutter.samples)
     }
 
     /// The size of its frames.

@@ -18,8 +18,6 @@ pub enum Phase {
     Frame,
     /// Once a shutter sample, which is once a frame without motion blur.
     Sample,
-    /// Once a frame, after its samples.
-    Present,
 }
 
 /// The attachments of a framebuffer.

@@ -4,18 +4,32 @@ mod check;
 
 mod check_suite;
 
+mod command_line;
+
 mod compare;
 
 mod compare_rules;
 
+mod effects;
+
 mod encoders;
+
+mod library;
 
 mod meshes;
 
 mod outputs;
 
+mod reference;
+
 mod report;
 
 mod resume;
 
+mod scene_errors;
+
+mod scenes;
+
 mod support;
+
+mod tiles;

@@ -118,3 +118,10 @@ pub fn share_off(first: &RgbaImage, second: &RgbaImage, levels: u8) -> f64 {
     let off = pairs.filter(|(a, b)| a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > levels)).count();
     off as f64 / f64::from(first.width() * first.height())
 }
+
+/// Requires each channel of a pixel to be within one level of `expected`.
+#[track_caller]
+pub fn assert_pixel(picture: &RgbaImage, (x, y): (u32, u32), expected: [u8; 4]) {
+    let found = picture.get_pixel(x, y).0;
+    assert!(found.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 1), "({x}, {y}) is {found:?}, not {expected:?}");
+}

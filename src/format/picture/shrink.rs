@@ -2,25 +2,13 @@
 
 use std::collections::VecDeque;
 use std::f64::consts::PI;
-use std::sync::LazyLock;
 
 use fearless_simd::{Level, dispatch};
 use image::{ColorType, DynamicImage};
 
 use super::{Content, Pixels, bytes_mut};
-use crate::color::{linear_to_srgb, srgb_to_linear};
+use crate::color::{byte_encoder, byte_levels, linear_to_srgb, word_levels};
 use crate::frame::Size;
-
-static LINEAR_OF_8: LazyLock<[f32; 256]> =
-    LazyLock::new(|| std::array::from_fn(|level| srgb_to_linear(level as f32 / 255.0)));
-static LINEAR_OF_16: LazyLock<Vec<f32>> =
-    LazyLock::new(|| (0..=u16::MAX).map(|level| srgb_to_linear(f32::from(level) / 65535.0)).collect());
-
-/// Fine enough that every level comes back from linear light as itself.
-const STEPS: usize = 1 << 13;
-static LEVEL_OF_STEP: LazyLock<[u8; STEPS]> = LazyLock::new(|| {
-    std::array::from_fn(|step| (linear_to_srgb(step as f32 / (STEPS - 1) as f32) * 255.0 + 0.5) as u8)
-});
 
 /// The picture at `size`, which is no larger than it is.
 pub fn shrunk(Pixels { image, extent }: Pixels, content: Content, size: Size) -> DynamicImage {
@@ -87,12 +75,12 @@ impl Coding {
             (|level: u8| f32::from(level) / 255.0, |level| f32::from(u16::from_ne_bytes(level)) / 65535.0);
         match (self.depth, self.srgb) {
             (1, true) => {
-                let table = &*LINEAR_OF_8;
+                let table = byte_levels();
                 self.each_in::<N, 1>(row, out, |[level]| table[usize::from(level)], |[level]| bytes(level));
             }
             (1, false) => self.each_in::<N, 1>(row, out, |[level]| bytes(level), |[level]| bytes(level)),
             (2, true) => {
-                let table = &*LINEAR_OF_16;
+                let table = word_levels();
                 self.each_in::<N, 2>(row, out, |level| table[usize::from(u16::from_ne_bytes(level))], words);
             }
             (2, false) => self.each_in::<N, 2>(row, out, words, words),
@@ -133,8 +121,8 @@ impl Coding {
         let word = |value: f32| (nearest(value, 65535.0) as u16).to_ne_bytes();
         match (self.depth, self.srgb) {
             (1, true) => {
-                let table = &*LEVEL_OF_STEP;
-                let level = |value| [table[nearest(value, (STEPS - 1) as f32) as usize % STEPS]];
+                let encode = byte_encoder();
+                let level = |value| [encode(value)];
                 self.each_out::<N, 1>(row, out, level, byte);
             }
             (1, false) => self.each_out::<N, 1>(row, out, byte, byte),

@@ -51,6 +51,7 @@ fn as_color(numbers: &[f64]) -> DVec4 {
 
 /// A constant, or a table that animates it.
 #[derive(Debug, Deserialize, JsonSchema)]
+#[serde(transparent)]
 pub struct Track(OrTable<Numbers, Motion>);
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -1,6 +1,0 @@
-uniform float u_weight;
-out vec4 share;
-
-void main() {
-    share = picture_light() * u_weight;
-}
