@@ -24,6 +24,8 @@ mod reference;
 
 mod report;
 
+mod pictures;
+
 mod resume;
 
 mod scene_errors;
