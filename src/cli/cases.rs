@@ -21,6 +21,7 @@ use super::verdicts::ToleranceArgs;
 #[derive(Args)]
 pub struct CaseArgs {
     /// A scene file, a model, a shader or a picture [default: the reference scene]
+    #[arg(help_heading = None::<&str>)]
     input: Option<PathBuf>,
     /// The folder of goldens, or the golden of a single frame
     #[arg(long, value_name = "DIR", help_heading = "Goldens")]

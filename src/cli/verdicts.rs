@@ -83,21 +83,24 @@ impl ReportArgs {
     pub fn finish(&self, report: &Report) -> Result<ExitCode> {
         let errors = report.entries().iter().filter(|entry| entry.status <= Status::Unrendered);
         errors.for_each(|entry| console::note(describe(entry).trim_end()));
-        let printed = console::print(if self.json { report.to_json() } else { self.text(report) }.trim_end());
-        self.report.as_ref().map_or(Ok(()), |folder| report.write(folder)).and(printed)?;
+        let written = self.report.as_deref().map(|folder| report.write(folder).map(|()| folder)).transpose();
+        let folder = written.as_ref().ok().copied().flatten();
+        console::print(if self.json { report.to_json() } else { text_of(report, folder) }.trim_end())?;
+        written?;
         Ok(ExitCode::from(if report.count(Status::Error) > 0 { 2 } else { u8::from(!report.passes()) }))
     }
+}
 
-    fn text(&self, report: &Report) -> String {
-        let alone = report.entries().len() == 1;
-        let shown = |entry: &&Entry| entry.status > Status::Unrendered && (alone || entry.status != Status::Passed);
-        let mut text: String = report.entries().iter().filter(shown).map(describe).collect();
-        for orphan in &report.orphans {
-            text += &format!("orphan: {}\n", printable(&orphan.to_string_lossy()));
-        }
-        let place = self.report.as_ref().map(|folder| format!("; see {}", folder.join("report.html").display()));
-        text + &report.summary() + &place.unwrap_or_default()
+/// Everything but the errors, which go to standard error. `folder` holds the written reports.
+fn text_of(report: &Report, folder: Option<&Path>) -> String {
+    let alone = report.entries().len() == 1;
+    let shown = |entry: &&Entry| entry.status > Status::Unrendered && (alone || entry.status != Status::Passed);
+    let mut text: String = report.entries().iter().filter(shown).map(describe).collect();
+    for orphan in &report.orphans {
+        text += &format!("orphan: {}\n", printable(&orphan.to_string_lossy()));
     }
+    let place = folder.map(|folder| format!("; see {}", folder.join("report.html").display()));
+    text + &report.summary() + &place.unwrap_or_default()
 }
 
 fn describe(entry: &Entry) -> String {

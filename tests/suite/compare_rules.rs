@@ -1,6 +1,8 @@
 //! The metric: real drivers' pictures, and drawn ones whose right verdict is known.
 
 use fastrand::Rng;
+use image::imageops::FilterType::{Nearest, Triangle};
+use image::imageops::resize;
 use image::{DynamicImage, GenericImageView, Rgb, Rgb32FImage, RgbImage, Rgba, RgbaImage};
 use rtt_render::golden::{Budget, Comparison, Method, Region, Rule, Tolerance, compare};
 
@@ -118,6 +120,22 @@ fn edges_may_jitter_but_not_move_or_soften() {
     }
     assert!(failed(disc(70.0, 1), disc(70.0, 2)).contains(&Rule::Sharpness));
     assert_eq!(failed(disc(70.0, 3), disc(70.0, 4)), []);
+}
+
+#[test]
+fn a_magnified_pixel_on_an_edge_is_noise_but_a_mark_is_not() {
+    let edge = |x: u32, _| if x < 100 { 40 } else { 140 };
+    let with_mark = |left: u32, side: u32, filter| {
+        let marked =
+            |x, y| if holds(Region { x: left, y: 90, width: side, height: side }, x, y) { 250 } else { edge(x, y) };
+        resize(&grey(240, 240, marked), 720, 720, filter)
+    };
+    for (left, side, filter, is_noise) in
+        [(99, 1, Triangle, true), (50, 1, Triangle, false), (99, 4, Triangle, false), (99, 2, Nearest, false)]
+    {
+        let rules = failed(with_mark(0, 0, filter), with_mark(left, side, filter));
+        assert_eq!(rules.is_empty(), is_noise, "{side} at {left}, {filter:?}");
+    }
 }
 
 #[test]

@@ -8,9 +8,11 @@ use super::Pair;
 use crate::golden::Region;
 use crate::golden::picture::{distance, read_levels};
 
-const MAGNIFICATIONS: Range<f64> = 1.5..24.0;
+/// The smallest target that is allowed for, as texels along the picture's shorter side.
+const FEWEST_TEXELS: f64 = 160.0;
 /// How many of the small target's pixels a bump may cover.
-const MOST_TEXELS: f64 = 8.0;
+const MOST_TEXELS: f64 = 5.0;
+/// A larger place is no bump, and is not worth reading again.
 const LONGEST_SIDE: u32 = 128;
 
 /// Both pictures' pixels in a rectangle.
@@ -43,30 +45,32 @@ impl Window {
     fn steepest_slope(&self) -> f64 {
         let (all, width) = (&self.distances, self.region.width as usize);
         let across = all.chunks(width).flat_map(|row| row.iter().zip(&row[1..]));
-        across.chain(all.iter().zip(&all[width..])).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+        across.chain(all.iter().zip(&all[width..])).map(|(a, b)| (a - b).abs()).fold(f64::EPSILON, f64::max)
     }
 
-    /// Whether each channel spans the same values in both pictures, to within `allowance`.
-    fn has_same_colours(&self, allowance: f64) -> bool {
-        [f64::min, f64::max].into_iter().all(|extreme| {
-            let of = |pixels: &[[f64; 4]]| {
+    /// The widest range of any channel, in the picture where that is narrower.
+    fn contrast(&self) -> f64 {
+        let range = |pixels: &Vec<[f64; 4]>| {
+            let [low, high] = [f64::min, f64::max].map(|extreme| {
                 pixels.iter().fold(pixels[0], |so_far, pixel| std::array::from_fn(|c| extreme(so_far[c], pixel[c])))
-            };
-            distance(&of(&self.pixels[0]), &of(&self.pixels[1])) <= allowance
-        })
+            });
+            distance(&low, &high)
+        };
+        range(&self.pixels[0]).min(range(&self.pixels[1]))
     }
 }
 
 /// If the difference in `region` is such a bump, the rectangle that holds all of it.
 pub(super) fn bump_at(pair: &Pair, region: Region) -> Option<Region> {
     let close = (region.width.max(region.height) <= LONGEST_SIDE).then(|| Window::around(pair, region, 2))?;
-    // Linear filtering spreads the step between two texels over as many pixels as a texel is wide.
-    let (peak, magnification) = (close.peak(), close.peak() / close.steepest_slope());
-    if !MAGNIFICATIONS.contains(&magnification) {
+    // Linear filtering spreads the step between two texels over a texel's width. Sampling clips the peak a little.
+    let peak = close.peak();
+    let texel = peak / close.steepest_slope() + 0.5;
+    if texel > pair.width().min(pair.height()) as f64 / FEWEST_TEXELS {
         return None;
     }
-    let wide = Window::around(pair, region, (3.0 * magnification) as usize);
+    let wide = Window::around(pair, region, (2.0 * texel) as usize);
     let area = wide.distances.iter().filter(|distance| **distance > peak / 3.0).count() as f64;
-    let is_bump = area <= MOST_TEXELS * magnification * magnification && wide.has_same_colours(peak / 3.0);
-    is_bump.then(|| Window::around(pair, region, magnification as usize).region)
+    let is_bump = area <= MOST_TEXELS * texel * texel && wide.contrast() >= peak / 4.0;
+    is_bump.then(|| Window::around(pair, region, texel as usize).region)
 }

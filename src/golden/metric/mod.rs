@@ -145,7 +145,7 @@ struct Band {
 /// Applies the rules, and again without any failing places that are only magnified noise.
 fn apply_rules_past_bumps(mut pair: Pair, limits: &[Limit], comparison: &mut Comparison) {
     const MOST_ROUNDS: usize = 8;
-    const MOST_BUMPS: usize = 64;
+    const MOST_BUMPS: usize = 128;
     let mut suspects = apply_rules(&pair, limits, comparison);
     let (mut excused, mut retried) = (0, comparison.clone());
     for _ in 0..MOST_ROUNDS {
@@ -161,7 +161,7 @@ fn apply_rules_past_bumps(mut pair: Pair, limits: &[Limit], comparison: &mut Com
     comparison.measures = retried.measures;
 }
 
-/// Returns the places that fail by structure or, if there are none, the worst that fails by tone.
+/// Returns the places that fail by structure or, if there are none, some that fail by tone.
 fn apply_rules(pair: &Pair, limits: &[Limit], comparison: &mut Comparison) -> Vec<Region> {
     let limited = |measure: Measure| {
         let own = limits.iter().rfind(|limit| limit.rule == measure.rule);
@@ -178,7 +178,7 @@ fn apply_rules(pair: &Pair, limits: &[Limit], comparison: &mut Comparison) -> Ve
     comparison.measures = vec![structure, tone];
     match (structure.fails(), tone.fails()) {
         (true, _) => patches.larger_than(structure.limit).collect(),
-        (_, true) => tone.region.into_iter().collect(),
+        (_, true) => bands.iter().filter_map(|band| band.tone.worst_past(tone.limit)).collect(),
         _ => {
             comparison.measures.extend(edges::measure(pair, largest).map(limited));
             Vec::new()

@@ -21,6 +21,10 @@ pub(super) struct Shifts {
 }
 
 impl Shifts {
+    pub(super) fn worst_past(&self, levels: f64) -> Option<Region> {
+        self.region.filter(|_| f64::from(self.worst) > levels * f64::from(LEVEL))
+    }
+
     #[inline(always)]
     pub(super) fn add(&mut self, tile: &Tile) {
         let widespread = (WIDESPREAD_LIMIT * f64::from(LEVEL)) as i16;
