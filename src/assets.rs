@@ -90,6 +90,11 @@ impl Assets {
         }
     }
 
+    /// What has been read and warned of so far.
+    pub fn so_far(&self) -> Record {
+        self.record().clone()
+    }
+
     pub fn into_record(self) -> Record {
         self.record.into_inner().unwrap_or_else(PoisonError::into_inner)
     }

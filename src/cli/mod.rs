@@ -6,6 +6,7 @@ mod compare;
 mod console;
 mod doctor;
 mod init;
+mod model;
 mod options;
 mod render;
 mod settings;

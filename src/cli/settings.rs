@@ -14,6 +14,7 @@ use rtt_render::plan::{Cull, Value};
 use rtt_render::timeline::{Fps, Timeline};
 use rtt_render::{Device, Options, Precision, Size, color};
 
+use super::model::ModelArgs;
 use super::shader::ShaderArgs;
 
 /// Which frames to draw.
@@ -23,9 +24,9 @@ pub struct FrameArgs {
     /// How many frames to draw
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     pub frames: u32,
-    /// The number of the first frame
-    #[arg(long, value_name = "K", default_value_t = 0)]
-    pub start: u32,
+    /// The number of the first frame [default: 0]
+    #[arg(long, value_name = "K")]
+    pub start: Option<u32>,
     /// Frames per second, such as 29.97 or 30000/1001 [default: 60, or 50 for a GIF]
     #[arg(long, value_name = "F", allow_hyphen_values = true)]
     pub fps: Option<Fps>,
@@ -36,9 +37,14 @@ pub struct FrameArgs {
 
 impl FrameArgs {
     pub fn range(&self) -> Result<Range<u32>> {
-        let end =
-            self.start.checked_add(self.frames).context("--start plus --frames is past 4294967295; lower them")?;
-        Ok(self.start..end)
+        let start = self.start.unwrap_or(0);
+        let end = start.checked_add(self.frames).context("--start plus --frames is past 4294967295; lower them")?;
+        Ok(start..end)
+    }
+
+    /// Whether this is one picture of the first instant, rather than a sequence or a part of one.
+    pub fn is_plain_snapshot(&self) -> bool {
+        self.frames == 1 && self.start.is_none() && self.time == 0.0
     }
 }
 
@@ -66,6 +72,8 @@ pub struct PictureArgs {
     pub tile_size: Option<u32>,
     #[command(flatten)]
     pub effects: EffectArgs,
+    #[command(flatten)]
+    pub model: ModelArgs,
     #[command(flatten)]
     pub shader: ShaderArgs,
 }
@@ -107,6 +115,7 @@ impl PictureArgs {
             background: self.background,
             effects: Effects { motion_blur, shutter, focus, aperture, supersample, tonemap },
             uniforms: self.uniforms.clone(),
+            model: self.model.options(frames)?,
             shader: self.shader.options(),
             tile_size: self.tile_size,
         })

@@ -2,6 +2,7 @@
 
 mod depth_of_field;
 mod present;
+pub mod shading;
 
 use anyhow::{Result, ensure};
 use glam::Vec3;

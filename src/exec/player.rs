@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use bytemuck::cast_slice_mut;
 use image::{DynamicImage, ImageBuffer};
 
@@ -63,7 +63,18 @@ impl<'plan> Player<'plan> {
             (band, rest) = rest.split_at_mut(self.bytes_in(self.plan.size.width) * tiles[0].core.size.height as usize);
             self.draw_band(index, &tiles, band)?;
         }
-        Ok(())
+        self.refuse_blank(image)
+    }
+
+    fn refuse_blank(&self, image: &DynamicImage) -> Result<()> {
+        let (bytes, pixel) = (image.as_bytes(), self.bytes_in(1));
+        match &self.plan.blank_error {
+            // A picture of a few pixels can be all one colour and still be right.
+            Some(message) if self.plan.size.pixels() >= 256 && bytes[pixel..] == bytes[..bytes.len() - pixel] => {
+                bail!("{message}")
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Draws a frame of one tile and one sample, and starts to read it, without waiting.
@@ -76,7 +87,8 @@ impl<'plan> Player<'plan> {
 
     /// Waits for the frame that was started last, or with `age` 1, the one before it.
     pub(super) fn finish(&self, age: usize, image: &mut DynamicImage) -> Result<()> {
-        self.reads[age].finish(self.plan.size.into(), bytes_of(image))
+        self.reads[age].finish(self.plan.size.into(), bytes_of(image))?;
+        self.refuse_blank(image)
     }
 
     fn draw_band(&mut self, index: u32, tiles: &[Tile], band: &mut [u8]) -> Result<()> {

@@ -25,6 +25,7 @@ use anyhow::{Context, Result, bail};
 use crate::assets::Assets;
 use crate::files::extension_of;
 use crate::world::Model;
+pub(crate) use source::choose;
 pub use source::{Clip, ModelSource, Selection};
 
 type Loader = fn(&ModelSource) -> Result<Model>;

@@ -35,7 +35,7 @@ pub struct Selection {
 }
 
 /// The index of what the user asked for, by name or else by number.
-pub(super) fn choose<'a>(kind: &str, wanted: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
+pub(crate) fn choose<'a>(kind: &str, wanted: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
     let names: Vec<_> = names.collect();
     (names.iter().position(|name| *name == wanted))
         .or_else(|| wanted.parse().ok().filter(|index| *index < names.len()))

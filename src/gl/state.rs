@@ -61,6 +61,7 @@ fn factor(factor: Factor) -> u32 {
         Factor::SrcAlpha => glow::SRC_ALPHA,
         Factor::OneMinusSrcAlpha => glow::ONE_MINUS_SRC_ALPHA,
         Factor::DstAlpha => glow::DST_ALPHA,
+        Factor::OneMinusSrc1Color => glow::ONE_MINUS_SRC1_COLOR,
         Factor::OneMinusDstAlpha => glow::ONE_MINUS_DST_ALPHA,
     }
 }

@@ -1,5 +1,7 @@
 //! Lowers each kind of input to a plan.
 
+pub mod model;
+
 mod options;
 
 mod picture;
@@ -64,16 +66,22 @@ pub fn load(path: Option<&Path>, options: &Options) -> Result<Plan> {
 /// As [`load`], reading every file through `assets`.
 pub fn load_through(assets: Assets, path: Option<&Path>, options: &Options) -> Result<Plan> {
     options.validate()?;
-    let Lowered { mut builder, picture, effects } = lower(path, options, &assets)?;
-    if let Some(cull) = options.cull {
-        builder.override_cull(cull);
+    lower(path, options, &assets)?.finish(options, &assets)
+}
+
+impl Lowered {
+    fn finish(self, options: &Options, assets: &Assets) -> Result<Plan> {
+        let Self { mut builder, picture, effects } = self;
+        if let Some(cull) = options.cull {
+            builder.override_cull(cull);
+        }
+        for (name, value) in &options.uniforms {
+            builder.override_uniform(name, value)?;
+        }
+        let backdrop = options.background.and_then(Background::color);
+        let output = effect::finish(&mut builder, picture, &effects, backdrop, options.precision)?;
+        builder.build(output, options.timeline, options.tile_size, assets.so_far())
     }
-    for (name, value) in &options.uniforms {
-        builder.override_uniform(name, value)?;
-    }
-    let backdrop = options.background.and_then(Background::color);
-    let output = effect::finish(&mut builder, picture, &effects, backdrop, options.precision)?;
-    builder.build(output, options.timeline, options.tile_size, assets.into_record())
 }
 
 fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> Result<Lowered> {
@@ -84,6 +92,8 @@ fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> Result<Lowe
     }
     match kind {
         Some(Kind::Scene) => scene::lower(Some(path), options, assets),
+
+        Some(Kind::Model) => model::Loaded::open(path, options, assets)?.lower(options, assets),
 
         Some(Kind::Shader) => shader::lower(path, options, assets),
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use anyhow::{Error, Result, anyhow, ensure};
 use glam::Vec3;
 
+use super::model::ModelOptions;
 use super::shader::ShaderOptions;
 use crate::color;
 use crate::effect::Effects;
@@ -26,6 +27,7 @@ pub struct Options {
     pub effects: Effects,
     /// Values for uniforms of the user's shaders, by name.
     pub uniforms: Vec<(String, Value)>,
+    pub model: ModelOptions,
     pub shader: ShaderOptions,
     /// Draws in tiles no larger than this, to save memory.
     pub tile_size: Option<u32>,
@@ -34,13 +36,14 @@ pub struct Options {
 impl Options {
     /// The files that the options themselves name.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
-        self.texture.iter().cloned().collect()
+        self.texture.iter().chain(&self.model.env).cloned().collect()
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
         self.size.map(Size::validated).transpose()?;
         ensure!(self.timeline.origin.is_finite(), "the time must be a finite number of seconds");
         ensure!(self.tile_size.is_none_or(|side| side >= 16), "tiles must be at least 16 pixels a side");
+        self.model.validate()?;
         self.effects.validate()
     }
 }

@@ -2,19 +2,27 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use glam::{DMat4, Vec4};
 
-use super::texture::{MAX_TEXTURE, is_opaque, read_picture, upright_texture};
+use super::texture::{MAX_TEXTURE, is_opaque, upright_texture};
 use super::{Lowered, Options, scene};
 use crate::assets::Assets;
 use crate::effect::Picture;
+use crate::format::picture::{self, Content};
 use crate::frame::Size;
 use crate::plan::{Attachment, Binding, Builder, Draw, Extent, Filter, Image, Pass, Rect, Sampler, State};
 use crate::world::{Shape, Wrap};
 
 pub(super) fn lower(path: &Path, options: &Options, assets: &Assets) -> Result<Lowered> {
-    let mut image = read_picture(path, options.size.unwrap_or(MAX_TEXTURE).shrunk_into(MAX_TEXTURE), assets)?;
+    lower_bytes(&assets.bytes(path)?, path, options)
+}
+
+/// A picture that is the file at `path`, or is held in it.
+pub(super) fn lower_bytes(bytes: &[u8], path: &Path, options: &Options) -> Result<Lowered> {
+    let mut image =
+        picture::decode(bytes, Content::Photo, options.size.unwrap_or(MAX_TEXTURE).shrunk_into(MAX_TEXTURE))
+            .with_context(|| format!("cannot read the picture {}", path.display()))?;
     let (own, size) = (Size::of(&image), options.size.unwrap_or(Size::of(&image)));
     let is_fitted = own.width == size.width || own.height == size.height;
     let shown = if is_fitted { own } else { own.scaled(f64::from(size.longest_side())).shrunk_into(size) };

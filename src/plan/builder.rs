@@ -1,5 +1,6 @@
 //! Collects a plan's parts and validates them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -17,12 +18,16 @@ pub struct Builder {
     passes: Vec<Pass>,
     shutter: Option<Shutter>,
     shapes: Vec<(Shape, MeshId)>,
+    /// The index of each texture and fixed mesh by its address, so that one added twice is uploaded once.
+    known: HashMap<usize, usize>,
+    blank_error: Option<String>,
 }
 
 impl Builder {
     /// Starts a plan whose frames have this size.
     pub fn new(size: Size) -> Self {
-        Self { size, resources: Resources::default(), passes: Vec::new(), shutter: None, shapes: Vec::new() }
+        let (resources, passes, shapes, known) = Default::default();
+        Self { size, resources, passes, shutter: None, shapes, known, blank_error: None }
     }
 
     pub fn size(&self) -> Size {
@@ -42,12 +47,19 @@ impl Builder {
     }
 
     pub fn add_texture(&mut self, texture: impl Into<Arc<Texture>>) -> TextureId {
-        TextureId(push(&mut self.resources.textures, texture.into()))
+        let texture = texture.into();
+        TextureId(
+            *self
+                .known
+                .entry(Arc::as_ptr(&texture).addr())
+                .or_insert_with(|| push(&mut self.resources.textures, texture)),
+        )
     }
 
     /// An animated mesh must keep the same kinds of vertex data at all times.
     pub fn add_mesh(&mut self, mesh: Animated<Arc<Mesh>>) -> MeshId {
-        MeshId(push(&mut self.resources.meshes, mesh))
+        let Animated::Fixed(fixed) = &mesh else { return MeshId(push(&mut self.resources.meshes, mesh)) };
+        MeshId(*self.known.entry(Arc::as_ptr(fixed).addr()).or_insert_with(|| push(&mut self.resources.meshes, mesh)))
     }
 
     pub fn shape(&mut self, shape: Shape) -> MeshId {
@@ -85,6 +97,11 @@ impl Builder {
         self.shutter = Some(shutter);
     }
 
+    /// Makes a frame of one plain colour an error with this message.
+    pub fn refuse_blank(&mut self, message: String) {
+        self.blank_error = Some(message);
+    }
+
     /// Sets the culling of every draw so far that is seen through a camera.
     pub fn override_cull(&mut self, cull: Cull) {
         for draw in self.passes.iter_mut().filter(|pass| pass.camera.is_some()).flat_map(|pass| &mut pass.draws) {
@@ -114,8 +131,8 @@ impl Builder {
         self.passes.iter().try_for_each(|pass| self.validate(pass))?;
         self.detach_idle_depth();
         let usage = flow::trace(&self.resources.attachments, &self.passes, self.shutter.is_some())?;
-        let Self { size, resources, passes, shutter, .. } = self;
-        Ok(Plan { size, timeline, tile_size, resources, passes, usage, shutter, output, record })
+        let Self { size, resources, passes, shutter, blank_error, .. } = self;
+        Ok(Plan { size, timeline, tile_size, resources, passes, usage, shutter, output, blank_error, record })
     }
 
     /// Drops depth buffers that cannot change a picture. On the CPU one costs a third of a simple pass.

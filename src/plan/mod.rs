@@ -37,6 +37,8 @@ pub struct Plan {
     pub(crate) usage: Vec<Usage>,
     pub(crate) shutter: Option<Shutter>,
     pub(crate) output: Output,
+    /// What to say if a frame comes out as one plain colour, where that is a failure.
+    pub(crate) blank_error: Option<String>,
     pub(crate) record: Record,
 }
 

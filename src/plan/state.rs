@@ -42,6 +42,8 @@ pub enum Factor {
     OneMinusSrcAlpha,
     DstAlpha,
     OneMinusDstAlpha,
+    /// Of the fragment shader's second colour, `layout(location = 0, index = 1)`.
+    OneMinusSrc1Color,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -1,0 +1,15 @@
+// The environment itself, from an equirectangular picture, wherever no surface was stored.
+uniform sampler2D u_depth, u_panorama;
+uniform mat3 u_view_to_environment;
+uniform float u_exposure;
+out vec4 light;
+
+void main() {
+    if (texelFetch(u_depth, ivec2(gl_FragCoord.xy), 0).r < 1.0) discard;
+    vec3 position = view_position(whole_pixel() / u_resolution, 0.5);
+    // Parallel rays would all show one point of it.
+    if (u_projection[3].w > 0.5) position = vec3(position.xy / view_height(position), -2.0);
+    vec3 ray = normalize(u_view_to_environment * position);
+    vec2 place = vec2(atan(ray.z, ray.x + 1e-12) / (2.0 * PI) + 0.5, acos(clamp(ray.y, -1.0, 1.0)) / PI);
+    light = vec4(min(textureLod(u_panorama, place, 0.0).rgb * u_exposure, 6e4), 1.0);
+}

@@ -1,0 +1,59 @@
+// Lights each sample that `store.frag` wrote. SCALE: samples along each side of a pixel.
+uniform sampler2D u_depth, u_openness;
+uniform sampler2D u_stored[STORED];
+out vec4 light;
+
+#define LOAD(attachment) texelFetch(u_stored[attachment], ivec2(gl_FragCoord.xy), 0)
+
+Surface stored_surface() {
+    Surface s = plain_surface();
+    vec4 texel = LOAD(0);
+    s.base = texel.rgb * texel.rgb;
+    s.metallic = texel.a;
+    texel = LOAD(1);
+    s.normal = unfolded(texel.xy);
+    s.roughness = texel.z;
+    s.occlusion = texel.w;
+#ifdef SPECULAR
+    texel = LOAD(SPECULAR);
+    s.f0 = texel.rgb * texel.rgb;
+    s.specular = texel.a;
+#endif
+#ifdef EMISSIVE
+    texel = LOAD(EMISSIVE);
+    s.emissive = texel.rgb;
+    s.lit = texel.a;
+#endif
+#ifdef CLEARCOAT
+    texel = LOAD(CLEARCOAT);
+    s.coat_normal = unfolded(texel.xy);
+    s.coat = texel.z;
+    s.coat_roughness = texel.w;
+#endif
+#ifdef SHEEN
+    texel = LOAD(SHEEN);
+    s.sheen = texel.rgb * texel.rgb;
+    s.sheen_roughness = texel.a;
+#endif
+#ifdef IRIDESCENCE
+    texel = LOAD(IRIDESCENCE);
+    s.film = texel.x;
+    s.film_ior = max(texel.y * 4.0, 1.0);
+    s.film_thickness = texel.z * 8.0;
+#endif
+#ifdef ANISOTROPY
+    texel = LOAD(ANISOTROPY);
+    s.grain = texel.xyz * 2.0 - 1.0;
+    s.anisotropy = texel.a;
+#endif
+    return s;
+}
+
+void main() {
+    float depth = texelFetch(u_depth, ivec2(gl_FragCoord.xy), 0).r;
+    if (depth == 1.0) discard;
+    vec2 openness = texelFetch(u_openness, ivec2(gl_FragCoord.xy / float(SCALE)), 0).xy;
+    vec3 transmitted;
+    vec3 position = view_position(whole_pixel() / u_resolution, depth);
+    light = vec4(shade(stored_surface(), position, openness, transmitted), 1.0);
+}

@@ -1,0 +1,66 @@
+// NORMALS, TANGENTS, COLORS: the mesh has them. UV_SETS: how many the material reads. POINTS, LINES: the topology.
+uniform mat4 u_model_view;
+uniform mat4 u_projection;
+uniform vec2 u_resolution;
+// The least width of a line or a point, in samples.
+uniform int u_stroke;
+in vec3 a_position;
+out vec3 v_position;
+
+#ifdef NORMALS
+uniform mat3 u_normal_matrix;
+in vec3 a_normal;
+out vec3 v_normal;
+#endif
+#ifdef TANGENTS
+in vec4 a_tangent;
+out vec4 v_tangent;
+#endif
+#ifdef COLORS
+in vec4 a_color;
+out vec4 v_color;
+#endif
+#if UV_SETS > 0
+in vec2 a_uv, a_uv1, a_uv2, a_uv3;
+out vec2 v_uv[UV_SETS];
+#endif
+#ifdef POINTS
+// In the mesh's units.
+uniform float u_point_diameter;
+#endif
+
+// A matrix of any scale, brought to where its products can be squared.
+mat3 tamed(mat3 m) {
+    vec3 most = max(abs(m[0]), max(abs(m[1]), abs(m[2])));
+    return m / max(max(most.x, most.y), max(most.z, 1e-36));
+}
+
+void main() {
+    vec4 position = u_model_view * vec4(a_position, 1.0);
+    v_position = position.xyz;
+    gl_Position = u_projection * position;
+#ifdef NORMALS
+    vec3 normal = tamed(u_normal_matrix) * a_normal;
+    v_normal = normal * inversesqrt(max(dot(normal, normal), 1e-36));
+#endif
+#ifdef TANGENTS
+    mat3 turn = tamed(mat3(u_model_view));
+    v_tangent = vec4(turn * a_tangent.xyz, dot(cross(turn[0], turn[1]), turn[2]) < 0.0 ? -a_tangent.w : a_tangent.w);
+#endif
+#ifdef COLORS
+    v_color = a_color;
+#endif
+#if UV_SETS > 0
+    vec2 sets[4] = vec2[](a_uv, a_uv1, a_uv2, a_uv3);
+    for (int set = 0; set < UV_SETS; set++) v_uv[set] = sets[set];
+#endif
+#ifdef POINTS
+    float across = length(u_model_view[0].xyz * u_point_diameter) * u_projection[1].y * u_resolution.y;
+    gl_PointSize = clamp(0.5 * across / max(gl_Position.w, 1e-20), 2.0 * float(u_stroke), 120.0);
+#endif
+#ifdef LINES
+    // Core GL has no wide lines, so each instance is moved by a sample: first along one diagonal, then the other.
+    float shift = float(gl_InstanceID % u_stroke) - 0.5 * float(u_stroke - 1);
+    gl_Position.xy += vec2(shift, gl_InstanceID < u_stroke ? shift : -shift) * 2.0 / u_resolution * gl_Position.w;
+#endif
+}

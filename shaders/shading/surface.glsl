@@ -1,0 +1,55 @@
+// What is known of one point of a surface. Directions are in view space.
+// SPECULAR, EMISSIVE, CLEARCOAT, SHEEN, IRIDESCENCE, ANISOTROPY and TRANSMISSION each switch a group of fields on.
+const float PI = 3.14159265;
+
+struct Surface {
+    vec3 base;
+    float alpha, metallic, roughness, occlusion;
+    vec3 normal;
+    // The dielectric's reflectance head-on, and the strength of its whole reflection.
+    vec3 f0;
+    float specular;
+    vec3 emissive;
+    // Zero for an unlit surface, which only emits.
+    float lit;
+    float coat, coat_roughness;
+    vec3 coat_normal;
+    vec3 sheen;
+    float sheen_roughness;
+    // The film's thickness is in micrometres.
+    float film, film_ior, film_thickness;
+    float anisotropy;
+    vec3 grain;
+    float transmission;
+};
+
+Surface plain_surface() {
+    const vec3 NONE = vec3(0.0), OUT = vec3(0.0, 0.0, 1.0);
+    return Surface(NONE, 1.0, 0.0, 1.0, 1.0, OUT, vec3(0.04), 1.0, NONE, 1.0, 0.0, 0.0, OUT, NONE, 0.0, 0.0, 1.3, 0.0,
+                   0.0, OUT, 0.0);
+}
+
+float largest(vec3 v) {
+    return max(v.x, max(v.y, v.z));
+}
+
+// Like normalize, but zero stays zero.
+vec3 unit(vec3 v) {
+    return v * inversesqrt(max(dot(v, v), 1e-36));
+}
+
+vec2 signs(vec2 v) {
+    return vec2(v.x < 0.0 ? -1.0 : 1.0, v.y < 0.0 ? -1.0 : 1.0);
+}
+
+// The octahedral map from directions to the unit square. Its Rust twin is in environment/sphere.rs.
+vec2 folded(vec3 direction) {
+    vec2 point = direction.xy / max(abs(direction.x) + abs(direction.y) + abs(direction.z), 1e-20);
+    return (direction.z < 0.0 ? (1.0 - abs(point.yx)) * signs(point) : point) * 0.5 + 0.5;
+}
+
+vec3 unfolded(vec2 square) {
+    vec2 point = square * 2.0 - 1.0;
+    float z = 1.0 - abs(point.x) - abs(point.y);
+    return normalize(vec3(point - max(-z, 0.0) * signs(point), z));
+}

@@ -1,0 +1,70 @@
+// Lights one layer of see-through surfaces: those behind `u_nearer` and no farther than `u_farther`.
+// REFRACTS: it is thick or rough, and so looks into `u_backdrop`.
+uniform sampler2D u_nearer, u_farther, u_depth;
+uniform bool u_has_nearer, u_has_farther;
+layout(location = 0, index = 0) out vec4 light;
+// How much of each channel behind is hidden.
+layout(location = 0, index = 1) out vec4 opacity;
+
+#ifdef REFRACTS
+uniform sampler2D u_backdrop;
+uniform mat4 u_model_view;
+uniform float u_ior, u_thickness;
+// The share of each channel that a unit of distance absorbs.
+uniform vec3 u_absorption;
+
+// Splits the light from behind into what is gathered here, and `straight`, the share that blending lets through.
+vec3 refracted(Surface s, float depth, inout vec3 transmitted, out float straight, out vec3 beyond) {
+    float thickness = u_thickness * length(u_model_view[0].xyz);
+#ifdef THICKNESS_MAP
+    thickness *= texels[THICKNESS_MAP].g;
+#endif
+    vec3 v = towards_eye(v_position), n = visible_normal(s.normal, v);
+    vec3 ray = u_thickness > 0.0 ? refract(-v, n, 1.0 / u_ior) : -v;
+    transmitted *= exp(-u_absorption * thickness);
+    float roughness = s.roughness * sqrt(clamp(u_ior * 2.0 - 2.0, 0.0, 1.0));
+    beyond = radiance(unit(2.0 * ray + v), 0.7 * roughness) * u_exposure;
+
+    vec4 exit = u_projection * vec4(v_position + ray * thickness, 1.0);
+    vec2 place = exit.xy / max(exit.w, 1e-6) * 0.5 + 0.5, here = whole_pixel() / u_resolution;
+    float height = view_height(v_position);
+    float gap = depth < 1.0 ? distance(view_position(here, depth), v_position) : 0.2 * height;
+    vec2 size = vec2(textureSize(u_backdrop, 0));
+    float blur = 1.2 * roughness * roughness * gap / height * size.y, shift = length((place - here) * size);
+    vec4 behind = textureLod(u_backdrop, place, log2(max(blur, 1.0)));
+    straight = clamp(1.5 - 0.5 * max(blur, shift), 0.0, 1.0);
+    // Where nothing is behind, the page shows through as far as the glass leaves rays alone.
+    float clear = depth < 1.0 ? 0.0 : (1.0 - behind.a) * (1.0 - roughness) * smoothstep(0.85, 1.0, dot(ray, -v));
+    vec3 gathered = (behind.rgb + beyond * (1.0 - behind.a - clear)) * (1.0 - straight);
+    straight += clear * (1.0 - straight);
+    return gathered * transmitted;
+}
+#endif
+
+void main() {
+    Surface s = read_material();
+    ivec2 texel = ivec2(gl_FragCoord.xy);
+    bool is_nearer = u_has_nearer && gl_FragCoord.z <= texelFetch(u_nearer, texel, 0).r + 2e-7;
+    bool is_farther = u_has_farther && gl_FragCoord.z > texelFetch(u_farther, texel, 0).r + 2e-7;
+    float depth = texelFetch(u_depth, texel, 0).r;
+    if (is_nearer || is_farther || gl_FragCoord.z > depth + 2e-7 || s.alpha <= 0.0) discard;
+    vec3 transmitted, color = shade(s, v_position, vec2(1.0), transmitted);
+#ifdef REFRACTS
+    float straight;
+    vec3 beyond;
+    color += refracted(s, depth, transmitted, straight, beyond);
+    transmitted *= straight;
+#else
+    vec3 beyond = vec3(u_exposure);
+#endif
+    float least = min(transmitted.r, min(transmitted.g, transmitted.b));
+#if defined TRANSMISSION && !defined OPAQUE
+    // One alpha cannot tint a page, so the colour of the glass is painted on.
+    if (depth == 1.0) {
+        color += (transmitted - least) * beyond;
+        transmitted = vec3(least);
+    }
+#endif
+    light = vec4(color, 1.0 - least) * s.alpha;
+    opacity = vec4(1.0 - transmitted, 1.0 - least) * s.alpha;
+}

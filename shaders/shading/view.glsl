@@ -1,0 +1,25 @@
+// Between pixels of the whole picture and view space, for either kind of lens.
+uniform mat4 u_projection;
+uniform mat4 u_inverse_projection;
+uniform vec2 u_resolution;
+uniform vec2 rtt_tile_origin;
+
+vec2 whole_pixel() {
+    return gl_FragCoord.xy + rtt_tile_origin;
+}
+
+// `place` runs from 0 to 1 across the whole picture.
+vec3 view_position(vec2 place, float depth) {
+    vec3 clip = vec3(place, depth) * 2.0 - 1.0;
+    vec2 zw = u_inverse_projection[2].zw * clip.z + u_inverse_projection[3].zw;
+    return vec3(clip.xy * vec2(u_inverse_projection[0].x, u_inverse_projection[1].y), zw.x) / zw.y;
+}
+
+vec3 towards_eye(vec3 position) {
+    return u_projection[3].w > 0.5 ? vec3(0.0, 0.0, 1.0) : normalize(-position);
+}
+
+// How much of view space the picture's height covers at a position.
+float view_height(vec3 position) {
+    return 2.0 * (u_projection[2].w * position.z + u_projection[3].w) / u_projection[1].y;
+}

@@ -1,0 +1,142 @@
+//! The flags that only models use.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, value_parser};
+use glam::{DVec3, Vec3};
+use rtt_render::color;
+use rtt_render::format::{Clip, Selection};
+use rtt_render::input::model::{Framing, ModelOptions, View};
+
+use super::settings::FrameArgs;
+
+#[derive(Args, Clone, Debug)]
+pub struct ModelArgs {
+    #[command(flatten)]
+    camera: CameraArgs,
+    #[command(flatten)]
+    look: LookArgs,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "A model's camera")]
+struct CameraArgs {
+    /// Turn the model once over the frames
+    #[arg(long)]
+    turntable: bool,
+    /// The frames in one turn of --turntable [default: --start plus --frames]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    turn_frames: Option<u32>,
+    /// front, back, left, right, top, bottom or iso [default: from the front right, a little above]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "camera"])]
+    view: Option<View>,
+    /// Degrees around the model, from its front towards its right
+    #[arg(long, value_name = "DEG", allow_hyphen_values = true, conflicts_with_all = ["eye", "camera"], alias = "camera-azimuth-angle")]
+    azimuth: Option<f64>,
+    /// Degrees above the model
+    #[arg(long, value_name = "DEG", allow_hyphen_values = true, conflicts_with_all = ["eye", "camera"], alias = "camera-elevation-angle")]
+    elevation: Option<f64>,
+    /// Where the camera is, in the file's coordinates [default: fitted to the model]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point, alias = "camera-position")]
+    eye: Option<DVec3>,
+    /// What the camera looks at [default: the model's centre]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point, alias = "camera-focal-point")]
+    target: Option<DVec3>,
+    /// The vertical field of view [default: 30]
+    #[arg(long, value_name = "DEG", allow_hyphen_values = true, alias = "camera-view-angle")]
+    fov: Option<f64>,
+    /// Use parallel projection
+    #[arg(long, aliases = ["ortho", "camera-orthographic"], conflicts_with = "camera")]
+    orthographic: bool,
+    /// Look through one of the file's own cameras
+    #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["eye", "target"], alias = "camera-index")]
+    camera: Option<String>,
+    /// The axis that is up, such as +z or -y [default: the file's; +z for STL and 3MF, else +y]
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true, value_parser = parse_axis)]
+    up: Option<DVec3>,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "A model's look")]
+struct LookArgs {
+    /// An equirectangular picture to light it by [default: a built-in studio]
+    #[arg(long, value_name = "FILE.hdr", aliases = ["hdri", "hdri-file", "environment"])]
+    env: Option<PathBuf>,
+    /// Turn the lighting about the up axis
+    #[arg(long, value_name = "DEG", default_value_t = 0.0, allow_hyphen_values = true)]
+    env_rotation: f64,
+    /// Brighten or darken; each stop doubles the light
+    #[arg(long, value_name = "STOPS", default_value_t = 0.0, allow_hyphen_values = true)]
+    exposure: f64,
+    /// Cast a soft shadow on an invisible floor
+    #[arg(long, alias = "shadow")]
+    ground_shadow: bool,
+    /// The colour of parts that have none of their own
+    #[arg(long, value_name = "COLOUR", value_parser = parse_color, alias = "colour")]
+    color: Option<Vec3>,
+    /// The clip that plays; none is the rest pose [default: the first]
+    #[arg(long, value_name = "NAME|INDEX|none")]
+    animation: Option<String>,
+    /// One of the file's material variants
+    #[arg(long, value_name = "NAME|INDEX")]
+    variant: Option<String>,
+    /// One of a glTF file's scenes
+    #[arg(long, value_name = "NAME|INDEX")]
+    scene: Option<String>,
+    /// The folder that the model may read textures and buffers from [default: its own]
+    #[arg(long, value_name = "FOLDER")]
+    asset_root: Option<PathBuf>,
+}
+
+impl ModelArgs {
+    pub fn options(&self, frames: &FrameArgs) -> Result<ModelOptions> {
+        let CameraArgs { turntable, turn_frames, view, azimuth, elevation, eye, target, fov, orthographic, camera, up } =
+            self.camera.clone();
+        let LookArgs { env, env_rotation, exposure, ground_shadow, color, animation, variant, scene, asset_root } =
+            self.look.clone();
+        let clip = animation
+            .map_or(Clip::First, |name| if name.eq_ignore_ascii_case("none") { Clip::None } else { Clip::Named(name) });
+        let turntable = turn_frames.or(turntable.then_some(frames.range()?.end));
+        let whole_clip = !frames.is_plain_snapshot();
+        Ok(ModelOptions {
+            selection: Selection { clip, variant, scene, asset_root },
+            framing: Framing {
+                eye,
+                target,
+                up,
+                fov,
+                view,
+                azimuth,
+                elevation,
+                orthographic,
+                camera,
+                turntable,
+                whole_clip,
+            },
+            layer: Default::default(),
+            env,
+            env_rotation,
+            exposure,
+            ground_shadow,
+            color,
+        })
+    }
+}
+
+fn parse_point(text: &str) -> Result<DVec3> {
+    let numbers = text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<f64>>>();
+    let three = numbers.and_then(|numbers| <[f64; 3]>::try_from(numbers).ok());
+    three.map(DVec3::from).context("write three numbers with commas between, such as 0,1.5,-4")
+}
+
+fn parse_axis(text: &str) -> Result<DVec3> {
+    let (sign, letter) = text.strip_prefix('-').map_or((1.0, text.trim_start_matches('+')), |letter| (-1.0, letter));
+    let axis = ["x", "y", "z"].iter().position(|name| name.eq_ignore_ascii_case(letter));
+    (axis.map(|axis| DVec3::AXES[axis] * sign).or_else(|| parse_point(text).ok()))
+        .context("write an axis such as +z or -y, or X,Y,Z")
+}
+
+fn parse_color(text: &str) -> Result<Vec3> {
+    color::parse(text).map(|color| color.truncate()).context("write a colour such as orange, '#336699' or 0.2,0.4,0.6")
+}

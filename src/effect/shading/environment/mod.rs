@@ -1,0 +1,133 @@
+//! Light from all directions, prepared for `shaders/shading/environment.glsl`.
+
+mod prefilter;
+mod reflectance;
+mod sphere;
+mod studio;
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use bytemuck::{cast_slice, pod_collect_to_vec};
+use glam::{Mat4, Vec2, Vec3A, Vec4};
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+use image::Rgb32FImage;
+
+use crate::frame::Size;
+use crate::plan::{Format, Texture};
+use sphere::{Grid, panorama_direction, unfolded};
+
+/// How many steps of roughness have a tile.
+pub(super) const LEVELS: usize = 9;
+const LEAST_SIDE: usize = 32;
+const STUDIO_SIDE: usize = 128;
+const PANORAMA_SIDE: usize = 256;
+/// The brightest light that half floats hold.
+const MOST_LIGHT: f32 = 6e4;
+
+/// What [`bake_studio`] gives. `cargo run --release --example bake-studio` writes it.
+const BAKED: &[u8] = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/studio.bin"));
+
+type Texel = [f16; 4];
+
+/// An environment, with +Y up.
+#[derive(Debug)]
+pub struct Environment {
+    pub(super) atlas: Arc<Texture>,
+    pub(super) layout: Vec4,
+    /// The quadratic form that best gives its relative brightness in a direction.
+    pub(super) glow: Mat4,
+    /// `None` for the studio.
+    source: Option<Grid>,
+    panorama: OnceLock<Arc<Texture>>,
+}
+
+impl Environment {
+    pub fn studio() -> Arc<Self> {
+        static STUDIO: LazyLock<Arc<Environment>> =
+            LazyLock::new(|| Arc::new(Environment::of_tiles(&pod_collect_to_vec(BAKED), STUDIO_SIDE, None)));
+        STUDIO.clone()
+    }
+
+    /// From an equirectangular picture in linear light.
+    pub fn of_panorama(picture: &Rgb32FImage) -> Self {
+        let sound =
+            |light: Vec3A| Vec3A::select(light.is_nan_mask(), Vec3A::ZERO, light.clamp(Vec3A::ZERO, Vec3A::splat(1e9)));
+        let texels = picture.pixels().map(|pixel| sound(pixel.0.into())).collect();
+        let source = Grid { width: picture.width() as usize, texels };
+        // Fine enough that a sun of one texel is not missed.
+        let side = (source.width / 2).next_power_of_two().clamp(PANORAMA_SIDE, 1024);
+        let octahedron = Grid::from_fn(side, side, |place| source.in_panorama(unfolded(place)));
+        let mut texels = halves(&prefilter::tiles(octahedron, PANORAMA_SIDE).concat());
+        texels.extend(pod_collect_to_vec::<_, Texel>(&BAKED[BAKED.len() - LEAST_SIDE.pow(2) * size_of::<Texel>()..]));
+        Self::of_tiles(&texels, PANORAMA_SIDE, Some(source))
+    }
+
+    /// Lays tiles, given one after another, side by side.
+    fn of_tiles(mut texels: &[Texel], first_side: usize, source: Option<Grid>) -> Self {
+        let sides = (0..LEVELS + 2).map(|tile| (first_side >> tile).max(LEAST_SIDE));
+        let width: usize = sides.clone().sum();
+        let (mut atlas, mut left, mut glow) = (vec![[f16::ZERO; 4]; width * first_side], 0, Mat4::ZERO);
+        for (index, side) in sides.enumerate() {
+            let tile;
+            (tile, texels) = texels.split_at(side * side);
+            for (row, line) in atlas.chunks_mut(width).zip(tile.chunks(side)) {
+                row[left..left + side].copy_from_slice(line);
+            }
+            if index == LEVELS / 2 {
+                glow = glow_of(tile);
+            }
+            left += side;
+        }
+        let layout = Vec4::new(first_side as f32, LEAST_SIDE as f32, 1.0 / width as f32, 1.0 / first_side as f32);
+        Self { atlas: texture(width, &atlas), layout, glow, source, panorama: OnceLock::new() }
+    }
+
+    /// The equirectangular picture, to show behind a model.
+    pub(super) fn panorama(&self) -> Arc<Texture> {
+        let of_grid = |grid: &Grid| {
+            texture(grid.width, &halves(&grid.texels.iter().map(|light| light.extend(1.0)).collect::<Vec<_>>()))
+        };
+        let studio = |place| Vec3A::splat(studio::radiance(panorama_direction(place)));
+        let make = || self.source.as_ref().map_or_else(|| of_grid(&Grid::from_fn(512, 256, studio)), of_grid);
+        self.panorama.get_or_init(make).clone()
+    }
+}
+
+/// The studio's tiles and then the reflectance table, as RGBA half floats.
+pub fn bake_studio() -> Vec<u8> {
+    let light = |place| Vec3A::splat(studio::radiance(unfolded(place).into()));
+    let mut tiles = prefilter::tiles(Grid::from_fn(4 * STUDIO_SIDE, 4 * STUDIO_SIDE, light), STUDIO_SIDE);
+    tiles.push(prefilter::tile(LEAST_SIDE, reflectance::entry));
+    cast_slice(&halves(&tiles.concat())).to_vec()
+}
+
+fn halves(texels: &[Vec4]) -> Vec<Texel> {
+    let mut halves = vec![[f16::ZERO; 4]; texels.len()];
+    halves.as_flattened_mut().convert_from_f32_slice(cast_slice(texels));
+    halves
+        .as_flattened_mut()
+        .iter_mut()
+        .filter(|half| half.is_infinite())
+        .for_each(|half| *half = f16::from_f32(MOST_LIGHT));
+    halves
+}
+
+fn texture(width: usize, texels: &[Texel]) -> Arc<Texture> {
+    let (size, levels) = (Size::new(width as u32, (texels.len() / width) as u32), vec![cast_slice(texels).to_vec()]);
+    Arc::new(Texture { label: "the environment".into(), size, format: Format::Rgba16f, cube: false, levels })
+}
+
+/// Projects a tile's brightness on the spherical harmonics up to the second order, with a mean of 1.
+fn glow_of(tile: &[Texel]) -> Mat4 {
+    let (side, mut moments) = (tile.len().isqrt(), Mat4::ZERO);
+    for (index, texel) in tile.iter().enumerate() {
+        let direction = unfolded(Vec2::new((index % side) as f32, (index / side) as f32) / (side - 1) as f32);
+        let brightness = texel[..3].iter().map(|half| half.to_f32()).sum::<f32>() + 1e-6;
+        let (point, weight) = (direction.extend(1.0), brightness * direction.abs().element_sum().powi(3));
+        moments += Mat4::from_cols(point * point.x, point * point.y, point * point.z, point) * weight;
+    }
+    let [x, y, z, w] = [0, 1, 2, 3].map(|column| moments.col(column) / moments.w_axis.w);
+    let bands = Vec4::new(7.5, 7.5, 7.5, 1.5);
+    Mat4::from_cols(x * bands, y * bands, z * bands, (w.truncate() * 1.5).extend(1.0 - 2.5))
+}

@@ -1,0 +1,91 @@
+//! Blurs an environment as each roughness reflects it (Karis 2013).
+
+use std::f32::consts::PI;
+use std::iter::successors;
+
+use glam::{Mat3A, Vec2, Vec3A, Vec4};
+use rayon::prelude::*;
+
+use super::reflectance::on_ring;
+use super::sphere::{Grid, spread, unfolded};
+use super::{LEAST_SIDE, LEVELS};
+
+/// From this roughness on, lobes are wide enough to sum every patch of a small picture, which leaves no noise.
+const SUMMED_FROM: f32 = 0.3;
+
+/// A square of values whose outer texels lie on its edges.
+pub fn tile(side: usize, value: impl Fn(Vec2) -> Vec4 + Sync) -> Vec<Vec4> {
+    let place = |index| Vec2::new((index % side) as f32, (index / side) as f32) / (side - 1) as f32;
+    (0..side * side).into_par_iter().map(|index| value(place(index))).collect()
+}
+
+/// The tile of each roughness and then that of the irradiance, from an octahedral picture.
+pub fn tiles(source: Grid, first_side: usize) -> Vec<Vec<Vec4>> {
+    let pyramid: Vec<_> = successors(Some(source), |grid| (grid.width > LEAST_SIDE).then(|| grid.halved())).collect();
+    let of_directions =
+        |side, light: &(dyn Fn(Vec3A) -> Vec3A + Sync)| tile(side, |place| light(unfolded(place)).extend(1.0));
+    let patches = Patches::of(&pyramid[pyramid.len() - 1]);
+    let level = |level: usize| {
+        let (side, roughness) = ((first_side >> level).max(LEAST_SIDE), level as f32 / (LEVELS - 1) as f32);
+        let alpha = roughness.min(1.0).powi(2);
+        if roughness >= SUMMED_FROM {
+            return of_directions(side, &|direction| patches.sum(direction, alpha));
+        }
+        let taps = taps(alpha, side, &pyramid);
+        of_directions(side, &|direction| {
+            let (across, along) = direction.any_orthonormal_pair();
+            let frame = Mat3A::from_cols(across, along, direction);
+            taps.iter().map(|(light, weight, grid)| grid.in_octahedron(frame * *light) * *weight).sum()
+        })
+    };
+    let mut tiles: Vec<_> = (0..LEVELS).map(level).collect();
+    // At a roughness of 1, GGX weighs directions by their cosine alone, as a matt surface does.
+    tiles.push(tiles[LEVELS - 1].clone());
+    tiles
+}
+
+/// Directions about +Z that sample a narrow lobe, each with its weight and a picture as blurred as they are apart.
+fn taps(alpha: f32, side: usize, pyramid: &[Grid]) -> Vec<(Vec3A, f32, &Grid)> {
+    let no_finer_than =
+        |side: f32| pyramid.iter().find(|grid| grid.width as f32 <= side).unwrap_or(&pyramid[pyramid.len() - 1]);
+    if alpha == 0.0 {
+        return vec![(Vec3A::Z, 1.0, no_finer_than(side as f32))];
+    }
+    let count = if alpha < 0.03 { 32 } else { 128 };
+    let tap = |point: Vec2| {
+        let squared = (1.0 - point.x) / (1.0 + (alpha * alpha - 1.0) * point.x);
+        let light = Vec3A::NEG_Z.reflect(on_ring(squared.sqrt(), point.y));
+        let density = alpha * alpha / (4.0 * PI * (squared * (alpha * alpha - 1.0) + 1.0).powi(2));
+        (light, light.z, no_finer_than((4.0 * PI * density * count as f32).sqrt().min(2.0 * side as f32)))
+    };
+    let mut taps: Vec<_> = (0..count).map(|index| tap(spread(index, count))).filter(|tap| tap.1 > 0.0).collect();
+    let total: f32 = taps.iter().map(|tap| tap.1).sum();
+    taps.iter_mut().for_each(|tap| tap.1 /= total);
+    taps
+}
+
+/// The patches of a picture in fours: the axes of their directions, and their light and 1 times their solid angles.
+struct Patches(Vec<([Vec4; 3], [Vec4; 4])>);
+
+impl Patches {
+    fn of(grid: &Grid) -> Self {
+        let patches: Vec<_> = grid.patches().collect();
+        let four = |four: &[(Vec3A, f32, Vec3A); 4]| {
+            let axes = [0, 1, 2].map(|axis| Vec4::from(four.map(|patch| patch.0[axis])));
+            (axes, [0, 1, 2, 3].map(|channel| Vec4::from(four.map(|patch| patch.2.extend(1.0)[channel] * patch.1))))
+        };
+        Self(patches.as_chunks().0.iter().map(four).collect())
+    }
+
+    fn sum(&self, direction: Vec3A, alpha: f32) -> Vec3A {
+        let mut sums = [Vec4::ZERO; 4];
+        for ([x, y, z], channels) in &self.0 {
+            let cosine = (x * direction.x + y * direction.y + z * direction.z).max(Vec4::ZERO);
+            let spread = (cosine + 1.0) * (0.5 * (alpha * alpha - 1.0)) + 1.0;
+            let weight = cosine / (spread * spread);
+            sums.iter_mut().zip(channels).for_each(|(sum, channel)| *sum += weight * channel);
+        }
+        let [red, green, blue, total] = sums.map(Vec4::element_sum);
+        Vec3A::new(red, green, blue) / total
+    }
+}

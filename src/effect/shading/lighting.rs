@@ -1,0 +1,81 @@
+//! The uniforms of `shaders/shading/shade.glsl`: the environment and punctual lights.
+
+use std::sync::Arc;
+
+use glam::{DMat3, DMat4, DVec3, DVec4};
+
+use super::Subject;
+use super::environment::{Environment, LEVELS};
+use crate::glsl::Defines;
+use crate::plan::{Binding, Builder, Builtin, Filter, Image, Sampler, Uniform, Value};
+use crate::world::{Animated, Light, LightKind, Wrap};
+
+pub const MOST_LIGHTS: usize = 64;
+
+/// The light that a subject stands in.
+#[derive(Clone, Debug)]
+pub struct Lighting {
+    pub environment: Arc<Environment>,
+    /// Turns directions in view space into the environment's.
+    pub orientation: Animated<DMat3>,
+    /// What all light is multiplied by.
+    pub exposure: f64,
+}
+
+impl Lighting {
+    pub(super) fn defines(defines: Defines, subject: &Subject) -> Defines {
+        defines.value("LEVELS", LEVELS).flag(&format!("LIGHTS {MOST_LIGHTS}"), !subject.lights.is_empty())
+    }
+
+    pub(super) fn uniforms(&self, builder: &mut Builder, subject: &Subject) -> Vec<Uniform> {
+        let atlas = Image::Texture(builder.add_texture(self.environment.atlas.clone()));
+        let mut uniforms = vec![
+            Uniform::new("u_atlas", Binding::new(atlas, Sampler::new(Filter::Linear, Wrap::Clamp))),
+            Uniform::new("u_atlas_layout", self.environment.layout),
+            Uniform::new("u_view_to_environment", self.orientation.clone()),
+            Uniform::new("u_exposure", self.exposure),
+        ];
+        if !subject.lights.is_empty() {
+            let (lights, scale) = (subject.lights.clone(), subject.scale);
+            let cones = padded(lights.iter().flat_map(|light| cone(light.kind)), 2);
+            let at = move |time| {
+                padded(lights.iter().flat_map(|light| placed(light, scale, time)).flat_map(<[f64; 4]>::from), 12)
+            };
+            let is_still = subject.lights.iter().all(|light| light.transform.is_fixed());
+            uniforms.extend([
+                Uniform::new("u_view", Builtin::View),
+                Uniform::new("u_light_count", subject.lights.len().min(MOST_LIGHTS) as u32),
+                Uniform::new("u_lights", if is_still { at(0.0).into() } else { Animated::timed(at) }),
+                Uniform::new("u_cones", cones),
+            ]);
+        }
+        uniforms
+    }
+
+    /// The environment's brightness as a quadratic form of directions in view space.
+    pub(super) fn glow(&self) -> Animated<DMat4> {
+        let glow = self.environment.glow.as_dmat4();
+        self.orientation.clone().map(DMat4::from_mat3).map(move |turn| turn.transpose() * glow * turn)
+    }
+}
+
+fn padded(numbers: impl Iterator<Item = f64>, each: usize) -> Value {
+    Value(numbers.chain(std::iter::repeat(0.0)).take(each * MOST_LIGHTS).collect())
+}
+
+fn placed(light: &Light, scale: f64, time: f64) -> [DVec4; 3] {
+    let transform = light.transform.at(time);
+    let (backwards, intensity) = (transform.z_axis.truncate().normalize_or(DVec3::Z), light.intensity.as_dvec3());
+    if light.kind == LightKind::Directional {
+        return [backwards.extend(0.0), DVec4::ZERO, intensity.extend(0.0)];
+    }
+    let inverse_range = if light.range > 0.0 { (f64::from(light.range) * scale).recip() } else { 0.0 };
+    [transform.w_axis, backwards.extend(inverse_range), (intensity * scale * scale).extend(0.0)]
+}
+
+/// The scale and offset that take the cosine from a light's axis to its strength.
+fn cone(kind: LightKind) -> [f64; 2] {
+    let LightKind::Spot { inner, outer } = kind else { return [0.0, 1.0] };
+    let scale = (inner.cos() - outer.cos()).max(1e-3).recip();
+    [scale, -outer.cos() * scale].map(f64::from)
+}

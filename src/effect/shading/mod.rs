@@ -1,0 +1,147 @@
+//! Physically based shading: the passes that draw meshes with glTF's materials in an environment.
+
+mod environment;
+mod ground;
+mod lighting;
+mod material;
+mod opaque;
+mod painter;
+mod translucent;
+
+use std::sync::Arc;
+
+use glam::{DMat4, DVec3};
+
+pub use environment::{Environment, bake_studio};
+pub(crate) use ground::Ground;
+pub(crate) use lighting::{Lighting, MOST_LIGHTS};
+pub(crate) use material::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
+
+use crate::frame::Size;
+use crate::glsl::{Defines, embedded};
+use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format, Phase};
+use crate::world::{Animated, Camera, Light, Mesh};
+use opaque::Canvas;
+use painter::{Job, Painter};
+
+/// Pictures with more samples than this are planned so that they can be drawn in tiles.
+const MOST_UNTILED_SAMPLES: u64 = 1 << 24;
+const MOST_UNTILED_SIDE: u32 = 8192;
+/// The largest picture of the whole view that tiles share.
+const SURVEY: Size = Size::square(1024);
+
+/// What a picture of a model holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layer {
+    #[default]
+    Color,
+    /// The distance along the camera's axis, in the file's units.
+    Depth,
+    /// The shading normal in the file's coordinates, from −1 to 1.
+    Normal,
+    /// White wherever there is a surface.
+    Mask,
+}
+
+/// One mesh at one place.
+#[derive(Clone, Debug)]
+pub(crate) struct Piece {
+    pub mesh: Animated<Arc<Mesh>>,
+    /// The mesh at some instant, which shows what vertex data it has.
+    pub posed: Arc<Mesh>,
+    /// Index into [`Subject::finishes`].
+    pub finish: usize,
+    pub transform: Animated<DMat4>,
+    /// In the mesh's space, like `point_diameter`.
+    pub centre: DVec3,
+    pub point_diameter: f64,
+}
+
+/// What is drawn.
+pub(crate) struct Subject {
+    pub pieces: Vec<Piece>,
+    pub finishes: Vec<Finish>,
+    pub lights: Vec<Light>,
+    /// The length here of one of the file's units.
+    pub scale: f64,
+}
+
+impl Subject {
+    pub fn is_still(&self) -> bool {
+        self.pieces.iter().all(|piece| piece.mesh.is_fixed() && piece.transform.is_fixed())
+            && self.lights.iter().all(|light| light.transform.is_fixed())
+    }
+}
+
+/// A subject with a radius of about 1, and how it is shown.
+pub(crate) struct Scene {
+    pub subject: Subject,
+    pub camera: Animated<Camera>,
+    pub lighting: Lighting,
+    pub shows_environment: bool,
+    pub ground: Option<Ground>,
+}
+
+/// Draws a scene in linear light with `scale` samples along each side of a pixel. Returns its colour and depth.
+pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles: bool) -> [AttachmentId; 2] {
+    let finish_of = |piece: &Piece| &scene.subject.finishes[piece.finish];
+    let (clear, solid): (Vec<_>, Vec<_>) =
+        scene.subject.pieces.iter().partition(|piece| finish_of(piece).is_see_through());
+    let refracts = clear.iter().any(|piece| finish_of(piece).refracts());
+    let samples = builder.size().scaled(scale.into());
+    let is_tiled = wants_tiles || samples.pixels() > MOST_UNTILED_SAMPLES || samples.longest_side() > MOST_UNTILED_SIDE;
+
+    // Occlusion and refraction look far across the picture, so tiles share a small one of the whole view.
+    let survey = is_tiled.then(|| {
+        let phase = if scene.subject.is_still() && scene.camera.is_fixed() { Phase::Once } else { Phase::Sample };
+        let canvas = Canvas { size: Some(builder.size().shrunk_into(SURVEY)), scale: scale.min(2), phase };
+        opaque::store(builder, scene, &solid, canvas)
+    });
+    let stored = opaque::store(builder, scene, &solid, Canvas { size: None, scale, phase: Phase::Sample });
+    let whole = survey.as_ref().unwrap_or(&stored);
+    let light = stored.light(builder, scene, whole.depth);
+    let backdrop = refracts.then(|| {
+        let light = if is_tiled { whole.light(builder, scene, whole.depth) } else { light };
+        translucent::backdrop(builder, whole.canvas, light)
+    });
+    if let Some(ground) = scene.ground {
+        ground::add(builder, scene, ground, &stored, light);
+    }
+    if !clear.is_empty() {
+        translucent::add(builder, scene, &clear, &stored, light, backdrop);
+    }
+    [light, stored.depth]
+}
+
+/// Draws a layer other than colour from one sample at the centre of each pixel. See-through surfaces count as solid.
+pub(crate) fn add_layer(builder: &mut Builder, scene: &Scene, layer: Layer) -> AttachmentId {
+    let canvas = Canvas { size: None, scale: 1, phase: Phase::Sample };
+    let stored = opaque::store(builder, scene, &scene.subject.pieces.iter().collect::<Vec<_>>(), canvas);
+    let defines = Defines::default().flag("DEPTH", layer == Layer::Depth).flag("NORMAL", layer == Layer::Normal);
+    let draw = opaque::screen_draw(builder, "the layer", defines, embedded!("shading/layer.frag"))
+        .with("u_depth", Binding::nearby(stored.depth, 0))
+        .with("u_shape", Binding::nearby(stored.attachments[1], 0))
+        .with("u_inverse_view", Builtin::InverseView)
+        .with("u_unit", scene.subject.scale.recip());
+    let facts = canvas.per_pixel(builder, "the layer", Format::Rgba32f);
+    builder.add_pass(canvas.pass(scene, "the layer", facts, vec![draw]));
+    facts
+}
+
+/// Draws that light and tone-map a subject straight into any pass's target, which holds sRGB unless `linear`.
+///
+/// They have no occlusion and no refraction.
+pub(crate) fn direct_draws(builder: &mut Builder, subject: &Subject, lighting: &Lighting, linear: bool) -> Vec<Draw> {
+    let uniforms = lighting.uniforms(builder, subject);
+    let mut painter = Painter::new(subject, Job::Direct { linear }, Default::default(), 1);
+    let draw = |piece: &Piece| {
+        let mut draw = painter.draw(builder, piece);
+        draw.uniforms.extend(uniforms.iter().cloned());
+        if subject.finishes[piece.finish].is_see_through() {
+            (draw.state.blend, draw.state.depth_write, draw.sort_point) =
+                (Some(Blend::OVER), false, Some(piece.centre));
+        }
+        draw
+    };
+    subject.pieces.iter().map(draw).collect()
+}

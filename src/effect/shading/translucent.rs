@@ -1,0 +1,83 @@
+//! See-through surfaces, drawn over the opaque picture from back to front.
+//!
+//! Depth peeling finds the nearest few in each sample, so their order is exact even where they cross.
+//! Any behind those are drawn in the order of their pieces' centres.
+
+use super::opaque::{Canvas, Stored};
+use super::painter::{Job, Painter};
+use super::{Piece, Scene};
+use crate::glsl::{Defines, Shader, Stage, embedded};
+use crate::plan::*;
+use crate::world::Wrap;
+
+/// Each peel draws the pieces twice more, so there are fewer as the pieces grow.
+fn peel_count(pieces: &[&Piece]) -> usize {
+    const COST_OF_A_DRAW: usize = 300;
+    match pieces.iter().map(|piece| piece.posed.corner_count() + COST_OF_A_DRAW).sum() {
+        0..30_000 => 3,
+        30_000..300_000 => 2,
+        300_000..3_000_000 => 1,
+        _ => 0,
+    }
+}
+
+/// A copy of `light` with mip levels, for refraction.
+pub(super) fn backdrop(builder: &mut Builder, canvas: Canvas, light: AttachmentId) -> AttachmentId {
+    let backdrop = canvas.per_pixel(builder, "what is behind glass", Format::Rgba16f);
+    let defines = Defines::default().value("SCALE", canvas.scale).flag("LINEAR", true);
+    let shader = Shader::built_in(Stage::Fragment, defines, embedded!("effect/picture.glsl", "shading/backdrop.frag"));
+    let draw = builder.full_screen("the backdrop", shader).with("u_picture", Binding::nearby(light, 0));
+    builder.add_pass(Pass { phase: canvas.phase, ..Pass::covering("the backdrop", backdrop, draw) });
+    backdrop
+}
+
+pub(super) fn add(
+    builder: &mut Builder,
+    scene: &Scene,
+    pieces: &[&Piece],
+    stored: &Stored,
+    light: AttachmentId,
+    backdrop: Option<AttachmentId>,
+) {
+    let (canvas, subject) = (stored.canvas, &scene.subject);
+    let mut draws_of = |job| {
+        let mut painter = Painter::new(subject, job, Default::default(), canvas.stroke(builder));
+        pieces.iter().map(|piece| painter.draw(builder, piece)).collect::<Vec<_>>()
+    };
+    let (peeling, shading) = (draws_of(Job::Peel), draws_of(Job::Translucent { over_opaque: scene.shows_environment }));
+    // Every sampler needs a picture, even where a flag says not to read it.
+    let bound = |name: &str, depth: Option<AttachmentId>| {
+        let picture = Binding::nearby(depth.unwrap_or(stored.depth), 0);
+        [Uniform::new(format!("u_{name}"), picture), Uniform::new(format!("u_has_{name}"), depth.is_some())]
+    };
+    let given = |draws: &[Draw], uniforms: &[Uniform]| {
+        draws
+            .iter()
+            .map(|draw| Draw { uniforms: [&draw.uniforms, uniforms].concat(), ..draw.clone() })
+            .collect::<Vec<_>>()
+    };
+
+    let mut peels = Vec::new();
+    for _ in 0..peel_count(pieces) {
+        let depth = canvas.per_sample(builder, "a see-through layer", Format::Depth32f);
+        let draws = given(&peeling, &bound("nearer", peels.last().copied()));
+        builder.add_pass(canvas.pass(scene, "peeling", Target { color: Vec::new(), depth: Some(depth) }, draws));
+        peels.push(depth);
+    }
+
+    let mut common = scene.lighting.uniforms(builder, subject);
+    common.push(Uniform::new("u_depth", Binding::nearby(stored.depth, 0)));
+    let blurring = Sampler { mipmaps: Some(Filter::Linear), ..Sampler::new(Filter::Linear, Wrap::Clamp) };
+    common
+        .extend(backdrop.map(|backdrop| Uniform::new("u_backdrop", Binding::new(Image::Current(backdrop), blurring))));
+    let blend = Some(Blend::with(Factor::One, Factor::OneMinusSrc1Color));
+    for layer in (0..=peels.len()).rev() {
+        let (nearer, farther) = (layer.checked_sub(1).map(|layer| peels[layer]), peels.get(layer).copied());
+        let mut draws = given(&shading, &[&common[..], &bound("nearer", nearer), &bound("farther", farther)].concat());
+        for (draw, piece) in draws.iter_mut().zip(pieces) {
+            draw.state = State { blend, cull: draw.state.cull, ..State::OVERLAY };
+            draw.sort_point = farther.is_none().then_some(piece.centre);
+        }
+        builder.add_pass(Pass { color: Load::Keep, ..canvas.pass(scene, "see-through surfaces", light, draws) });
+    }
+}

@@ -1,0 +1,106 @@
+//! Makes a point cloud read as a surface: discs large enough to meet, facing as their neighbours lie.
+
+use std::collections::HashMap;
+
+use glam::{IVec3, Mat3A, Vec3, Vec3A};
+
+/// Fewer points than this are shown as dots.
+const FEWEST_POINTS: usize = 64;
+const MOST_SAMPLED: usize = 200_000;
+/// The number of points in a cell that the cell's size aims for.
+const CROWD: f32 = 6.0;
+/// A disc's diameter, in distances between points, and its limit in diagonals of the cloud.
+const OVERLAP: f32 = 2.4;
+const LARGEST_DISC: f32 = 0.03;
+
+/// The sums that give the covariance of some points, measured in cells from the corner of their own.
+#[derive(Clone, Copy)]
+struct Moments {
+    count: f32,
+    sum: Vec3A,
+    squares: Mat3A,
+}
+
+impl Moments {
+    const NONE: Self = Self { count: 0.0, sum: Vec3A::ZERO, squares: Mat3A::ZERO };
+
+    /// Adds `other`, whose own corner is at `shift`.
+    fn add(&mut self, other: &Self, shift: Vec3A) {
+        let sum = other.sum + shift * other.count;
+        self.squares += other.squares + outer(shift, sum) + outer(other.sum, shift);
+        (self.count, self.sum) = (self.count + other.count, self.sum + sum);
+    }
+
+    /// The direction in which the points spread least.
+    fn normal(&self) -> Vec3 {
+        let spread = self.squares - outer(self.sum, self.sum / self.count) + Mat3A::IDENTITY * (1e-3 * self.count);
+        let inverse = (spread / self.count).inverse();
+        let power = inverse * inverse * inverse;
+        let longest =
+            [power.x_axis, power.y_axis, power.z_axis].into_iter().max_by(|a, b| a.length().total_cmp(&b.length()));
+        longest.unwrap_or_default().normalize_or_zero().into()
+    }
+}
+
+fn outer(column: Vec3A, row: Vec3A) -> Mat3A {
+    Mat3A::from_cols(column * row.x, column * row.y, column * row.z)
+}
+
+/// Points gathered in the cells of a grid.
+pub struct Cloud {
+    side: f32,
+    cells: HashMap<IVec3, Moments>,
+    pub disc_diameter: f32,
+}
+
+impl Cloud {
+    pub fn of(points: &[Vec3]) -> Option<Self> {
+        let step = points.len().div_ceil(MOST_SAMPLED).max(1);
+        let sampled: Vec<Vec3A> = points.iter().step_by(step).map(|&point| point.into()).collect();
+        // Measured without the outermost points, which may be noise far from the rest.
+        let extent = |axis: usize| {
+            let (mut values, trimmed): (Vec<_>, _) =
+                (sampled.iter().map(|point| point[axis]).collect(), sampled.len() / 100);
+            let mut at = |rank| *values.select_nth_unstable_by(rank, f32::total_cmp).1;
+            at(sampled.len() - 1 - trimmed) - at(trimmed)
+        };
+        let diagonal = (points.len() >= FEWEST_POINTS).then(|| Vec3::from([0, 1, 2].map(extent)).length())?;
+        let count = sampled.len() as f32;
+        let gathered = |side: f32| {
+            let mut cells = HashMap::new();
+            for place in sampled.iter().map(|&point| point / side) {
+                let point = Moments { count: 1.0, ..Moments::NONE };
+                cells.entry(place.floor().as_ivec3()).or_insert(Moments::NONE).add(&point, place - place.floor());
+            }
+            // On a surface, the points in a cell grow with the square of its side.
+            let spacing = side * (cells.len() as f32 / count).sqrt();
+            (
+                Self {
+                    side,
+                    cells,
+                    disc_diameter: (OVERLAP * spacing / (step as f32).sqrt()).min(LARGEST_DISC * diagonal),
+                },
+                spacing,
+            )
+        };
+        diagonal.is_normal().then(|| gathered(gathered(diagonal * (CROWD / count).sqrt()).1 * CROWD.sqrt()).0)
+    }
+
+    /// A normal for each point, of either sign. It is zero where the point has no neighbours.
+    pub fn normals(&self, points: &[Vec3]) -> Vec<Vec3> {
+        let around = |cell: IVec3| {
+            let mut all = Moments::NONE;
+            for shift in (0..27).map(|index| IVec3::new(index % 3, index / 3 % 3, index / 9) - 1) {
+                if let Some(neighbour) = self.cells.get(&cell.wrapping_add(shift)) {
+                    all.add(neighbour, shift.as_vec3a());
+                }
+            }
+            if all.count < 4.0 { Vec3::ZERO } else { all.normal() }
+        };
+        let mut known = HashMap::new();
+        let normal = |point: &Vec3| {
+            *known.entry((point / self.side).floor().as_ivec3()).or_insert_with_key(|&cell| around(cell))
+        };
+        points.iter().map(normal).collect()
+    }
+}

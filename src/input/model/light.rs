@@ -1,0 +1,65 @@
+//! Chooses a model's environment, and which way it faces.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use glam::{DMat3, DVec3};
+use image::ColorType;
+
+use super::ModelOptions;
+use crate::assets::Assets;
+use crate::color::srgb_to_linear;
+use crate::effect::shading::{Environment, Lighting};
+use crate::format::picture::{self, Content};
+use crate::frame::Size;
+use crate::world::{Animated, Camera};
+
+/// The most of a panorama that is kept to light by, and to show.
+const FOR_LIGHT: Size = Size::new(1024, 512);
+const FOR_SHOW: Size = Size::new(4096, 2048);
+/// The studio stays level while the camera is within these elevations, and tilts with it beyond them.
+const LEVEL_RANGE: [f64; 2] = [0.0, 40.0];
+
+/// `upright` holds the model's right, up and front. The studio goes round with the camera; a panorama does not.
+pub fn lighting(
+    options: &ModelOptions,
+    camera: Animated<Camera>,
+    upright: DMat3,
+    is_shown: bool,
+    assets: &Assets,
+) -> Result<Lighting> {
+    let environment = match &options.env {
+        Some(path) => panorama(&assets.bytes(path)?, if is_shown { FOR_SHOW } else { FOR_LIGHT })
+            .with_context(|| format!("cannot read the environment {}", path.display()))?,
+        None => Environment::studio(),
+    };
+    let (is_studio, turn) = (options.env.is_none(), DMat3::from_rotation_y(-options.env_rotation.to_radians()));
+    let orientation = camera.map(move |camera| {
+        let axes = upright.transpose() * DMat3::from_mat4(camera.view).transpose();
+        let elevation = axes.z_axis.dot(DVec3::Y).clamp(-1.0, 1.0).asin().to_degrees();
+        turn * if is_studio {
+            DMat3::from_rotation_x(-elevation.clamp(LEVEL_RANGE[0], LEVEL_RANGE[1]).to_radians())
+        } else {
+            axes
+        }
+    });
+    Ok(Lighting { environment, orientation, exposure: options.exposure.exp2() })
+}
+
+/// The last one is kept, because a batch lights every model by the same.
+fn panorama(bytes: &[u8], bounds: Size) -> Result<Arc<Environment>> {
+    type Key = (blake3::Hash, Size);
+    static LAST: Mutex<Option<(Key, Arc<Environment>)>> = Mutex::new(None);
+    let key = (blake3::hash(bytes), bounds);
+    let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, known)) = last().as_ref().filter(|(known, _)| *known == key) {
+        return Ok(known.clone());
+    }
+    let picture = picture::decode(bytes, Content::Photo, bounds)?;
+    let is_linear = matches!(picture.color(), ColorType::Rgb32F | ColorType::Rgba32F);
+    let mut light = picture.into_rgb32f();
+    if !is_linear {
+        light.iter_mut().for_each(|channel| *channel = srgb_to_linear(*channel));
+    }
+    Ok(last().insert((key, Arc::new(Environment::of_panorama(&light)))).1.clone())
+}

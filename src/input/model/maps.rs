@@ -1,0 +1,200 @@
+//! Decodes a model's maps at the size that a picture needs, and keeps them for the next one.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use anyhow::Result;
+use glam::DVec2;
+use image::DynamicImage;
+use rayon::prelude::*;
+
+use super::density;
+use crate::assets::Assets;
+use crate::color::{linear_to_srgb, srgb_to_linear};
+use crate::effect::shading::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
+use crate::format::picture::{self, Content};
+use crate::frame::Size;
+use crate::plan::{Format, Texture};
+use crate::world::{AlphaMode, EncodedImage, Material, Model, Slot};
+
+/// The fewest texels that a map keeps for each pixel that it covers.
+const TEXELS_PER_PIXEL: f64 = 1.2;
+/// Maps are not shrunk below this, nor kept above the other.
+const LEAST_SIDE: u32 = 64;
+const MOST_SIDE: u32 = 8192;
+/// Past this, all maps are halved together.
+const MOST_TEXELS: u64 = 128 << 20;
+
+/// How a picture's channels are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Reading {
+    Color,
+    Data,
+    Opacity,
+}
+
+impl Reading {
+    fn of(slot: Slot) -> Self {
+        match slot {
+            Slot::BaseColor | Slot::Emissive | Slot::SpecularColor | Slot::SheenColor | Slot::SpecularGlossiness => {
+                Self::Color
+            }
+            Slot::Opacity => Self::Opacity,
+            _ => Self::Data,
+        }
+    }
+}
+
+type Key = (usize, Reading);
+/// How many times a picture was halved, and its texture unless it could not be read.
+type Decoded = (u32, Option<Arc<Texture>>);
+
+#[derive(Default)]
+pub struct Maps {
+    decoded: Mutex<BTreeMap<Key, Decoded>>,
+}
+
+impl Maps {
+    /// Each of the model's materials, with maps fine enough for `pixels_per_unit`.
+    ///
+    /// Maps that only change the colour are left out if `shape_only`.
+    pub fn finishes(
+        &self,
+        model: &Model,
+        time: f64,
+        pixels_per_unit: f64,
+        shape_only: bool,
+        assets: &Assets,
+    ) -> Vec<Finish> {
+        let mut spans = density::spans(model, time);
+        spans.retain(|&(material, slot), _| {
+            let material = &model.materials[material];
+            is_drawn(slot, material, assets) && (!shape_only || changes_shape(slot, material))
+        });
+        let key = |&(material, slot): &(usize, Slot)| (model.materials[material].maps[&slot].image, Reading::of(slot));
+        let mut needs = BTreeMap::<Key, DVec2>::new();
+        for (map, span) in &spans {
+            let need = needs.entry(key(map)).or_default();
+            *need = need.max(*span * pixels_per_unit * TEXELS_PER_PIXEL);
+        }
+        let mut decoded = self.decoded.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut jobs = sized(model, &needs);
+        jobs.retain(|(key, halvings, _)| decoded.get(key).is_none_or(|(known, _)| known > halvings));
+        let results: Vec<_> =
+            jobs.par_iter().map(|&((image, reading), _, size)| decode(&model.images[image], reading, size)).collect();
+        for ((key, halvings, _), result) in jobs.into_iter().zip(results) {
+            let name = &model.images[key.0].name;
+            let warn = |error| {
+                assets.warn(format!("cannot read the texture {name}: {error:#}; its material is drawn without it"))
+            };
+            decoded.insert(key, (halvings, result.map(Arc::new).map_err(warn).ok()));
+        }
+
+        let bare = |material: &Material| Finish { material: material.clone(), textures: BTreeMap::new() };
+        let mut finishes: Vec<_> = model.materials.iter().map(bare).collect();
+        for map @ &(material, slot) in spans.keys() {
+            let finish = &mut finishes[material];
+            if finish.textures.len() == MOST_MAPS {
+                assets.warn(format!(
+                    "the material {:?} has over {MOST_MAPS} maps; the last are left out",
+                    finish.material.name
+                ));
+            } else if let Some((_, Some(texture))) = decoded.get(&key(map)) {
+                finish.textures.insert(slot, texture.clone());
+            }
+        }
+        finishes
+    }
+}
+
+fn is_drawn(slot: Slot, material: &Material, assets: &Assets) -> bool {
+    let has_set = material.maps[&slot].uv_set < MOST_UV_SETS;
+    if !has_set {
+        assets.warn(format!(
+            "the material {:?} reads a UV set past the first {MOST_UV_SETS}; that map is left out",
+            material.name
+        ));
+    }
+    has_set && is_used(slot, material)
+}
+
+fn changes_shape(slot: Slot, material: &Material) -> bool {
+    slot == Slot::Normal || matches!(slot, Slot::BaseColor | Slot::Opacity) && material.alpha_mode != AlphaMode::Opaque
+}
+
+/// How many times to halve each picture, and the size that leaves. The largest come first, to keep all cores busy.
+fn sized(model: &Model, needs: &BTreeMap<Key, DVec2>) -> Vec<(Key, u32, Size)> {
+    let halved = |size: Size, times: u32| Size::new(size.width.div_ceil(1 << times), size.height.div_ceil(1 << times));
+    let job = |(&key, need): (&Key, &DVec2)| {
+        // A picture with no size fails again when it is decoded, and is reported then.
+        let own = picture::size_of(&model.images[key.0].bytes).unwrap_or(Size::square(1));
+        let is_enough = |size: Size| {
+            f64::from(size.width) >= need.x && f64::from(size.height) >= need.y && size.longest_side() >= LEAST_SIDE
+        };
+        let halves = |&times: &u32| is_enough(halved(own, times + 1)) || halved(own, times).longest_side() > MOST_SIDE;
+        (key, (0..16).take_while(halves).count() as u32, own)
+    };
+    let mut jobs: Vec<_> = needs.iter().map(job).collect();
+    jobs.sort_by_key(|&((image, _), ..)| std::cmp::Reverse(model.images[image].bytes.len()));
+    let fits = |&more: &u32| {
+        jobs.iter().map(|&(_, times, own)| halved(own, times + more).pixels()).sum::<u64>() <= MOST_TEXELS
+    };
+    let more = (0..8).find(fits).unwrap_or(8);
+    jobs.into_iter().map(|(key, times, own)| (key, times + more, halved(own, times + more))).collect()
+}
+
+fn decode(image: &EncodedImage, reading: Reading, bounds: Size) -> Result<Texture> {
+    let is_color = reading == Reading::Color;
+    let picture = picture::decode(&image.bytes, if is_color { Content::ColorMap } else { Content::Data }, bounds)?;
+    let (size, has_alpha) = (Size::of(&picture), picture.color().has_alpha());
+    let mut texels = match picture {
+        DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_) if is_color => {
+            let mut light = picture.into_rgba32f();
+            light
+                .pixels_mut()
+                .flat_map(|pixel| &mut pixel.0[..3])
+                .for_each(|channel| *channel = linear_to_srgb(*channel));
+            DynamicImage::from(light).into_rgba8().into_raw()
+        }
+        _ => picture.into_rgba8().into_raw(),
+    };
+    if reading == Reading::Opacity && !has_alpha {
+        texels.as_chunks_mut::<4>().0.iter_mut().for_each(|texel| texel[3] = texel[1]);
+    }
+    let (mut levels, mut last) = (vec![texels], size);
+    while last.longest_side() > 1 {
+        let level;
+        (level, last) = next_level(&levels[levels.len() - 1], last, is_color);
+        levels.push(level);
+    }
+    let format = if is_color { Format::Srgb8 } else { Format::Rgba8 };
+    Ok(Texture { label: image.name.clone(), size, format, cube: false, levels })
+}
+
+/// Each sRGB byte as 14 bits of linear light, and the way back.
+static CURVE: LazyLock<([u16; 256], Vec<u8>)> = LazyLock::new(|| {
+    const MOST: f32 = 16_383.0;
+    let there = std::array::from_fn(|byte| (srgb_to_linear(byte as f32 / 255.0) * MOST + 0.5) as u16);
+    (there, (0..=MOST as u16).map(|light| (linear_to_srgb(f32::from(light) / MOST) * 255.0 + 0.5) as u8).collect())
+});
+
+/// The mean of each 2×2 block. On the CPU, GL would compile a shader for this.
+fn next_level(texels: &[u8], size: Size, is_srgb: bool) -> (Vec<u8>, Size) {
+    let half = Size::new((size.width / 2).max(1), (size.height / 2).max(1));
+    let (width, texels, (there, back)) = (size.width as usize, texels.as_chunks::<4>().0, &*CURVE);
+    let mean = |block: [[u8; 4]; 4]| -> [u8; 4] {
+        std::array::from_fn(|channel| match is_srgb && channel < 3 {
+            true => back[usize::from(block.iter().map(|texel| there[usize::from(texel[channel])]).sum::<u16>() / 4)],
+            false => ((block.iter().map(|texel| u16::from(texel[channel])).sum::<u16>() + 2) / 4) as u8,
+        })
+    };
+    let mut level = Vec::with_capacity(half.pixels() as usize);
+    for rows in texels.chunks(2 * width).take(half.height as usize) {
+        let (upper, lower) = (&rows[..width], &rows[rows.len() - width..]);
+        let blocks = upper.chunks(2).zip(lower.chunks(2)).take(half.width as usize);
+        level.extend(
+            blocks.map(|(upper, lower)| mean([upper[0], upper[upper.len() - 1], lower[0], lower[lower.len() - 1]])),
+        );
+    }
+    (level.into_flattened(), half)
+}

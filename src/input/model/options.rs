@@ -1,0 +1,109 @@
+//! The settings that only models have.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::{Error, Result, anyhow, ensure};
+use glam::{DVec3, Vec3};
+
+use crate::effect::shading::Layer;
+use crate::format::Selection;
+
+#[derive(Clone, Debug, Default)]
+pub struct ModelOptions {
+    pub selection: Selection,
+    pub framing: Framing,
+    pub layer: Layer,
+    /// An equirectangular picture to light it by, in place of the studio.
+    pub env: Option<PathBuf>,
+    /// Degrees by which the environment is turned about the up axis.
+    pub env_rotation: f64,
+    /// In stops: each doubles the light.
+    pub exposure: f64,
+    pub ground_shadow: bool,
+    /// The sRGB colour of parts that have no material or colours of their own.
+    pub color: Option<Vec3>,
+}
+
+/// Where the camera is. What is left out is fitted to the model. Angles are in degrees.
+#[derive(Clone, Debug, Default)]
+pub struct Framing {
+    /// In the file's coordinates, like `target` and `up`.
+    pub eye: Option<DVec3>,
+    pub target: Option<DVec3>,
+    pub up: Option<DVec3>,
+    /// Vertical.
+    pub fov: Option<f64>,
+    pub view: Option<View>,
+    /// From the front towards the right. It overrides that of `view`, as `elevation` does.
+    pub azimuth: Option<f64>,
+    pub elevation: Option<f64>,
+    pub orthographic: bool,
+    /// One of the file's cameras, by name or index.
+    pub camera: Option<String>,
+    /// Turns the model once in this many frames, starting at frame 0.
+    pub turntable: Option<u32>,
+    /// Fits every pose of the animation, rather than that of frame 0.
+    pub whole_clip: bool,
+}
+
+impl ModelOptions {
+    pub(in crate::input) fn validate(&self) -> Result<()> {
+        let Framing { eye, target, up, fov, azimuth, elevation, turntable, .. } = self.framing;
+        ensure!([eye, target, up].iter().flatten().all(|point| point.is_finite()), "coordinates must be finite");
+        ensure!(eye.is_none() || eye != target, "--eye and --target are the same point; move one of them");
+        ensure!(up.is_none_or(|up| up.try_normalize().is_some()), "--up has no direction; give an axis such as +z");
+        ensure!(fov.is_none_or(|fov| (0.01..=179.0).contains(&fov)), "--fov must be from 0.01 to 179 degrees");
+        let angles = [azimuth, elevation, Some(self.env_rotation)];
+        ensure!(angles.iter().flatten().all(|angle| angle.is_finite()), "angles must be finite numbers of degrees");
+        ensure!(self.exposure.abs() <= 32.0, "--exposure must be from -32 to 32 stops");
+        ensure!(turntable != Some(0), "a turn must take at least one frame");
+        Ok(())
+    }
+}
+
+impl Framing {
+    /// Whether the user has left it to us which way the camera looks.
+    pub(super) fn is_automatic(&self) -> bool {
+        let has_angles = self.view.is_some() || self.azimuth.is_some() || self.elevation.is_some();
+        !has_angles && self.is_fitted() && self.target.is_none()
+    }
+
+    pub(super) fn is_fitted(&self) -> bool {
+        self.eye.is_none() && self.camera.is_none()
+    }
+}
+
+/// A direction to look from, in degrees.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct View {
+    pub azimuth: f64,
+    pub elevation: f64,
+}
+
+impl View {
+    pub const NAMES: [(&str, Self); 7] = [
+        ("front", Self::new(0.0, 0.0)),
+        ("back", Self::new(180.0, 0.0)),
+        ("left", Self::new(-90.0, 0.0)),
+        ("right", Self::new(90.0, 0.0)),
+        ("top", Self::new(0.0, 90.0)),
+        ("bottom", Self::new(0.0, -90.0)),
+        ("iso", Self::new(45.0, 35.264_389_682_754_654)),
+    ];
+
+    pub const fn new(azimuth: f64, elevation: f64) -> Self {
+        Self { azimuth, elevation }
+    }
+}
+
+impl FromStr for View {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim().to_lowercase();
+        let wanted = if text == "isometric" { "iso" } else { &text };
+        let found = Self::NAMES.iter().find(|(name, _)| *name == wanted).map(|(_, view)| *view);
+        found.ok_or_else(|| anyhow!("write one of {}", Self::NAMES.map(|(name, _)| name).join(", ")))
+    }
+}

@@ -1,0 +1,103 @@
+//! Leaves out of the fit the odd triangle or point that an exporter has flung far from a model.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::hull::{Block, Blocks, Bounds, Hull};
+use super::primitives::{corner, corners_each};
+
+/// A few more than this are a real part. The model must have eight times as many primitives as it has strays.
+const MOST_STRAYS: usize = 8;
+/// A stray is at least this many of the model's diagonals away from it.
+const FAR: f64 = 2.0;
+
+/// A primitive with a corner far from the rest of the model.
+struct Suspect {
+    part: usize,
+    first_corner: usize,
+    corners: Vec<DVec3>,
+}
+
+/// The hull without its strays, and how many there were.
+pub fn without_strays(hull: &Hull) -> Option<(Hull, usize)> {
+    let near = neighbourhood(hull)?;
+    let suspects = suspects(hull, near)?;
+    let is_joined = |one: &Suspect| {
+        let shares_corner = |other: &&Suspect| other.corners.iter().any(|corner| one.corners.contains(corner));
+        suspects.iter().filter(shares_corner).count() > 1
+    };
+    // What reaches back to the model, or joins up into a surface, was put there on purpose.
+    let surrounds = |one: &Suspect| {
+        let (low, high) = one
+            .corners
+            .iter()
+            .fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), &at| (low.min(at), high.max(at)));
+        low.cmple(near.high).all() && high.cmpge(near.low).all()
+    };
+    if suspects.is_empty() || suspects.iter().any(|one| is_joined(one) || surrounds(one)) {
+        return None;
+    }
+    let mut hull = hull.clone();
+    for Suspect { part, first_corner, corners } in &suspects {
+        let (Blocks { mesh, blocks, .. }, end) = (&*hull.placed[*part].0, first_corner + corners.len());
+        let split = |block: &Block| match block.corners.contains(first_corner) {
+            true => vec![Block::of(mesh, block.corners.start..*first_corner), Block::of(mesh, end..block.corners.end)],
+            false => vec![block.clone()],
+        };
+        let blocks = blocks.iter().flat_map(split).filter(|block| !block.corners.is_empty()).collect();
+        hull.placed[*part].0 = Arc::new(Blocks::new(mesh.clone(), blocks));
+    }
+    hull.placed.retain(|(blocks, _)| !blocks.blocks.is_empty());
+    Some((hull, suspects.len()))
+}
+
+/// The box around all but the few outermost blocks on each side, grown by the distance of a stray.
+fn neighbourhood(hull: &Hull) -> Option<Bounds> {
+    const MOST_BLOCKS: usize = 1 << 20;
+    let count: usize = hull.placed.iter().map(|(blocks, _)| blocks.blocks.len()).sum();
+    let trimmed = (count / 9).min(MOST_STRAYS);
+    // A model of so many instances is boxed by instance.
+    let boxes = hull.placed.iter().flat_map(|(blocks, transform)| {
+        let blocks = if count > MOST_BLOCKS { std::slice::from_ref(&blocks.whole) } else { &blocks.blocks };
+        blocks.iter().map(|block| block.placed(*transform))
+    });
+    let boxes: Vec<_> = boxes.collect();
+    if trimmed == 0 || boxes.len() <= 2 * trimmed {
+        return None;
+    }
+    let least = |value: &dyn Fn(&Bounds) -> f64| {
+        *boxes.iter().map(value).collect::<Vec<_>>().select_nth_unstable_by(trimmed, f64::total_cmp).1
+    };
+    let low = DVec3::from([0, 1, 2].map(|axis| least(&|bounds| bounds.low[axis])));
+    let high = DVec3::from([0, 1, 2].map(|axis| -least(&|bounds| -bounds.high[axis])));
+    let margin = FAR * low.distance(high);
+    (margin > 0.0).then_some(Bounds { low: low - margin, high: high + margin })
+}
+
+/// `None` if there are too many to be strays.
+fn suspects(hull: &Hull, near: Bounds) -> Option<Vec<Suspect>> {
+    let mut suspects = Vec::new();
+    for (part, (blocks, transform)) in hull.placed.iter().enumerate() {
+        let pokes_out = |block: &&Block| {
+            let Bounds { low, high } = block.placed(*transform);
+            !near.holds(low) || !near.holds(high)
+        };
+        if !pokes_out(&&blocks.whole) {
+            continue;
+        }
+        let each = corners_each(blocks.mesh.topology);
+        for first_corner in blocks.blocks.iter().filter(pokes_out).flat_map(|block| block.corners.clone().step_by(each))
+        {
+            let corners = (first_corner..blocks.mesh.corner_count().min(first_corner + each))
+                .map(|at| transform.transform_point3(corner(&blocks.mesh, at).as_dvec3()));
+            if corners.clone().any(|corner| !near.holds(corner)) {
+                suspects.push(Suspect { part, first_corner, corners: corners.collect() });
+            }
+            if suspects.len() > MOST_STRAYS {
+                return None;
+            }
+        }
+    }
+    Some(suspects)
+}

@@ -1,0 +1,84 @@
+//! Turns a model's parts into what the shading draws.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::{DMat4, DVec3, Vec3, Vec4};
+
+use super::ModelOptions;
+use super::cloud::Cloud;
+use crate::assets::Assets;
+use crate::color::srgb_to_linear;
+use crate::effect::shading::{Finish, MOST_LIGHTS, Piece, Subject};
+use crate::world::{Animated, Light, Material, Mesh, Model, Topology};
+
+/// The linear colour of parts with none of their own: a mid blue that stands out on white and on black.
+const CLAY: Vec3 = Vec3::new(0.2, 0.33, 0.52);
+/// In a user's environment they are pale grey instead, and take the colour of its light.
+const PLASTER: Vec3 = Vec3::splat(0.8);
+
+/// What is measured once of each part.
+#[derive(Clone, Copy, Default)]
+pub struct Traits {
+    point_diameter: f64,
+}
+
+/// Gives point clouds their normals and the size of their discs.
+pub fn prepare(model: &mut Model) -> Vec<Traits> {
+    let mut known = HashMap::<*const Mesh, (Arc<Mesh>, Traits)>::new();
+    let traits = |mesh: &mut Animated<Arc<Mesh>>| match mesh {
+        Animated::Fixed(mesh) if mesh.topology == Topology::Points => {
+            let prepared = known.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
+                let Some(cloud) = Cloud::of(&mesh.positions) else { return (mesh.clone(), Traits::default()) };
+                if mesh.normals.is_empty() {
+                    Arc::make_mut(mesh).normals = cloud.normals(&mesh.positions);
+                }
+                (mesh.clone(), Traits { point_diameter: cloud.disc_diameter.into() })
+            });
+            *mesh = prepared.0.clone();
+            prepared.1
+        }
+        _ => Traits::default(),
+    };
+    model.parts.iter_mut().map(|part| &mut part.mesh).map(traits).collect()
+}
+
+/// The model under `placement`. `finishes` are those of its materials.
+pub fn subject(
+    model: &Model,
+    traits: &[Traits],
+    mut finishes: Vec<Finish>,
+    placement: Animated<DMat4>,
+    options: &ModelOptions,
+    assets: &Assets,
+) -> Subject {
+    let bare =
+        options.color.map_or(if options.env.is_some() { PLASTER } else { CLAY }, |color| color.map(srgb_to_linear));
+    let first_default = finishes.len();
+    let defaults = [bare.extend(1.0), Vec4::ONE].map(Material::plastic);
+    finishes.extend(defaults.map(|material| Finish { material, textures: Default::default() }));
+    let placed =
+        |transform: &Animated<DMat4>| placement.clone().zip(transform.clone()).map(|(outer, inner)| outer * inner);
+    let piece = |(part, traits): (&crate::world::Part, &Traits)| {
+        let posed = part.mesh.at(0.0);
+        let finish = part.material.unwrap_or(first_default + usize::from(!posed.colors.is_empty()));
+        let (mesh, transform) = (part.mesh.clone(), placed(&part.transform));
+        Piece { mesh, centre: rough_centre(&posed), posed, finish, transform, point_diameter: traits.point_diameter }
+    };
+    let pieces = model.parts.iter().zip(traits).map(piece).filter(|piece| piece.posed.corner_count() > 0).collect();
+
+    let mut lights: Vec<_> =
+        model.lights.iter().map(|light| Light { transform: placed(&light.transform), ..light.clone() }).collect();
+    if lights.len() > MOST_LIGHTS {
+        assets.warn(format!("the model has {} lights; only the brightest {MOST_LIGHTS} shine", lights.len()));
+        lights.sort_by(|a, b| b.intensity.max_element().total_cmp(&a.intensity.max_element()));
+        lights.truncate(MOST_LIGHTS);
+    }
+    let scale = placement.at(0.0).x_axis.length();
+    Subject { pieces, finishes, lights, scale: if scale > 0.0 { scale } else { 1.0 } }
+}
+
+fn rough_centre(mesh: &Mesh) -> DVec3 {
+    let some = mesh.positions.iter().step_by(mesh.positions.len().div_ceil(64).max(1));
+    some.clone().map(|point| point.as_dvec3()).sum::<DVec3>() / some.len().max(1) as f64
+}
