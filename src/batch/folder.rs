@@ -3,6 +3,7 @@
 //! A folder that holds [`STATE`] is all outputs, unless it also holds inputs. Then each output is listed in
 //! [`WRITTEN`] before it is written, so that even after a kill it is never taken for an input, nor an input for it.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -43,24 +44,26 @@ fn open_list(out: &Path) -> std::io::Result<File> {
 pub(super) struct Folder {
     pub path: PathBuf,
     /// What is known to be ours, if the folder holds inputs too.
-    written: Option<HashSet<PathBuf>>,
+    written: Option<RefCell<HashSet<PathBuf>>>,
 }
 
 impl Folder {
     pub fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), written: is_shared(path).then(HashSet::new) }
+        Self { path: path.to_owned(), written: is_shared(path).then(RefCell::default) }
     }
 
     /// The path for the output `name`, unless something else has a right to it.
-    pub fn claim(&mut self, name: &Path) -> Result<PathBuf> {
+    pub fn claim(&self, name: &Path) -> Result<PathBuf> {
         let path = self.path.join(name);
         let taken = [MANIFEST, GALLERY, STATE].into_iter().find(|own| name.starts_with(own));
         ensure!(taken.is_none(), "the output folder needs the name {} itself; rename the folder", taken.unwrap_or(""));
-        let Some(written) = self.written.as_mut().filter(|written| !written.contains(name)) else { return Ok(path) };
+        let Some(written) = self.written.as_ref().filter(|written| !written.borrow().contains(name)) else {
+            return Ok(path);
+        };
         if path.symlink_metadata().is_ok() {
-            *written = written_in(&self.path);
+            written.replace(written_in(&self.path));
             ensure!(
-                written.contains(name),
+                written.borrow().contains(name),
                 "{} is not a thumbnail, and would be overwritten; rename it, or choose another --out",
                 path.display()
             );

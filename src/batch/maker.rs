@@ -12,13 +12,14 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::entry::Cause;
 use super::folder::Folder;
-use super::photo;
-use super::recipe::{Recipe, Shot};
+use super::recipe::{CAMERAS, Recipe, Shot, with_ending};
 use super::worker::Job;
+use super::{blank, dataset, photo};
 use crate::assets::{Assets, Record};
 use crate::exec::Schedule;
 use crate::format::picture::{self, Content};
-use crate::input::{self, Background, Kind};
+use crate::input::model::{Layer, Loaded};
+use crate::input::{self, Kind, shader};
 use crate::sink::{Destination, Output, Run, encode_picture};
 use crate::timeline::Shard;
 use crate::{Options, Plan, Renderer, Size, Unavailable, files};
@@ -51,10 +52,9 @@ impl<'a> Maker<'a> {
 
     /// Writes a job's outputs, and returns their names.
     pub fn make(&mut self, job: &Job) -> Outcome<(Vec<PathBuf>, Record)> {
-        let source = &job.source.0;
         // Whatever cannot be told apart fails to load, with the message that a render gives.
-        let kind = Kind::of(source).unwrap_or(Kind::Scene);
-        if !job.named && !is_input(source, kind, &self.assets(job)) {
+        let kind = Kind::by_extension(&job.source.0).unwrap_or(Kind::Scene);
+        if !job.named && !is_input(&job.source.0, kind, &self.assets(job)) {
             return Err(Failure::NoInput);
         }
         if self.threads.as_ref().is_none_or(|threads| threads.current_num_threads() != job.threads) {
@@ -66,7 +66,8 @@ impl<'a> Maker<'a> {
         shots.sort_by_key(|shot| Reverse(shot.size.pixels()));
         let record = match kind {
             Kind::Picture => self.make_picture(job, &shots)?,
-            _ => self.make_drawn(job, kind, &shots)?,
+            Kind::Model => self.make_model(job, &shots)?,
+            Kind::Scene | Kind::Shader => self.make_program(job, kind, &shots)?,
         };
         Ok((self.recipe.outputs(&job.name.0, kind), record))
     }
@@ -77,7 +78,7 @@ impl<'a> Maker<'a> {
         Assets::confined(&job.asset_root.0, own)
     }
 
-    fn make_picture(&mut self, job: &Job, shots: &[Shot]) -> Outcome<Record> {
+    fn make_picture(&self, job: &Job, shots: &[Shot]) -> Outcome<Record> {
         let (source, assets) = (&job.source.0, self.assets(job));
         let widest = |bounds: Size, shot: &Shot| {
             Size::new(bounds.width.max(shot.size.width), bounds.height.max(shot.size.height))
@@ -94,15 +95,45 @@ impl<'a> Maker<'a> {
         Ok(assets.into_record())
     }
 
-    fn make_drawn(&mut self, job: &Job, kind: Kind, shots: &[Shot]) -> Outcome<Record> {
+    fn make_program(&self, job: &Job, kind: Kind, shots: &[Shot]) -> Outcome<Record> {
+        let source = shader::drawn_for(&job.source.0).unwrap_or(&job.source.0);
         let mut record = Record::default();
-        for alike in shots.chunk_by(|a, b| a.size == b.size) {
-            let (assets, options) = (self.assets(job), options_for(&self.recipe.options, kind, alike[0].size));
-            let plan = self.load(|| input::load_through(assets, Some(&job.source.0), &options))?;
-            self.draw(job, &plan, alike)?;
+        for alike in shots.chunk_by(Shot::shares_plan_with) {
+            let (assets, options) = (self.assets(job), self.recipe.options_for(kind, &alike[0], &job.asset_root.0));
+            let plan = self.load(|| input::load_through(assets, Some(source), &options))?;
+            self.draw(job, &plan, alike, &mut |_| Ok(()))?;
             record = plan.record;
         }
+        // A folder of passes changes when it gains one.
+        record.files.insert(source.to_owned());
         Ok(record)
+    }
+
+    fn make_model(&self, job: &Job, shots: &[Shot]) -> Outcome<Record> {
+        let (recipe, assets) = (self.recipe, self.assets(job));
+        let options = |shot: &Shot| recipe.options_for(Kind::Model, shot, &job.asset_root.0);
+        let (model, first_plan) = self.load(|| {
+            let model = Loaded::open(&job.source.0, &options(&shots[0]), &assets)?;
+            model.plan(&options(&shots[0]), &assets).map(|plan| (model, plan))
+        })?;
+        let plan = |options: Options| self.load(|| model.plan(&options, &assets));
+        let mut is_seen = model.is_preview();
+        let mut vet = |image: Option<&DynamicImage>| {
+            is_seen = is_seen || image.is_some_and(|image| blank::shows_model(image, &recipe.options));
+            is_seen = is_seen || blank::search(self.renderer()?, shots, &options, &plan)?;
+            is_seen.then_some(()).ok_or_else(blank::failure)
+        };
+        let mut first_plan = Some(first_plan);
+        for alike in shots.chunk_by(Shot::shares_plan_with) {
+            let plan = first_plan.take().map_or_else(|| plan(options(&alike[0])), Ok)?;
+            self.draw(job, &blank::unguarded(plan), alike, &mut vet)?;
+        }
+        if recipe.has_cameras(Kind::Model) {
+            let camera = |shot: &Shot| model.camera(&options(shot), &assets);
+            let json = dataset::cameras(recipe, &job.name.0, &camera).map_err(because(Cause::Input))?;
+            self.write(job, CAMERAS, json.as_bytes())?;
+        }
+        Ok(assets.into_record())
     }
 
     /// Loads on the job's threads while this one opens GL, if it has not yet.
@@ -121,26 +152,37 @@ impl<'a> Maker<'a> {
         })
     }
 
-    /// Draws shots that share a plan.
-    fn draw(&mut self, job: &Job, plan: &Plan, shots: &[Shot]) -> Outcome<()> {
+    /// Draws shots that share a plan. `vet` comes before each is written, and sees its picture if it has just one.
+    fn draw(
+        &self,
+        job: &Job,
+        plan: &Plan,
+        shots: &[Shot],
+        vet: &mut dyn FnMut(Option<&DynamicImage>) -> Outcome<()>,
+    ) -> Outcome<()> {
         if !shots[0].format.is_still() {
-            return shots.iter().try_for_each(|shot| self.write_animation(job, shot, plan));
+            return vet(None).and_then(|()| self.write_animation(job, &shots[0], plan));
         }
         let mut player = self.renderer()?.play(plan).map_err(because(Cause::Render))?;
         for shot in shots {
-            let frame = player.frame(shot.frames.start).map_err(because(Cause::Render))?;
-            self.write_still(job, shot, &frame.image)?;
+            let image = player.frame(shot.frames.start).map_err(because(Cause::Render))?.image;
+            vet(Some(&image))?;
+            self.write_still(job, shot, &if shot.layer == Layer::Mask { dataset::mask(&image) } else { image })?;
         }
         Ok(())
     }
 
-    fn write_still(&mut self, job: &Job, shot: &Shot, image: &DynamicImage) -> Outcome<()> {
-        let bytes = encode_picture(image, shot.format, self.recipe.encoding.quality);
-        let mut write = |bytes: Vec<u8>| files::write(&self.folder.claim(&shot.name_for(&job.name.0))?, &bytes);
-        bytes.and_then(&mut write).map_err(because(Cause::Output))
+    fn write_still(&self, job: &Job, shot: &Shot, image: &DynamicImage) -> Outcome<()> {
+        let bytes = encode_picture(image, shot.format, self.recipe.encoding.quality).map_err(because(Cause::Output))?;
+        self.write(job, &shot.ending, &bytes)
     }
 
-    fn write_animation(&mut self, job: &Job, shot: &Shot, plan: &Plan) -> Outcome<()> {
+    fn write(&self, job: &Job, ending: &str, bytes: &[u8]) -> Outcome<()> {
+        let path = self.folder.claim(&with_ending(&job.name.0, ending));
+        path.and_then(|path| files::write(&path, bytes)).map_err(because(Cause::Output))
+    }
+
+    fn write_animation(&self, job: &Job, shot: &Shot, plan: &Plan) -> Outcome<()> {
         let run = Run {
             size: plan.size(),
             fps: plan.timeline.fps,
@@ -151,7 +193,7 @@ impl<'a> Maker<'a> {
             inputs: plan.files(),
             opaque: plan.is_opaque(),
         };
-        let path = self.folder.claim(&shot.name_for(&job.name.0));
+        let path = self.folder.claim(&with_ending(&job.name.0, &shot.ending));
         let open = |path: PathBuf| Output::open(&Destination::file(&path, &self.recipe.encoding)?, &run);
         let output = path.and_then(open).map_err(because(Cause::Output))?;
         let jobs = NonZero::new(job.threads).unwrap_or(NonZero::<usize>::MIN);
@@ -170,17 +212,7 @@ fn is_input(path: &Path, kind: Kind, assets: &Assets) -> bool {
     };
     match kind {
         Kind::Scene => assets.text(path).map_or(true, |text| text.split(['\n', '\r']).any(starts_passes)),
-        _ => true,
+        Kind::Shader => shader::drawn_for(path).is_some_and(|drawn| shader::is_shader(drawn, assets)),
+        Kind::Model | Kind::Picture => true,
     }
-}
-
-/// The options that apply to this kind of input.
-fn options_for(all: &Options, kind: Kind, size: Size) -> Options {
-    let mut options = Options { size: Some(size), ..all.clone() };
-    options.texture.take_if(|_| kind != Kind::Scene);
-    options.background.take_if(|background| *background == Background::Environment && kind != Kind::Model);
-    if kind == Kind::Model {
-        options.uniforms.clear();
-    }
-    options
 }

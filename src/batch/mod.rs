@@ -3,6 +3,8 @@
 //! The parent process finds the inputs, keeps the manifest and watches the workers. Only workers, which run
 //! [`serve`], read an input or open GL.
 
+mod blank;
+mod dataset;
 mod entry;
 mod filter;
 mod folder;
@@ -32,7 +34,7 @@ pub use self::filter::{Filter, paths_in_list};
 pub use self::folder::{GALLERY, MANIFEST};
 use self::gallery::Gallery;
 pub use self::process::Limits;
-pub use self::recipe::Recipe;
+pub use self::recipe::{Recipe, Viewpoint};
 pub use self::scan::Sources;
 use self::scan::{Input, Scan};
 use self::store::Store;
@@ -122,8 +124,9 @@ impl Batch<'_> {
     fn remove_litter(&self, inputs: &[Input]) {
         let mut folders = BTreeMap::<_, Vec<&Path>>::new();
         inputs.iter().for_each(|input| folders.entry(folder_of(&input.name)).or_default().push(&input.name));
-        let outputs =
-            |name: &Path| Kind::of(name).map_or_else(Vec::<PathBuf>::new, |kind| self.recipe.outputs(name, kind));
+        let outputs = |name: &Path| {
+            Kind::by_extension(name).map_or_else(Vec::<PathBuf>::new, |kind| self.recipe.outputs(name, kind))
+        };
         for (folder, names) in folders {
             files::remove_abandoned(&self.out.join(folder), names.into_iter().flat_map(outputs));
         }

@@ -63,7 +63,7 @@ pub(super) fn run(
 fn weight(path: &Path) -> u64 {
     const ANY_DRAWING: u64 = 1 << 20;
     let bytes = path.metadata().map_or(0, |file| file.len().min(1 << 40));
-    match (Kind::of(path), extension_of(path).as_str()) {
+    match (Kind::by_extension(path), extension_of(path).as_str()) {
         (Some(Kind::Picture), _) => 1 + bytes,
         // Its buffers and textures are elsewhere.
         (_, "gltf") => 16 * ANY_DRAWING + bytes,

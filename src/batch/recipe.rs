@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::input::Kind;
-use crate::sink::{Destination, Encoding, Format};
-use crate::{Device, Options, Size};
+use crate::assets::read_error;
+use crate::input::model::{Layer, View};
+use crate::input::{Background, Kind};
+use crate::sink::{Encoding, Format};
+use crate::{Device, Options, Precision, Size};
 
-/// The most files that one input may give.
-const MOST_SHOTS: usize = 10_000;
+/// The most pictures that one input may give.
+const MOST_PICTURES: u64 = 100_000;
+pub(super) const CAMERAS: &str = ".cameras.json";
 
 /// Everything beside the input that decides its outputs.
 #[derive(Clone, Debug)]
@@ -21,13 +24,41 @@ pub struct Recipe {
     /// Its format is PNG unless it says otherwise.
     pub encoding: Encoding,
     pub frames: Range<u32>,
+    /// Of models. With none, the options say where the camera is.
+    pub views: Vec<Viewpoint>,
+    /// What is drawn of each view beside its colour. With any, the cameras are written too.
+    pub layers: Vec<Layer>,
     pub device: Device,
+}
+
+/// One of several directions to look at a model from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Viewpoint {
+    Named(String, View),
+    /// The `index`th of `count`, evenly around it.
+    Around {
+        index: u32,
+        count: u32,
+    },
+}
+
+impl Viewpoint {
+    fn tag(&self) -> String {
+        match self {
+            Self::Named(name, _) => name.clone(),
+            Self::Around { index, count } => {
+                format!("view{index:0digits$}", digits = (count - 1).to_string().len().max(2))
+            }
+        }
+    }
 }
 
 /// One output file of pixels.
 #[derive(Clone, Debug)]
 pub(super) struct Shot {
     pub size: Size,
+    pub view: Option<Viewpoint>,
+    pub layer: Layer,
     pub frames: Range<u32>,
     pub format: Format,
     /// What follows the input's name.
@@ -35,63 +66,118 @@ pub(super) struct Shot {
 }
 
 impl Shot {
-    pub fn name_for(&self, input: &Path) -> PathBuf {
-        let mut name = input.as_os_str().to_owned();
-        name.push(&self.ending);
-        name.into()
+    pub fn shares_plan_with(&self, other: &Self) -> bool {
+        (self.size, &self.view, self.layer) == (other.size, &other.view, other.layer)
     }
+}
+
+/// The name of one of an input's outputs.
+pub(super) fn with_ending(input: &Path, ending: &str) -> PathBuf {
+    let mut name = input.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
 }
 
 impl Recipe {
     /// Refuses what would fail every input.
     pub fn validate(&self) -> Result<()> {
         self.options.validate()?;
-        Destination::file(Path::new(""), &self.encoding)?;
-        self.sizes.iter().try_for_each(|&size| self.format().check_frame(size))?;
+        let format = self.format();
+        self.sizes.iter().try_for_each(|&size| format.check_frame(size))?;
         ensure!(
-            self.sizes.len() * self.frames.len() <= MOST_SHOTS,
-            "each input can give at most {MOST_SHOTS} pictures; ask for fewer sizes, views or frames"
+            self.pictures() <= MOST_PICTURES,
+            "each input can give at most {MOST_PICTURES} pictures; ask for fewer sizes, views or frames"
         );
-        self.options.files().iter().try_for_each(|file| crate::assets::Assets::default().open(file).map(drop))
+        ensure!(
+            self.layers.is_empty() || format.is_still(),
+            "{format} is an animation, and depth, normals and masks are stills; use --format png for a file a frame"
+        );
+        self.options
+            .files()
+            .iter()
+            .try_for_each(|file| file.metadata().map(drop).map_err(|error| read_error(file, &error)))
     }
 
     /// How many pictures are drawn of a model.
-    pub fn pictures(&self) -> usize {
-        self.shots(Kind::Model).iter().map(|shot| shot.frames.len()).sum()
+    pub fn pictures(&self) -> u64 {
+        let counts = [self.sizes.len(), self.views.len().max(1), 1 + self.layers.len(), self.frames.len()];
+        counts.into_iter().fold(1, |total, count| total.saturating_mul(count as u64))
     }
 
-    fn format(&self) -> Format {
+    pub(super) fn format(&self) -> Format {
         self.encoding.format.unwrap_or(Format::Png)
     }
 
-    /// An input's files. Their names say only what differs between them.
+    /// An input's files of pixels. Their names say only what differs between them.
     pub(super) fn shots(&self, kind: Kind) -> Vec<Shot> {
-        let is_still = self.format().is_still();
-        let (format, clips) = match kind {
-            Kind::Picture => (if is_still { self.format() } else { Format::Png }, Vec::from_iter([0..1])),
-            _ if is_still => (self.format(), self.frames.clone().map(|frame| frame..frame + 1).collect()),
-            _ => (self.format(), vec![self.frames.clone()]),
-        };
         let tag = |count: usize, text: String| if count > 1 { format!(".{text}") } else { String::new() };
+        let (views, layers) =
+            if kind == Kind::Model { (&self.views[..], &self.layers[..]) } else { Default::default() };
+        let clips = self.clips(kind);
         let mut shots = Vec::new();
-        for &size in &self.sizes {
+        for (&size, view) in
+            self.sizes.iter().flat_map(|size| (0..views.len().max(1)).map(move |n| (size, views.get(n))))
+        {
             let sides = if size.width == size.height { size.width.to_string() } else { size.to_string() };
-            let size_tag = tag(self.sizes.len(), sides);
-            for frames in &clips {
-                let frame_tag = tag(clips.len(), format!("frame{:04}", frames.start));
-                shots.push(Shot {
-                    size,
-                    frames: frames.clone(),
-                    format,
-                    ending: format!("{size_tag}{frame_tag}.{format}"),
-                });
+            let start = tag(self.sizes.len(), sides) + &tag(views.len(), view.map(Viewpoint::tag).unwrap_or_default());
+            for &layer in [Layer::Color].iter().chain(layers) {
+                let (layer_tag, format) = match layer {
+                    Layer::Color if kind == Kind::Picture && !self.format().is_still() => (String::new(), Format::Png),
+                    Layer::Color => (String::new(), self.format()),
+                    _ => (
+                        format!(".{}", layer_name(layer)),
+                        if layer == Layer::Mask { Format::Png } else { Format::Exr },
+                    ),
+                };
+                shots.extend(clips.iter().map(|frames| {
+                    let frame_tag = tag(clips.len(), format!("frame{:04}", frames.start));
+                    let ending = format!("{start}{frame_tag}{layer_tag}.{format}");
+                    Shot { size, view: view.cloned(), layer, frames: frames.clone(), format, ending }
+                }));
             }
         }
         shots
     }
 
+    /// The frames in each file.
+    fn clips(&self, kind: Kind) -> Vec<Range<u32>> {
+        if kind != Kind::Picture && self.format().is_still() {
+            return self.frames.clone().map(|frame| frame..frame + 1).collect();
+        }
+        vec![self.frames.clone()]
+    }
+
+    pub(super) fn has_cameras(&self, kind: Kind) -> bool {
+        kind == Kind::Model && !self.layers.is_empty()
+    }
+
     pub(super) fn outputs(&self, input: &Path, kind: Kind) -> Vec<PathBuf> {
-        self.shots(kind).iter().map(|shot| shot.name_for(input)).collect()
+        let shots = self.shots(kind);
+        let endings = shots.iter().map(|shot| &*shot.ending).chain(self.has_cameras(kind).then_some(CAMERAS));
+        endings.map(|ending| with_ending(input, ending)).collect()
+    }
+
+    /// The options for one shot, less those that do not apply to its kind of input.
+    pub(super) fn options_for(&self, kind: Kind, shot: &Shot, asset_root: &Path) -> Options {
+        let mut options = Options { size: Some(shot.size), ..self.options.clone() };
+        options.texture.take_if(|_| kind != Kind::Scene);
+        options.background.take_if(|background| *background == Background::Environment && kind != Kind::Model);
+        options.uniforms.retain(|_| kind != Kind::Model);
+        options.model.selection.asset_root = Some(asset_root.to_owned());
+        options.model.layer = shot.layer;
+        if shot.layer != Layer::Color {
+            (options.precision, options.background) = (Precision::Float, None);
+        }
+        let framing = &mut options.model.framing;
+        match shot.view {
+            Some(Viewpoint::Named(_, view)) => framing.view = Some(view),
+            Some(Viewpoint::Around { index, count }) => {
+                let first = framing.azimuth.or(framing.view.map(|view| view.azimuth)).unwrap_or(0.0);
+                framing.azimuth = Some(first + 360.0 * f64::from(index) / f64::from(count));
+            }
+            None => {}
+        }
+        options
     }
 
     /// Covers the program too. Its length tells builds of one version apart, and is the same on every machine.
@@ -100,5 +186,14 @@ impl Recipe {
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{} {length} {self:?}", env!("CARGO_PKG_VERSION")).as_bytes());
         hasher
+    }
+}
+
+pub(super) fn layer_name(layer: Layer) -> &'static str {
+    match layer {
+        Layer::Color => "color",
+        Layer::Depth => "depth",
+        Layer::Normal => "normal",
+        Layer::Mask => "mask",
     }
 }

@@ -136,7 +136,7 @@ impl Walk<'_> {
                     Ok(target) if kind.is_symlink() && target.is_dir() => {
                         waiting.extend(self.follows(&name, &target, &top, &asset_root).then_some((name, target)));
                     }
-                    _ if Kind::of(&name).is_none() || !self.filter.includes(&name) => {}
+                    _ if Kind::by_extension(&name).is_none() || !self.filter.includes(&name) => {}
                     Ok(target) if !kind.is_symlink() || target.starts_with(&asset_root) => {
                         self.add_found(name, &asset_root, None);
                     }

@@ -63,5 +63,5 @@ fn as_a_loader_finds(path: &Path) -> Option<Metadata> {
         let folder = path.ancestors().find(|folder| folder.is_dir())?;
         fs::metadata(find_in_any_case(folder, path.strip_prefix(folder).ok()?)?).ok()
     };
-    fs::metadata(path).ok().or_else(in_any_case).filter(Metadata::is_file)
+    fs::metadata(path).ok().or_else(in_any_case)
 }

@@ -8,15 +8,16 @@ use std::process::{self, ExitCode};
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::{ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use rtt_render::Size;
 use rtt_render::assets::read_error;
-use rtt_render::batch::{self, Batch, Filter, Limits, Recipe, Sources};
+use rtt_render::batch::{self, Batch, Filter, Limits, Recipe, Sources, Viewpoint};
+use rtt_render::input::model::Layer;
 use rtt_render::sink::{Destination, Encoding, Format};
 use rtt_render::timeline::{Fps, Shard};
+use rtt_render::{Precision, Size};
 
-use super::settings::{FrameArgs, PictureArgs, RunArgs};
+use super::settings::{FrameArgs, PictureArgs, RunArgs, one_of};
 use super::signals;
 use super::thumbs_progress::Progress;
 
@@ -25,7 +26,17 @@ Examples:
   rtt-render thumbs uploads/ --out thumbs/ --gallery
   rtt-render thumbs models/ --size 128,512 --format webp --exclude 'textures/'
   find /data -name '*.stl' -print0 | rtt-render thumbs --list - --out thumbs/
+  rtt-render thumbs models/ --turntable --out spins/
+  rtt-render thumbs models/ --views 8 --dataset --out dataset/
   rtt-render thumbs models/ --shard 3/16 --out thumbs/";
+
+const LAYERS: [(&str, Layer); 3] = [("depth", Layer::Depth), ("normal", Layer::Normal), ("mask", Layer::Mask)];
+/// A turn in three seconds.
+const TURN_FRAMES: u32 = 60;
+const USUAL_FPS: u64 = 20;
+
+/// Under another name, so that clap takes it for one value.
+type Views = Vec<Viewpoint>;
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES, mut_arg("size", |size| size
@@ -83,6 +94,15 @@ struct OutputArgs {
     /// From 1 to 100, for JPEG and video
     #[arg(long, value_name = "Q")]
     quality: Option<u8>,
+    /// Several views of each model: a number, evenly around it, or names such as front,left,top
+    #[arg(long, value_name = "N|NAMES", value_parser = parse_views, conflicts_with_all = ["eye", "camera"])]
+    views: Option<Views>,
+    /// Also write each view's depth, normals and mask, and its camera
+    #[arg(long)]
+    dataset: bool,
+    /// As --dataset, but only some of depth, normal and mask
+    #[arg(long, value_name = "LAYERS", value_delimiter = ',', value_parser = one_of(&LAYERS), hide_possible_values = true)]
+    layers: Vec<Layer>,
     /// Also write index.html, a page that shows them all
     #[arg(long, alias = "html")]
     gallery: bool,
@@ -116,9 +136,7 @@ struct Sizes(Vec<Size>);
 
 impl FromArgMatches for Sizes {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given: Vec<Size> = matches.get_many("size").into_iter().flatten().copied().collect();
-        let is_new = |&(index, size): &(usize, &Size)| !given[..index].contains(size);
-        Ok(Self(given.iter().enumerate().filter(is_new).map(|(_, size)| *size).collect()))
+        Ok(Self(distinct(matches.get_many("size").into_iter().flatten().copied().collect())))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -143,9 +161,9 @@ pub fn run(args: &ThumbsArgs) -> Result<ExitCode> {
     }
     recipe.validate()?;
     let mut progress = Progress::new(out, args.run.quiet);
-    let usual_time = Duration::from_secs(55 + 5 * recipe.pictures() as u64);
+    let usual_time = Duration::from_secs(55 + 5 * recipe.pictures());
     let batch = Batch {
-        sources: &sources(args)?,
+        sources: &sources(args, &recipe)?,
         recipe: &recipe,
         out,
         shard: args.batch.shard.unwrap_or(Shard::WHOLE),
@@ -165,26 +183,37 @@ pub fn run(args: &ThumbsArgs) -> Result<ExitCode> {
 }
 
 fn recipe(args: &ThumbsArgs) -> Result<Recipe> {
-    let OutputArgs { format, bit_depth, quality, .. } = args.output;
-    let format = format.unwrap_or(if args.frames.frames > 1 { Format::Gif } else { Format::Png });
+    let OutputArgs { ref out, format, bit_depth, quality, ref views, dataset, ref layers, .. } = args.output;
+    let options = |frames: &FrameArgs, precision| args.picture.options(frames, Fps::new(USUAL_FPS, 1)?, precision);
+    let mut frames = args.frames.clone();
+    if frames.frames == 1 && options(&frames, Precision::Eight)?.model.framing.turntable == Some(1) {
+        frames.frames = TURN_FRAMES;
+    }
+    let layers = if dataset { LAYERS.map(|(_, layer)| layer).into() } else { distinct(layers.clone()) };
+    let format = format.unwrap_or(if frames.frames > 1 && layers.is_empty() { Format::Gif } else { Format::Png });
     let encoding = Encoding { format: Some(format), bit_depth, quality };
-    let precision = Destination::file(&args.output.out, &encoding)?.precision();
     Ok(Recipe {
-        options: args.picture.options(&args.frames, Fps::new(20, 1)?, precision)?,
+        options: options(&frames, Destination::file(out, &encoding)?.precision())?,
         sizes: args.sizes.0.clone(),
         encoding,
-        frames: args.frames.range()?,
+        frames: frames.range()?,
+        views: views.clone().unwrap_or_default(),
+        layers,
         device: args.run.device.kind,
     })
 }
 
-fn sources(args: &ThumbsArgs) -> Result<Sources> {
+fn sources(args: &ThumbsArgs, recipe: &Recipe) -> Result<Sources> {
     let InputArgs { paths, list, include, exclude } = &args.inputs;
     let (piped, mut paths): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| path == Path::new("-"));
     for list in list.iter().chain(&piped) {
         paths.extend(batch::paths_in_list(&read_list(list).map_err(|error| read_error(list, &error))?));
     }
-    Ok(Sources { paths, filter: Filter::new(include, exclude)?, asset_root: None })
+    Ok(Sources {
+        paths,
+        filter: Filter::new(include, exclude)?,
+        asset_root: recipe.options.model.selection.asset_root.clone(),
+    })
 }
 
 fn read_list(path: &Path) -> io::Result<Vec<u8>> {
@@ -199,6 +228,23 @@ fn worker_command() -> process::Command {
     let mut command = process::Command::new("/proc/self/exe");
     command.arg0(&arguments[0]).args(&arguments[1..]);
     command
+}
+
+fn parse_views(text: &str) -> Result<Views> {
+    if let Ok(count) = text.parse::<u32>() {
+        ensure!((1..=10_000).contains(&count), "write a number from 1 to 10000");
+        return Ok((0..count).map(|index| Viewpoint::Around { index, count }).collect());
+    }
+    let named = |name: &str| Ok(Viewpoint::Named(name.trim().to_lowercase(), name.parse()?));
+    text.split(',').map(named).collect::<Result<_>>().map(distinct)
+}
+
+/// Each item once, in the order given.
+fn distinct<T: PartialEq>(items: Vec<T>) -> Vec<T> {
+    items.into_iter().fold(Vec::new(), |mut kept, item| {
+        kept.extend((!kept.contains(&item)).then_some(item));
+        kept
+    })
 }
 
 fn parse_seconds(text: &str) -> Result<Duration> {
