@@ -22,14 +22,15 @@ pub struct Record {
 #[derive(Debug, Default)]
 pub struct Assets {
     record: Mutex<Record>,
-    /// The only folder that may be read, then single files that may be too.
-    fence: Option<(PathBuf, Vec<PathBuf>)>,
+    /// The real paths of all that may be read, the asset root first. With none, anything may.
+    fence: Vec<PathBuf>,
 }
 
 impl Assets {
-    /// For a stranger's file: nothing outside `root` is read, whatever names it, but for the user's `own` files.
+    /// For a stranger's file: nothing outside `root` is read, whatever names it, but the user's `own` files and folders.
     pub fn confined(root: &Path, own: Vec<PathBuf>) -> Self {
-        Self { fence: Some((root.canonicalize().unwrap_or_else(|_| root.to_owned()), own)), ..Self::default() }
+        let fence = [root.to_owned()].into_iter().chain(own).map(|path| path.canonicalize().unwrap_or(path)).collect();
+        Self { fence, ..Self::default() }
     }
 
     /// Opens an ordinary file, refusing an empty one, a Git LFS pointer and a saved web page.
@@ -105,9 +106,9 @@ impl Assets {
 
     fn open_any(&self, path: &Path) -> Result<File> {
         self.record().files.insert(path.to_owned());
-        if let Some((root, _)) = self.fence.as_ref().filter(|(_, own)| !own.iter().any(|file| file == path)) {
+        if let Some(root) = self.fence.first() {
             let real = path.canonicalize().map_err(|error| read_error(path, &error))?;
-            ensure!(real.starts_with(root), outside_error(&real, root));
+            ensure!(self.fence.iter().any(|place| real.starts_with(place)), outside_error(&real, root));
         }
         // Asked before opening, because opening a named pipe waits for ever.
         let metadata = fs::metadata(path).map_err(|error| read_error(path, &error))?;

@@ -39,8 +39,12 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(path: &Path) -> Option<Self> {
+        if shader::is_project(path) { Some(Self::Shader) } else { Self::by_extension(path) }
+    }
+
+    /// The kind of a file, from its name alone.
+    pub(crate) fn by_extension(path: &Path) -> Option<Self> {
         match extension_of(path).as_str() {
-            _ if shader::is_project(path) => Some(Self::Shader),
             "toml" => Some(Self::Scene),
             extension if format::model_extensions().any(|known| known == extension) => Some(Self::Model),
             extension if SHADER_EXTENSIONS.contains(&extension) => Some(Self::Shader),

@@ -34,9 +34,9 @@ pub struct Options {
 }
 
 impl Options {
-    /// The files that the options themselves name.
+    /// The files and folders that the options themselves name.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
-        self.texture.iter().chain(&self.model.env).cloned().collect()
+        self.texture.iter().chain(&self.model.env).cloned().chain(self.shader.files()).collect()
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

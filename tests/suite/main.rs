@@ -35,3 +35,5 @@ mod scenes;
 mod support;
 
 mod tiles;
+
+mod thumbs;

@@ -12,7 +12,7 @@ use super::options::{CHANNELS, ChannelFilter};
 use super::project::{Channel, Feed, Project, ShaderPass, Text};
 use crate::assets::{Assets, read_error};
 use crate::diagnostic::{Place, SourceFile, TomlDocument, suggest};
-use crate::files::extension_of;
+use crate::files::{extension_of, folder_of};
 use crate::input::scene::either::{Either, OrTable};
 use crate::world::Wrap;
 
@@ -38,6 +38,14 @@ struct ChannelSpec {
 /// Whether `path` is a folder with an Image pass.
 pub fn is_project(path: &Path) -> bool {
     pass_files(path).is_ok_and(|files| files.iter().any(|(role, _)| *role == IMAGE))
+}
+
+/// What a batch draws for a file: the folder for a project's Image pass, nothing for its other passes, else the file.
+pub fn drawn_for(file: &Path) -> Option<&Path> {
+    match role_of_file(file).filter(|_| is_project(folder_of(file))) {
+        Some(role) => (role == IMAGE).then(|| folder_of(file)),
+        None => Some(file),
+    }
 }
 
 pub fn read(folder: &Path, assets: &Assets) -> Result<Project> {
@@ -69,10 +77,13 @@ pub fn read(folder: &Path, assets: &Assets) -> Result<Project> {
 fn pass_files(folder: &Path) -> Result<Vec<(&'static str, PathBuf)>> {
     let entries = fs::read_dir(folder).map_err(|error| read_error(folder, &error))?;
     let paths = entries.flatten().map(|entry| entry.path());
-    let paths = paths.filter(|path| GLSL_EXTENSIONS.contains(&extension_of(path).as_str()));
-    let mut files: Vec<_> = paths.filter_map(|path| Some((role_of(path.file_stem()?.to_str()?)?, path))).collect();
+    let mut files: Vec<_> = paths.filter_map(|path| Some((role_of_file(&path)?, path))).collect();
     files.sort();
     Ok(files)
+}
+
+fn role_of_file(path: &Path) -> Option<&'static str> {
+    role_of(path.file_stem()?.to_str()?).filter(|_| GLSL_EXTENSIONS.contains(&extension_of(path).as_str()))
 }
 
 /// The pass that a name such as `Buffer A`, `bufferA` or `buf-a` stands for.

@@ -31,6 +31,18 @@ pub struct ShaderOptions {
     pub keep_alpha: bool,
 }
 
+impl ShaderOptions {
+    /// The files and folders that these options name.
+    pub(in crate::input) fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let files_of = |source: &ChannelSource| match source {
+            ChannelSource::Picture(path) => vec![path.clone()],
+            ChannelSource::Cube(first) => (0..6).map(|face| super::textures::face_path(first, face)).collect(),
+            ChannelSource::Nothing | ChannelSource::Keyboard => Vec::new(),
+        };
+        self.channels.iter().flatten().flat_map(files_of).chain(self.media.clone())
+    }
+}
+
 /// What a user can bind to a channel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ChannelSource {

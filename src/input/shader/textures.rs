@@ -77,12 +77,17 @@ fn picture(path: &Path, mut image: DynamicImage, channel: &Channel) -> Texture {
     }
 }
 
+/// The file of one of the six faces of the cube map that starts with `first`.
+pub fn face_path(first: &Path, index: usize) -> PathBuf {
+    let mut name = first.file_stem().unwrap_or_default().to_owned();
+    name.push(if index == 0 { ".".to_owned() } else { format!("_{index}.") });
+    name.push(first.extension().unwrap_or_default());
+    first.with_file_name(name)
+}
+
 fn cube(first: &Path, channel: &Channel, read: &dyn Fn(&Path) -> Result<DynamicImage>) -> Result<Texture> {
     let face = |index: usize| {
-        let mut name = first.file_stem().unwrap_or_default().to_owned();
-        name.push(if index == 0 { ".".to_owned() } else { format!("_{index}.") });
-        name.push(first.extension().unwrap_or_default());
-        let path = first.with_file_name(name);
+        let path = face_path(first, index);
         let image = read(&path).context("a cube map takes six files, NAME.EXT and NAME_1.EXT to NAME_5.EXT")?;
         anyhow::Ok(picture(&path, image, channel))
     };

@@ -11,7 +11,11 @@ use crate::support::{BINARY, assert_mentions, expect_exit};
 #[track_caller]
 fn remade(sandbox: &Sandbox, flags: &str) -> Vec<String> {
     sandbox.run(&format!("thumbs in --out out --size 32 {flags}"));
-    manifest(sandbox, "out").into_iter().filter(|(_, entry)| entry["status"] != "cached").map(|(name, _)| name).collect()
+    manifest(sandbox, "out")
+        .into_iter()
+        .filter(|(_, entry)| entry["status"] != "cached")
+        .map(|(name, _)| name)
+        .collect()
 }
 
 #[test]

@@ -46,7 +46,8 @@ fn check_view(sandbox: &Sandbox, view: &Value) {
     for (x, y, Rgba([mask, ..])) in mask.enumerate_pixels() {
         let near = |reach: f64| {
             let offsets = [(-1.0, -1.0), (-1.0, 1.0), (1.0, -1.0), (1.0, 1.0)];
-            offsets.map(|(dx, dy)| hit(f64::from(x) + 0.5 + dx * reach, f64::from(y) + 0.5 + dy * reach).map(|hit| hit.1))
+            offsets
+                .map(|(dx, dy)| hit(f64::from(x) + 0.5 + dx * reach, f64::from(y) + 0.5 + dy * reach).map(|hit| hit.1))
         };
         assert!(*mask == 0.0 || *mask == 1.0);
         // Drivers round vertices to a grid within the pixel, so a ray this near an edge can go either way.

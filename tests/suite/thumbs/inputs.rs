@@ -110,7 +110,10 @@ fn no_upload_reads_outside_the_folder() {
     sandbox.write("in/climbs.toml", scene_showing("../private/photo.png"));
     sandbox.write("in/absolute.toml", scene_showing(private.to_str().unwrap()));
     sandbox.write("in/linked.toml", scene_showing("door/photo.png"));
-    sandbox.write("in/includes.glsl", "#include \"../private/code.glsl\"\n// mainImage\nvoid unused() { }\n#define M main");
+    sandbox.write(
+        "in/includes.glsl",
+        "#include \"../private/code.glsl\"\n// mainImage\nvoid unused() { }\n#define M main",
+    );
     sandbox.write("in/square.obj", PAINTED_SQUARE);
     sandbox.write("in/paint.mtl", "newmtl paint\nmap_Kd ../private/photo.png");
     symlink(&private, sandbox.path("in/link.png")).unwrap();
@@ -137,7 +140,10 @@ fn the_users_own_files_may_be_anywhere() {
     sandbox.write("in/channel.glsl", SHADER.replace("vec4(0, 0, 1, 1)", "texture(iChannel0, vec2(0.5))"));
     sandbox.write("in/part.stl", bracket());
     sandbox.run("thumbs in --out out --size 32 --texture mine.png --channel0 mine.png --env mine.png");
-    assert_eq!(["view.toml", "channel.glsl"].map(|name| centre(&sandbox.picture(&format!("out/{name}.png")))), [RED; 2]);
+    assert_eq!(
+        ["view.toml", "channel.glsl"].map(|name| centre(&sandbox.picture(&format!("out/{name}.png")))),
+        [RED; 2]
+    );
     assert_mentions(&sandbox.fail("thumbs in --env gone.hdr", 2), &["cannot read gone.hdr"]);
 }
 
@@ -145,12 +151,16 @@ fn the_users_own_files_may_be_anywhere() {
 fn links_inside_the_folder_work_and_loops_end() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a/real.png", png(RED));
-    for (link, target) in [("alias.png", "a/real.png"), ("a/up", ".."), ("self.png", "self.png"), ("lost.stl", "gone")] {
+    for (link, target) in [("alias.png", "a/real.png"), ("a/up", ".."), ("self.png", "self.png"), ("lost.stl", "gone")]
+    {
         symlink(target, sandbox.path("in").join(link)).unwrap();
     }
     rustix::fs::mkfifoat(rustix::fs::CWD, sandbox.path("in/pipe.stl"), rustix::fs::Mode::RUSR).unwrap();
     sandbox.fail("thumbs in --out out", 1);
-    assert_eq!(statuses(&sandbox, "out"), "a/real.png ok, alias.png ok, lost.stl failed, pipe.stl failed, self.png failed");
+    assert_eq!(
+        statuses(&sandbox, "out"),
+        "a/real.png ok, alias.png ok, lost.stl failed, pipe.stl failed, self.png failed"
+    );
 }
 
 #[test]

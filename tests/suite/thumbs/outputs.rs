@@ -13,7 +13,8 @@ use crate::support::{BINARY, assert_mentions, expect_exit, share_off};
 #[test]
 fn pictures_are_upright_keep_their_shape_and_are_scaled_in_linear_light() {
     let sandbox = Sandbox::new();
-    let checks = |odd, even| encoded(&RgbaImage::from_fn(600, 300, |x, y| Rgba(if (x + y) % 2 == 1 { odd } else { even })));
+    let checks =
+        |odd, even| encoded(&RgbaImage::from_fn(600, 300, |x, y| Rgba(if (x + y) % 2 == 1 { odd } else { even })));
     sandbox.write("in/checks.png", checks([255; 4], [0, 0, 0, 255]));
     sandbox.write("in/holes.png", checks(RED, [0, 255, 0, 0]));
     sandbox.write("in/small.png", png(RED));
@@ -45,7 +46,12 @@ fn several_sizes_come_in_any_still_format() {
     sandbox.write("in/wide.png", encoded(&RgbaImage::from_pixel(200, 100, Rgba(RED))));
     for (extension, format) in [("png", ImageFormat::Png), ("jpg", ImageFormat::Jpeg), ("webp", ImageFormat::WebP)] {
         sandbox.run(&format!("thumbs in --out out --size 32,80x20 --size 32 --format {extension}"));
-        let files = [("part.stl.32", (32, 32)), ("part.stl.80x20", (80, 20)), ("wide.png.32", (32, 16)), ("wide.png.80x20", (40, 20))];
+        let files = [
+            ("part.stl.32", (32, 32)),
+            ("part.stl.80x20", (80, 20)),
+            ("wide.png.32", (32, 16)),
+            ("wide.png.80x20", (40, 20)),
+        ];
         for (name, size) in files.map(|(stem, size)| (format!("out/{stem}.{extension}"), size)) {
             assert_eq!(image::guess_format(&sandbox.read(&name)).unwrap(), format);
             assert_eq!(sandbox.picture(&name).dimensions(), size, "{name}");
@@ -95,7 +101,10 @@ fn a_blank_model_fails_but_one_blank_view_does_not() {
         assert_eq!(sandbox.list("out"), [".rtt-thumbs", "manifest.jsonl"]);
     }
     sandbox.run("thumbs in --out out --size 32 --views left,front --orthographic");
-    assert_eq!(["left", "front"].map(|view| centre(&sandbox.picture(&format!("out/square.obj.{view}.png")))[3]), [0, 255]);
+    assert_eq!(
+        ["left", "front"].map(|view| centre(&sandbox.picture(&format!("out/square.obj.{view}.png")))[3]),
+        [0, 255]
+    );
 }
 
 #[test]
