@@ -91,7 +91,6 @@ fn a_report_that_cannot_be_written_is_an_error() {
 }
 
 #[test]
-#[ignore = "needs Chromium"]
 fn the_page_works_from_the_keyboard_with_a_thousand_cases() {
     let (sandbox, _) = reported(995);
     let driver = std::fs::read_to_string(fixture("compare/drive.js")).unwrap();
