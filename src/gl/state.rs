@@ -23,6 +23,9 @@ impl Context {
                 let (color, alpha) = (blend.color.map(factor), blend.alpha.map(factor));
                 gl.blend_func_separate(color[0], color[1], alpha[0], alpha[1]);
                 gl.blend_equation(equation(blend.equation));
+            } else {
+                // Even with blending off, a dual-source factor left behind forbids drawing into several colours.
+                gl.blend_func(glow::ONE, glow::ZERO);
             }
             if let Some(stencil) = state.stencil {
                 gl.stencil_func(compare(stencil.test), stencil.reference.into(), stencil.read_mask.into());

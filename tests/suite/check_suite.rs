@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use rtt_render::golden::Suite;
+use serde_json::json;
 
 use crate::check::accept;
 use crate::compare::square;
@@ -103,6 +104,32 @@ fn a_case_that_cannot_render_stops_no_other() {
     assert_mentions(&outcome.stderr, &["unrendered: a-lost-one", "tests/absent.toml"]);
     assert_mentions(&outcome.text(), &["1 unrendered, 4 updated"]);
     assert_mentions(&String::from_utf8_lossy(&sandbox.read("report/junit.xml")), &["<error type=\"unrendered\""]);
+}
+
+#[test]
+fn a_case_is_drawn_the_same_whatever_came_before_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("triangle.bin", [0_f32, 0., 0., 1., 0., 0., 0., 1., 0.].map(f32::to_le_bytes).concat());
+    for (name, transmission) in [("a-glass", 1), ("b-solid", 0)] {
+        let model = json!({
+            "asset": { "version": "2.0" },
+            "buffers": [{ "uri": "triangle.bin", "byteLength": 36 }],
+            "bufferViews": [{ "buffer": 0, "byteLength": 36 }],
+            "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" }],
+            "materials": [{
+                "pbrMetallicRoughness": { "metallicFactor": 0 },
+                "extensions": { "KHR_materials_transmission": { "transmissionFactor": transmission } },
+            }],
+            "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "material": 0 }] }],
+            "nodes": [{ "mesh": 0 }],
+            "scenes": [{ "nodes": [0] }],
+        });
+        sandbox.write(format!("{name}.gltf"), model.to_string());
+    }
+    let cases = "[cases.a]\ninput = 'a-glass.gltf'\n[cases.b]\ninput = 'b-solid.gltf'\neye = [1, 1, 3]\n";
+    sandbox.write("s.toml", format!("[defaults]\nsize = 32\n{cases}"));
+    sandbox.run("check --suite s.toml --jobs 1 --update");
+    assert_eq!(sandbox.snapshot("b-solid.gltf --size 32 --eye 1,1,3"), sandbox.picture("goldens/b/frame_0000.png"));
 }
 
 #[test]
