@@ -3,7 +3,7 @@
 use super::*;
 use crate::support::fixture;
 
-fn rows() -> Vec<(String, String)> {
+pub(super) fn rows() -> Vec<(String, String)> {
     let table = std::fs::read_to_string(fixture("models/awkward/expected.tsv")).unwrap();
     table.lines().map(|row| row.split_once('\t').unwrap()).map(|(name, result)| (name.into(), result.into())).collect()
 }
