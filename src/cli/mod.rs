@@ -6,6 +6,7 @@ mod compare;
 mod console;
 mod doctor;
 mod init;
+mod manual;
 mod model;
 mod options;
 mod render;
@@ -19,13 +20,13 @@ mod verdicts;
 use std::process::ExitCode;
 
 use anyhow::{Error, Result};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use rtt_render::Unavailable;
 use rtt_render::sink::ClosedPipe;
 
-const EXAMPLES: &str = "\
-Render frames, check them against golden images and make thumbnails, with no display and no GPU.
+const ABOUT: &str = "Render frames, check them against golden images and make thumbnails, with no display and no GPU";
 
+const EXAMPLES: &str = "\
 Examples:
   rtt-render --frames 60 --out dir/                  the reference scene
   rtt-render chair.glb --out shot.png                a model
@@ -38,8 +39,10 @@ const EXIT_CODES: &str = "\
 Exit codes: 0 success; 1 images differ or some items failed; 2 bad usage, input or output;
 3 OpenGL is unavailable; 128+n after signal n.";
 
+const LAYOUT: &str = "{about}\n\n{before-help}{usage-heading} {usage}\n\n{all-args}{after-help}";
+
 #[derive(Parser)]
-#[command(version, about = EXAMPLES, after_help = EXIT_CODES, args_conflicts_with_subcommands = true)]
+#[command(version, about = ABOUT, before_help = EXAMPLES, after_help = EXIT_CODES, help_template = LAYOUT, args_conflicts_with_subcommands = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -66,6 +69,12 @@ enum Command {
 
     /// Show the driver and its limits, and try a render
     Doctor(doctor::DoctorArgs),
+
+    /// Print a shell's completion script
+    Completions(manual::CompletionsArgs),
+
+    /// Print a man page
+    Man(manual::ManArgs),
 }
 
 pub fn main() -> ExitCode {
@@ -82,6 +91,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Init(args)) => init::run(&args),
         Some(Command::Schema) => console::finish_with(format!("{:#}", rtt_render::input::scene::schema())),
         Some(Command::Doctor(args)) => doctor::run(&args),
+        Some(Command::Completions(args)) => manual::completions(&args, Cli::command()),
+        Some(Command::Man(args)) => manual::man(&args, Cli::command()),
     }
 }
 

@@ -90,3 +90,17 @@ fn asking_for_a_gpu_never_gets_the_cpu() {
         code => assert_eq!((code, String::from_utf8_lossy(&output.stderr).contains("no GPU")), (Some(3), true)),
     }
 }
+
+#[test]
+fn help_completions_and_man_pages_describe_the_flags() {
+    let sandbox = Sandbox::new();
+    let help = sandbox.run("--help").text();
+    assert!(help.find("Examples:").unwrap() < help.find("Usage:").unwrap());
+    assert_mentions(&help, &["Output:", "Frames:", "Effects:", "Exit codes"]);
+    for shell in ["bash", "zsh", "fish"] {
+        assert_mentions(&sandbox.run(&format!("completions {shell}")).text(), &["motion-blur", "thumbs"]);
+    }
+    assert_mentions(&sandbox.run("man").text(), &[".TH", r"motion\-blur"]);
+    assert_mentions(&sandbox.run("man check").text(), &[".TH", r"\-\-golden"]);
+    assert_mentions(&sandbox.fail("man chek", 2), &["`check`"]);
+}

@@ -237,11 +237,30 @@ fn every_shape_is_solid_and_faces_outward() {
 }
 
 #[test]
+fn a_model_is_drawn_with_its_own_look_or_the_scenes() {
+    let triangle = "mtllib m.mtl\nusemtl red\nv -3 -1 0\nv 3 -1 0\nv 0 2 0\nvt 0 .2\nf 1/1 2/1 3/1\n";
+    let probe = fragment("in vec3 v_normal;", "vec4(v_uv.y, v_normal.yz, 1)");
+    let files = [("m.obj", triangle), ("m.mtl", "newmtl red\nKd 1 0 0\n"), ("probe.frag", &probe)];
+    let with = |look: &str| {
+        let draw = format!("{{ model = 'm.obj', transform = [{{ translate = [0, -1, 0] }}]{look} }}");
+        let camera = "camera = { eye = [0, 0, 5], orthographic = 4 }";
+        render(&format!("[[passes]]\nclear = [0, 0, 1]\n{camera}\ndraws = [{draw}]"), &files, "")
+    };
+    let own = with("");
+    let [red, green, blue, _] = own.get_pixel(8, 8).0;
+    assert!(red > 150 && green < 90 && blue < 90, "{red} {green} {blue}");
+    assert_eq!(own.get_pixel(8, 3).0, BLUE);
+    assert_eq!(with(", color = [0, 1, 0]").get_pixel(8, 8).0, GREEN);
+    assert_pixel(&with(", shader = 'probe.frag'"), MIDDLE, [51, 0, 255, 255]);
+}
+
+#[test]
 fn feedback_counts_frames_however_they_are_reached() {
     let count = fragment("uniform sampler2D u_texture;", "texture(u_texture, v_uv) + vec4(10.0 / 255.0, 0, 0, 1)");
     let by_history = "targets.t = {}
         passes = [
           { target = 't', once = true, clear = [0, 1, 0] },
+          { target = 't', once = true },
           { target = 't', shader = 'count.frag', texture = 't.previous' },
           { texture = 't' },
         ]";

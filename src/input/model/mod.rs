@@ -29,7 +29,7 @@ use crate::effect::shading::{self, Scene};
 use crate::effect::{Depth, Effects, Picture, Tonemap};
 use crate::format;
 use crate::plan::{Builder, Draw, Plan};
-use crate::world::{Animated, Camera, Model};
+use crate::world::{Animated, Camera, Model, Part};
 use hull::Hull;
 use maps::Maps;
 use shot::{Setting, Shot};
@@ -62,6 +62,10 @@ impl Loaded {
     /// Whether the file has no mesh, so that its plans show the picture that it holds instead.
     pub fn is_preview(&self) -> bool {
         self.model.parts.is_empty()
+    }
+
+    pub(super) fn parts(&self) -> &[Part] {
+        &self.model.parts
     }
 
     /// The plan holds every file and warning that `assets` has seen so far.

@@ -2,6 +2,7 @@
 
 mod draws;
 pub(super) mod either;
+mod models;
 mod motion;
 mod names;
 mod passes;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use self::either::Either;
+use self::models::SceneModel;
 use self::motion::{SceneCamera, lower_camera};
 use self::names::SceneTexture;
 use self::programs::ProgramKey;
@@ -31,7 +33,7 @@ use crate::diagnostic::{Place, SourceFile, TomlDocument};
 use crate::effect::{Depth, Effects, Picture};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
-use crate::plan::{AttachmentId, Builder, ProgramId};
+use crate::plan::{AttachmentId, Builder, Phase, ProgramId};
 
 const VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -59,12 +61,13 @@ struct Lowering<'a> {
     builder: Builder,
     targets: BTreeMap<&'a str, SceneTarget>,
     textures: BTreeMap<&'a str, SceneTexture<'a>>,
+    models: BTreeMap<&'a str, SceneModel>,
     cameras: BTreeMap<&'a str, SceneCamera>,
     /// The aspect of the first pass to use each named camera.
     camera_aspects: BTreeMap<&'a str, f64>,
     programs: BTreeMap<ProgramKey<'a>, ProgramId>,
-    /// The attachments that this frame has drawn so far, and those of them known to be opaque.
-    drawn: BTreeSet<AttachmentId>,
+    /// The attachments that each phase has drawn so far, and those known to be opaque.
+    drawn: BTreeSet<(Phase, AttachmentId)>,
     opaque: BTreeSet<AttachmentId>,
     output_camera: Option<SceneCamera>,
 }
@@ -102,6 +105,7 @@ pub(super) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> 
         targets: lower_targets(&scene, root, &defaults, &mut builder)?,
         builder,
         textures: BTreeMap::new(),
+        models: BTreeMap::new(),
         cameras,
         camera_aspects: BTreeMap::new(),
         programs: BTreeMap::new(),
@@ -157,9 +161,10 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Whether the output holds linear light. A format that we chose never changes what its numbers mean.
-    fn is_linear(&self, output: AttachmentId) -> bool {
-        self.scene.output.color.is_some() && self.builder.attachment(output).format.is_linear()
+    /// Whether an attachment holds linear light. A format that we chose never changes what its numbers mean.
+    fn is_linear(&self, id: AttachmentId) -> bool {
+        let is_ours = self.scene.output.color.is_none() && self.targets[OUTPUT].target.color[0] == id;
+        !is_ours && self.builder.attachment(id).format.is_linear()
     }
 
     fn picture(&mut self) -> Result<Picture> {

@@ -1,7 +1,7 @@
 //! A scene's passes.
 
 use anyhow::Result;
-use glam::Vec4;
+use glam::{DMat4, Vec4};
 
 use super::Lowering;
 use super::draws::{Layers, Opacity};
@@ -40,7 +40,7 @@ impl<'a> Lowering<'a> {
             self.output_camera = (name == OUTPUT).then_some(camera).or(self.output_camera.take());
         }
         let mut opacities = Vec::new();
-        for (draw, opacity) in self.draws(spec, at)? {
+        for (draw, opacity) in self.draws(spec, &pass, at)? {
             pass.draws.push(draw);
             opacities.push(opacity);
         }
@@ -58,7 +58,7 @@ impl<'a> Lowering<'a> {
     /// By default a target is cleared by its first pass and kept by later ones.
     fn choose_loads(&mut self, pass: &mut Pass, spec: &PassSpec, is_output: bool, at: Place) -> Result<()> {
         let Target { color, depth } = pass.target.clone();
-        let is_fresh = |id: &AttachmentId| !self.drawn.contains(id);
+        let is_fresh = |id: &AttachmentId| !self.drawn.contains(&(pass.phase, *id));
         let (fresh_color, fresh_depth) = (color.iter().any(is_fresh), depth.as_ref().is_some_and(is_fresh));
         let is_first = fresh_color && !matches!(spec.clear, Some(Either::Other(false)));
         pass.color = match &spec.clear {
@@ -86,7 +86,7 @@ impl<'a> Lowering<'a> {
             let (depth, stencil) = (load(None, fresh_depth, 1.0), load(None, fresh_depth, 0));
             self.builder.add_pass(Pass { color, depth, stencil, viewport: None, ..pass.clone() });
         }
-        self.drawn.extend(pass.target.attachments().filter(|_| !spec.once));
+        self.drawn.extend(pass.target.attachments().map(|id| (pass.phase, id)));
         Ok(())
     }
 
@@ -103,25 +103,35 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn draws(&mut self, spec: &'a PassSpec, at: Place<'a>) -> Result<Vec<(Draw, Opacity)>> {
+    fn draws(&mut self, spec: &'a PassSpec, pass: &Pass, at: Place<'a>) -> Result<Vec<(Draw, Opacity)>> {
         let style = spec.style();
-        if spec.draws.is_empty() && (style.shader.is_some() || style.texture.is_some() || style.color.is_some()) {
+        if spec.draws.is_empty() && style.has_look() {
             let plane = self.builder.shape(Shape::Plane);
             let (draw, opacity) = self.draw(&Layers(&[(style, at)]), plane, true)?;
             let is_plain = style.shader.is_none();
-            let flat = |draw: Draw| draw.with("u_model_view_projection", glam::DMat4::IDENTITY);
+            let flat = |draw: Draw| draw.with("u_model_view_projection", DMat4::IDENTITY);
             return Ok(vec![(if is_plain { flat(draw) } else { draw }, opacity)]);
         }
-        let lower = |(index, own): (usize, &'a super::syntax::DrawSpec)| {
-            let (at_draw, mesh) = (at.key("draws").item(index), self.builder.shape(own.mesh));
-            let (mut draw, opacity) = self.draw(&Layers(&[(style, at), (own.style(), at_draw)]), mesh, false)?;
-            draw.transform = lower_transform(&own.transform, at_draw.key("transform"))?;
-            draw.instances = own.instances.unwrap_or(1);
+        let mut draws = Vec::new();
+        for (index, own) in spec.draws.iter().enumerate() {
+            let at_draw = at.key("draws").item(index);
+            let layers = Layers(&[(style, at), (own.style(), at_draw)]);
+            let transform = lower_transform(&own.transform, at_draw.key("transform"))?;
+            let instances = own.instances.unwrap_or(1);
             let limit = format!("a draw can have at most {MAX_INSTANCES} instances");
-            at_draw.key("instances").require(draw.instances <= MAX_INSTANCES, limit)?;
-            Ok((draw, opacity))
-        };
-        spec.draws.iter().enumerate().map(lower).collect()
+            at_draw.key("instances").require(instances <= MAX_INSTANCES, limit)?;
+            let placed = match (own.mesh, &own.model) {
+                (Some(shape), None) => {
+                    let mesh = self.builder.shape(shape);
+                    let (draw, opacity) = self.draw(&layers, mesh, false)?;
+                    vec![(Draw { transform, ..draw }, opacity)]
+                }
+                (None, Some(file)) => self.model_draws(file, &layers, transform, pass, at_draw.key("model"))?,
+                _ => return Err(at_draw.error("give a draw either a `mesh`, such as \"cube\", or a `model` file")),
+            };
+            draws.extend(placed.into_iter().map(|(draw, opacity)| (Draw { instances, ..draw }, opacity)));
+        }
+        Ok(draws)
     }
 
     /// Knowing that the output is opaque saves the pass that would make its alpha straight.

@@ -218,6 +218,13 @@ pub struct Style<'a> {
     pub cull: Option<Cull>,
 }
 
+impl Style<'_> {
+    /// Whether it says what a surface looks like.
+    pub fn has_look(&self) -> bool {
+        self.shader.is_some() || self.texture.is_some() || self.color.is_some()
+    }
+}
+
 with_style! {
     pub struct PassSpec {
         /// A name under [targets]. Without one, the pass draws the output.
@@ -244,7 +251,9 @@ with_style! {
 with_style! {
     pub struct DrawSpec {
         /// A built-in shape.
-        pub mesh: Shape,
+        pub mesh: Option<Shape>,
+        /// A model file. It keeps its own materials unless it is given a shader, a texture or a colour.
+        pub model: Option<String>,
         #[serde(default)]
         pub transform: Vec<Step>,
         /// How many times it is drawn. A vertex shader tells them apart by `gl_InstanceID`.

@@ -4,6 +4,7 @@ mod awkward;
 mod fbx;
 mod gltf;
 mod obj;
+mod pictures;
 mod ply;
 mod stl;
 mod threemf;

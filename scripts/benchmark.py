@@ -1,0 +1,236 @@
+"""Times rtt-render beside its peers, whole process, and prints the ratios. Run it through scripts/bench."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parent.parent
+PEERS = ROOT / "scripts" / "peers"
+CORES = len(os.sched_getaffinity(0))
+Command = Sequence[str | int | Path]
+
+
+@dataclass
+class Case:
+    name: str
+    ours: Command
+    peer: Command
+    peer_name: str
+    # The least ratio of the peer's time to ours that counts as success.
+    target: float
+    environment: Mapping[str, str] = field(default_factory=dict)
+    # The peer prints its own time, which leaves out its start-up.
+    peer_times_itself: bool = False
+    runs: int | None = None
+
+
+@dataclass
+class Run:
+    seconds: float
+    peak_megabytes: float
+    written_megabytes: float
+    printed: str
+
+
+@dataclass
+class Bench:
+    binary: Path
+    work: Path
+    corpus: Path
+
+    @property
+    def out(self) -> Path:
+        return self.work / "out"
+
+    def run(self, command: Command, environment: Mapping[str, str]) -> Run:
+        shutil.rmtree(self.out, ignore_errors=True)
+        self.out.mkdir(parents=True)
+        # GNU time is small, so the peak that it reports is the command's and not this interpreter's.
+        peak = self.work / "peak"
+        timed = ["/usr/bin/time", "--quiet", "--format=%M", f"--output={peak}", *map(str, command)]
+        began = time.perf_counter()
+        done = subprocess.run(timed, env={**os.environ, **environment}, capture_output=True, text=True, check=False)
+        seconds = time.perf_counter() - began
+        # For pictures that differ, rtt-render exits 1 and odiff 22.
+        if done.returncode != 0 and not (done.returncode in (1, 22) and any("changed" in word for word in timed)):
+            sys.exit(f"{' '.join(timed[4:8])} ... exited {done.returncode}:\n{done.stderr}")
+        written = sum(file.stat().st_size for file in self.out.rglob("*") if file.is_file())
+        return Run(seconds, int(peak.read_text()) / 1024, written / 1e6, done.stdout)
+
+    def measure(self, case: Case, runs: int) -> None:
+        """Takes turns, so that drift hits both alike. The first turn only warms the caches."""
+        turns = range((case.runs or runs) + 1)
+        pairs = [(self.run(case.ours, case.environment), self.run(case.peer, case.environment)) for _ in turns][1:]
+        ours = statistics.median(run.seconds for run, _ in pairs)
+        peer = statistics.median(float(run.printed) if case.peer_times_itself else run.seconds for _, run in pairs)
+        verdict = "ok" if peer / ours >= case.target else "MISSED"
+        print(
+            f"{case.name:32} {ours:7.3f} s  {case.peer_name:14} {peer:7.3f} s  {peer / ours:5.2f}x"
+            f"  target {case.target:4.2f}x {verdict:6}  peak {pairs[0][0].peak_megabytes:4.0f} MB"
+            f"  wrote {pairs[0][0].written_megabytes:.1f} / {pairs[0][1].written_megabytes:.1f} MB",
+            flush=True,
+        )
+
+    def prepared(self, name: str, make: Callable[[Path], object]) -> Path:
+        """A folder of inputs that is made once and kept."""
+        folder = self.work / name
+        if not folder.exists():
+            partial = self.work / f"{name}.partial"
+            partial.mkdir(parents=True, exist_ok=True)
+            make(partial)
+            partial.rename(folder)
+        return folder
+
+    def render(self, *arguments: str | int | Path) -> Command:
+        return [self.binary, *arguments, "--quiet"]
+
+    def reference_frames(self, width: int, height: int, frames: int, target: float) -> Case:
+        texture = ROOT / "fixtures" / "reference" / "texture.png"
+        return Case(
+            f"{frames} frames, {width}x{height}",
+            self.render("--frames", frames, "--size", f"{width}x{height}", "--out", self.out),
+            python("frames_moderngl.py", "tuned", self.out, width, height, frames, texture),
+            "moderngl+fpng",
+            target,
+        )
+
+    def frames(self) -> Iterator[Case]:
+        yield self.reference_frames(512, 512, 60, 3)
+        yield self.reference_frames(1920, 1080, 60, 3)
+
+    def long(self) -> Iterator[Case]:
+        yield self.reference_frames(1920, 1080, 600, 4)
+
+    def effects(self) -> Iterator[Case]:
+        def full_hd(frames: int, *rest: str | int | Path) -> Command:
+            return self.render("--size", "1920x1080", "--frames", frames, *rest)
+
+        plain = full_hd(160, "--out", self.out)
+        yield Case(
+            "10 frames of 16 blur samples", full_hd(10, "--motion-blur", 16, "--out", self.out), plain, "160 frames", 1
+        )
+        yield Case("160 frames as Y4M", full_hd(160, "--out", self.out / "all.y4m"), plain, "as PNG", 1)
+
+    def shader(self) -> Iterator[Case]:
+        rings = PEERS / "rings.glsl"
+        ours = self.render(rings, "--frames", 60, "--size", "1280x720", "--out", self.out)
+        peer = python("shader_draw_only.py", rings, 1280, 720, 60)
+        yield Case("rings.glsl to PNG", ours, peer, "drawing alone", 1 / 1.25, peer_times_itself=True)
+
+    def compare(self) -> Iterator[Case]:
+        def install(folder: Path) -> None:
+            subprocess.run(["npm", "install", "--silent", "--prefix", folder, "odiff-bin"], check=True)
+
+        def make_pairs(folder: Path) -> None:
+            scene = ROOT / "fixtures" / "examples" / "shadow_map.toml"
+            for name, instant in (("golden", 0), ("same", 0), ("changed", 0.1)):
+                picture = folder / f"{name}.png"
+                arguments = self.render(scene, "--size", "3840x2160", "--time", str(instant), "--out", picture)
+                subprocess.run(list(map(str, arguments)), check=True)
+                # As another renderer would have saved them. The equal pair has the same pixels but not the same bytes.
+                Image.open(picture).convert("RGBA").save(picture, compress_level=5 if name == "same" else 6)
+
+        odiff = next(self.prepared("odiff", install).glob("node_modules/@odiff/*/odiff"))
+        pairs = self.prepared("pairs", make_pairs)
+        for name in ("same", "changed"):
+            files = (pairs / "golden.png", pairs / f"{name}.png")
+            yield Case(f"compare 4K, {name}", [self.binary, "compare", *files], [odiff, *files], "odiff", 2)
+
+    def thumbnails(self, files: Sequence[Path]) -> Command:
+        return self.render("thumbs", *files, "--size", 256, "--out", self.out)
+
+    def thumbs(self) -> Iterator[Case]:
+        for name, target in (("gltf", 3), ("print", 5)) if self.has_corpus() else ():
+            files = [self.corpus / line for line in (PEERS / f"{name}.txt").read_text().splitlines()]
+            peer = python("thumbs_pyrender.py", self.out, 256, *files)
+            yield Case(f"thumbs, {len(files)} of {name}.txt", self.thumbnails(files), peer, "pyrender", target)
+
+        large = self.prepared(
+            "large", lambda folder: subprocess.run([sys.executable, PEERS / "make_large.py", folder], check=True)
+        )
+        files = sorted(large.iterdir())
+        yield Case(
+            "thumbs, 4 large meshes",
+            self.thumbnails(files),
+            python("thumbs_f3d.py", "thumbs", self.out, 256, *files),
+            "F3D",
+            4,
+        )
+
+        photos = self.prepared("photos", make_photos)
+        each = f"ls {photos}/* | xargs -P {CORES} -n {-(-200 // CORES)} vipsthumbnail --size 256 -o {self.out}/%s.png"
+        yield Case("thumbs, 200 photos", self.thumbnails([photos]), ["sh", "-c", each], "vipsthumbnail", 1.5, runs=2)
+
+    def models(self) -> Iterator[Case]:
+        if not self.has_corpus():
+            return
+        chair = self.corpus / "gltf" / "SheenChair" / "glTF" / "SheenChair.gltf"
+        ours = self.render(chair, "--turntable", "--frames", 60, "--size", 512, "--out", self.out)
+        yield Case(
+            "SheenChair turntable",
+            ours,
+            python("thumbs_f3d.py", "turntable", self.out, 512, 60, chair),
+            "F3D",
+            6,
+            runs=1,
+        )
+        # The output folder is emptied before each run, and so are caches that are kept in it.
+        cold = {name: str(self.out / "cache") for name in ("XDG_CACHE_HOME", "MESA_SHADER_CACHE_DIR")}
+        peer = python("thumbs_f3d.py", "thumbs", self.out, 256, chair)
+        yield Case("SheenChair, empty caches", self.thumbnails([chair]), peer, "F3D", 5, cold, runs=2)
+
+    def has_corpus(self) -> bool:
+        if not self.corpus.is_dir():
+            print(f"Leaving out the cases that need public models: there is no {self.corpus}; see --corpus.")
+        return self.corpus.is_dir()
+
+
+def python(script: str, *arguments: str | int | Path) -> Command:
+    return [sys.executable, PEERS / script, *arguments]
+
+
+def make_photos(folder: Path) -> None:
+    """200 JPEGs of 12 megapixels, with detail at every scale and sensor noise, at about a camera's file size."""
+    random = np.random.default_rng(0)
+    for seed in range(4):
+        light = np.full((3000, 4000, 3), 128, np.float32)
+        for cell, strength, channels in ((500, 45, 3), (60, 18, 3), (8, 9, 1), (1, 4, 1)):
+            noise = random.normal(0, strength, (channels, 3000 // cell, 4000 // cell)).astype(np.float32)
+            light += np.dstack(
+                [Image.fromarray(plane).resize((4000, 3000), Image.Resampling.BICUBIC) for plane in noise]
+            )
+        Image.fromarray(light.clip(0, 255).astype(np.uint8)).save(folder / f"{seed}_0.jpg", quality=90)
+        for copy in range(1, 50):
+            shutil.copy(folder / f"{seed}_0.jpg", folder / f"{seed}_{copy}.jpg")
+
+
+def main() -> None:
+    usual = ["frames", "effects", "shader", "compare", "thumbs", "models"]
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("binary", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"{', '.join(usual)} (the default), or long")
+    parser.add_argument("--corpus", type=Path, default=ROOT.parent / "shared" / "corpus", help="the public models")
+    parser.add_argument("--runs", type=int, default=5, help="timed runs of each quick case")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.groups) - {*usual, "long"}:
+        parser.error(f"unknown group: {', '.join(unknown)}")
+    bench = Bench(arguments.binary.resolve(), ROOT / "target" / "bench", arguments.corpus.resolve())
+    driver = bench.run([bench.binary, "doctor"], {}).printed.splitlines()[1].split(maxsplit=1)[1]
+    print(f"{driver}, {CORES} cores. Medians of whole processes; the ratio is the peer's time over ours.")
+    for group in arguments.groups or usual:
+        for case in getattr(bench, group)():
+            bench.measure(case, arguments.runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+//! Model files in a scene's draws.
+
+use std::collections::HashMap;
+use std::collections::btree_map::Entry;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{DMat4, Vec2, Vec3};
+
+use super::Lowering;
+use super::draws::{Layers, Opacity};
+use super::state::restyled;
+use crate::diagnostic::Place;
+use crate::input::model::Loaded;
+use crate::plan::{Draw, MeshId, Pass};
+use crate::world::{Animated, Mesh, Topology};
+
+/// A model file, read once however many draws name it.
+pub struct SceneModel {
+    loaded: Rc<Loaded>,
+    /// Each part's mesh and place, once a draw has wanted them bare.
+    bare: Option<Vec<(MeshId, Animated<DMat4>)>>,
+}
+
+impl<'a> Lowering<'a> {
+    /// A model keeps its own materials unless the draw or its pass gives it a look.
+    pub(super) fn model_draws(
+        &mut self,
+        file: &'a str,
+        layers: &Layers<'a, '_>,
+        transform: Animated<DMat4>,
+        pass: &Pass,
+        at: Place,
+    ) -> Result<Vec<(Draw, Opacity)>> {
+        let path = self.path_of(file);
+        let model = match self.models.entry(file) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let loaded = at.blame(Loaded::open(&path, self.options, self.assets))?;
+                at.require(!loaded.is_preview(), format!("{file} has no mesh to draw; export it with its meshes"))?;
+                entry.insert(SceneModel { loaded: Rc::new(loaded), bare: None })
+            }
+        };
+        let loaded = model.loaded.clone();
+        if let Some(&color) = pass.target.color.first().filter(|_| !layers.0.iter().any(|(style, _)| style.has_look()))
+        {
+            let camera = pass.camera.clone().ok_or_else(|| at.error("a model's materials need a camera; add one"))?;
+            let linear = self.is_linear(color);
+            let draws =
+                at.blame(loaded.draws(&mut self.builder, camera, transform, linear, self.options, self.assets))?;
+            let restyle = |draw: Draw| {
+                let state = layers.0.iter().fold(draw.state, |state, (style, _)| restyled(state, style, true));
+                (Draw { state, ..draw }, Opacity::Unknown)
+            };
+            return Ok(draws.into_iter().map(restyle).collect());
+        }
+        let parts = model.bare.get_or_insert_with(|| {
+            let mut shared = HashMap::new();
+            let mut add =
+                |mesh: &Animated<Arc<Mesh>>| self.builder.add_mesh(mesh.clone().map(|mesh| as_a_shape(&mesh)));
+            let mut id_of = |mesh: &Animated<Arc<Mesh>>| match mesh {
+                Animated::Fixed(fixed) => *shared.entry(Arc::as_ptr(fixed)).or_insert_with(|| add(mesh)),
+                Animated::Timed(_) => add(mesh),
+            };
+            loaded.parts().iter().map(|part| (id_of(&part.mesh), part.transform.clone())).collect()
+        });
+        let parts = parts.clone();
+        let (template, opacity) = self.draw(layers, parts[0].0, false)?;
+        let place = |(mesh, own): (MeshId, Animated<DMat4>)| {
+            let transform = transform.clone().zip(own).map(|(outer, own)| outer * own);
+            (Draw { mesh, transform, ..template.clone() }, opacity)
+        };
+        Ok(parts.into_iter().map(place).collect())
+    }
+}
+
+/// A model's mesh as scene shaders expect one: v = 0 at the bottom, and normals on every triangle.
+fn as_a_shape(source: &Mesh) -> Arc<Mesh> {
+    let mut mesh = source.clone();
+    mesh.uvs.iter_mut().flatten().for_each(|uv| *uv = Vec2::new(uv.x, 1.0 - uv.y));
+    if mesh.topology == Topology::Triangles && mesh.normals.is_empty() {
+        let indices = std::mem::take(&mut mesh.indices);
+        unshare(&mut mesh.positions, &indices);
+        unshare(&mut mesh.tangents, &indices);
+        unshare(&mut mesh.colors, &indices);
+        mesh.uvs.iter_mut().for_each(|uvs| unshare(uvs, &indices));
+        let facing = |&[a, b, c]: &[Vec3; 3]| [(b - a).cross(c - a).normalize_or(Vec3::Z); 3];
+        mesh.normals = mesh.positions.as_chunks().0.iter().flat_map(facing).collect();
+        mesh.normals.resize(mesh.positions.len(), Vec3::Z);
+    }
+    Arc::new(mesh)
+}
+
+/// Gives each corner a value of its own.
+fn unshare<T: Copy>(values: &mut Vec<T>, indices: &[u32]) {
+    if !values.is_empty() && !indices.is_empty() {
+        *values = indices.iter().map(|&index| values[index as usize]).collect();
+    }
+}
