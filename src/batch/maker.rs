@@ -21,7 +21,6 @@ use crate::format::picture::{self, Content};
 use crate::input::model::{Layer, Loaded};
 use crate::input::{self, Kind, shader};
 use crate::sink::{Destination, Output, Run, encode_picture};
-use crate::timeline::Shard;
 use crate::{Options, Plan, Renderer, Size, Unavailable, files};
 
 pub(super) enum Failure {
@@ -183,23 +182,14 @@ impl<'a> Maker<'a> {
     }
 
     fn write_animation(&self, job: &Job, shot: &Shot, plan: &Plan) -> Outcome<()> {
-        let run = Run {
-            size: plan.size(),
-            fps: plan.timeline.fps,
-            frames: shot.frames.clone(),
-            shard: Shard::WHOLE,
-            resume: false,
-            fingerprint: self.recipe.digest().finalize(),
-            inputs: plan.files(),
-            opaque: plan.is_opaque(),
-        };
         let path = self.folder.claim(&with_ending(&job.name.0, &shot.ending));
+        let run = Run { opaque: plan.is_opaque(), ..self.recipe.run(shot.size, plan.files()) };
         let open = |path: PathBuf| Output::open(&Destination::file(&path, &self.recipe.encoding)?, &run);
         let output = path.and_then(open).map_err(because(Cause::Output))?;
         let jobs = NonZero::new(job.threads).unwrap_or(NonZero::<usize>::MIN);
         let schedule = Schedule { frames: output.frames(), jobs, cancel: &AtomicBool::new(false), on_frame: &|| () };
-        let drawn = self.renderer()?.run(plan, &schedule, &output);
-        drawn.map_err(because(if self.folder.takes_files() { Cause::Render } else { Cause::Output }))?;
+        let cause = || if self.folder.takes_files() { Cause::Render } else { Cause::Output };
+        self.renderer()?.run(plan, &schedule, &output).map_err(|error| Failure::Of(cause(), error))?;
         output.finish().map_err(because(Cause::Output))
     }
 }

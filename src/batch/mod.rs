@@ -65,6 +65,8 @@ pub struct Batch<'a> {
     pub cancel: &'a AtomicBool,
 }
 
+type Watch<'a> = &'a mut (dyn FnMut(Event) + Send);
+
 /// What a run tells whoever watches it.
 pub enum Event<'a> {
     Warning(&'a str),
@@ -85,11 +87,12 @@ pub struct Summary {
 
 impl Batch<'_> {
     /// An error is something that would fail every input, such as a full disk or missing GL.
-    pub fn run(&self, watch: &mut dyn FnMut(Event)) -> Result<Summary> {
+    pub fn run(&self, watch: Watch) -> Result<Summary> {
         let mut scan = Scan::of(self.sources, self.out)?;
         scan.warnings.iter().for_each(|warning| watch(Event::Warning(warning)));
         ensure!(!scan.inputs.is_empty(), NO_INPUTS);
         scan.inputs.retain(|input| self.holds(&input.name));
+        Store::check_place(self.out)?;
         if self.gallery {
             Gallery::check_place(self.out)?;
         }
@@ -175,7 +178,7 @@ impl<'a> Run<'a> {
         Ok(waiting)
     }
 
-    fn work(&mut self, waiting: &[&Input], store: &mut Store, watch: &mut dyn FnMut(Event)) -> Result<()> {
+    fn work(&mut self, waiting: &[&Input], store: &mut Store, watch: Watch) -> Result<()> {
         let mut checkpoint = Instant::now() + CHECKPOINT;
         pool::run(self.batch, &self.scan.base, waiting, &mut |input, mut entry| {
             if let Some(entry) = &mut entry {

@@ -1,13 +1,14 @@
 //! Shares inputs among worker processes, the heaviest first, and replaces any worker that is lost.
 
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 use std::{env, thread};
 
-use anyhow::{Result, anyhow};
-use crossbeam_channel::{Sender, bounded};
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::entry::{Cause, Entry, Spelled};
@@ -18,8 +19,8 @@ use super::{Batch, stamp};
 use crate::files::extension_of;
 use crate::input::Kind;
 
-/// An input and its entry, which is `None` if it turned out to be no input.
-type Outcome<'a> = Result<(&'a Input, Option<Entry>)>;
+/// Takes an input and its entry, which is `None` if it turned out to be no input.
+type OnResult<'a> = &'a mut (dyn FnMut(&Input, Option<Entry>) -> Result<()> + Send);
 
 struct Pool<'a> {
     batch: &'a Batch<'a>,
@@ -33,29 +34,20 @@ struct Pool<'a> {
 }
 
 /// Works through `inputs`, which are below `base`. An error from `on_result` ends the run.
-pub(super) fn run(
-    batch: &Batch,
-    base: &Path,
-    inputs: &[&Input],
-    on_result: &mut dyn FnMut(&Input, Option<Entry>) -> Result<()>,
-) -> Result<()> {
+///
+/// A worker gets its next input only once `on_result` has had the last, so a kill loses only what is in hand.
+pub(super) fn run(batch: &Batch, base: &Path, inputs: &[&Input], on_result: OnResult) -> Result<()> {
     const MANY: usize = 256;
     let weighed = inputs.par_iter().with_min_len(MANY).map(|&input| (weight(&base.join(&input.name)), input));
     let mut queue: Vec<_> = weighed.collect();
     queue.sort_by_key(|&(weight, _)| std::cmp::Reverse(weight));
     let unfinished = queue.iter().map(|(weight, _)| weight).sum::<u64>().into();
     let pool = Pool { batch, base, queue, next: 0.into(), unfinished, stop: false.into() };
-    let (send, outcomes) = bounded(MANY);
+    let on_result = Mutex::new(on_result);
+    let supervise = || pool.supervise(&on_result).inspect_err(|_| pool.stop.store(true, Relaxed));
     thread::scope(|scope| {
-        for _ in 0..pool.workers() {
-            let (pool, send) = (&pool, send.clone());
-            scope.spawn(move || pool.supervise(&send));
-        }
-        drop(send);
-        let ended =
-            outcomes.into_iter().try_for_each(|outcome| outcome.and_then(|(input, entry)| on_result(input, entry)));
-        pool.stop.store(true, Relaxed);
-        ended
+        let supervisors: Vec<_> = (0..pool.workers()).map(|_| scope.spawn(supervise)).collect();
+        supervisors.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
     })
 }
 
@@ -73,7 +65,7 @@ fn weight(path: &Path) -> u64 {
     }
 }
 
-impl<'a> Pool<'a> {
+impl Pool<'_> {
     fn workers(&self) -> usize {
         self.batch.jobs.get().min(self.queue.len())
     }
@@ -82,46 +74,43 @@ impl<'a> Pool<'a> {
         self.stop.load(Relaxed) || self.batch.cancel.load(Relaxed)
     }
 
-    fn supervise(&self, outcomes: &Sender<Outcome<'a>>) {
+    fn supervise(&self, on_result: &Mutex<OnResult>) -> Result<()> {
         let mut worker = None;
         while let Some(&(weight, input)) =
             self.queue.get(self.next.fetch_add(1, Relaxed)).filter(|_| !self.should_stop())
         {
-            let outcome = self.work_on(input, weight, &mut worker);
+            let began = SystemTime::now();
+            let failed = |cause, message| {
+                let mut entry = Entry::failed(&input.name, cause, message);
+                stamp::seal(&mut entry, &self.base.join(&input.name), &[], self.batch.out, began);
+                Some(entry)
+            };
+            let answer = match &input.fault {
+                Some(fault) => Err(Lost::Failed(Cause::Input, format!("{fault:#}"))),
+                None => self.send(&self.job(input, weight), &mut worker)?,
+            };
+            let entry = match answer {
+                Ok(Reply::Done(entry)) => Some(*entry),
+                Ok(Reply::NoInput) => None,
+                Ok(Reply::NoDriver(unavailable)) => bail!(unavailable),
+                Ok(Reply::CannotWrite(message)) => bail!(message),
+                Err(Lost::Stopped) => break,
+                Err(Lost::Unsent) => failed(Cause::Crash, "the worker process ended as it started".into()),
+                Err(Lost::Failed(cause, message)) => failed(cause, message),
+            };
             self.unfinished.fetch_sub(weight, Relaxed);
-            if outcome.is_none_or(|outcome| outcomes.send(outcome.map(|entry| (input, entry))).is_err()) {
-                return;
-            }
+            on_result.lock().unwrap_or_else(PoisonError::into_inner)(input, entry)?;
         }
+        Ok(())
     }
 
-    /// `None` if the run is stopping.
-    fn work_on(&self, input: &Input, weight: u64, slot: &mut Option<Worker>) -> Option<Result<Option<Entry>>> {
-        let (source, began) = (self.base.join(&input.name), SystemTime::now());
-        let failed = |cause, message| {
-            let mut entry = Entry::failed(&input.name, cause, message);
-            stamp::seal(&mut entry, &source, &[], self.batch.out, began);
-            Some(Ok(Some(entry)))
-        };
-        if let Some(fault) = &input.fault {
-            return failed(Cause::Input, format!("{fault:#}"));
-        }
-        let job = Job {
+    fn job(&self, input: &Input, weight: u64) -> Job {
+        Job {
             name: Spelled(input.name.clone()),
-            source: Spelled(source.clone()),
+            source: Spelled(self.base.join(&input.name)),
             asset_root: Spelled(input.asset_root.to_path_buf()),
             named: input.named,
             threads: self.threads_for(weight),
-        };
-        match self.send(&job, slot) {
-            Ok(Ok(Reply::Done(entry))) => Some(Ok(Some(*entry))),
-            Ok(Ok(Reply::NoInput)) => Some(Ok(None)),
-            Ok(Ok(Reply::NoDriver(unavailable))) => Some(Err(unavailable.into())),
-            Ok(Ok(Reply::CannotWrite(message))) => Some(Err(anyhow!(message))),
-            Ok(Err(Lost::Failed(cause, message))) => failed(cause, message),
-            Ok(Err(Lost::Unsent)) => failed(Cause::Crash, "the worker process ended as it started".into()),
-            Ok(Err(Lost::Stopped)) => None,
-            Err(error) => Some(Err(error)),
         }
     }
 
@@ -129,15 +118,15 @@ impl<'a> Pool<'a> {
     fn send(&self, job: &Job, slot: &mut Option<Worker>) -> Result<Result<Reply, Lost>> {
         let is_new = slot.is_none();
         let mut worker = slot.take().map_or_else(|| Worker::start(self.command()), Ok)?;
-        let reply = worker.run(job, self.batch.limits, &|| self.should_stop());
-        match &reply {
-            Err(Lost::Unsent) if !is_new => return self.send(job, slot),
-            // The context may be lost, or in any state.
-            Ok(Reply::Done(entry)) if entry.cause == Some(Cause::Render) => {}
-            Ok(_) if !worker.is_bloated(self.batch.limits) => *slot = Some(worker),
-            _ => {}
-        }
-        Ok(reply)
+        let answer = worker.run(job, self.batch.limits, &|| self.should_stop());
+        // A context can be lost, or left in a bad state, by this input or by an earlier one.
+        let is_suspect = match &answer {
+            Ok(Reply::Done(entry)) => entry.cause == Some(Cause::Render),
+            answer => matches!(answer, Err(Lost::Unsent)),
+        };
+        let is_fit = answer.is_ok() && !is_suspect && !worker.is_bloated(self.batch.limits);
+        *slot = is_fit.then_some(worker);
+        if is_suspect && !is_new { self.send(job, slot) } else { Ok(answer) }
     }
 
     /// An input's share of the cores is its share of the work that is left: one, until the queue runs short.
@@ -146,16 +135,22 @@ impl<'a> Pool<'a> {
         (cores * weight).div_ceil(self.unfinished.load(Relaxed)).clamp(1, cores) as usize
     }
 
+    /// Drivers and allocators take their settings from the environment. The user's own come first.
     fn command(&self) -> Command {
-        let mut command = (self.batch.worker)();
         let cores_each = self.batch.jobs.get() / self.workers();
-        // With no threads of its own, llvmpipe draws on its caller's.
-        for (name, count) in
-            [("LP_NUM_THREADS", if cores_each > 1 { cores_each } else { 0 }), ("RAYON_NUM_THREADS", cores_each)]
-        {
-            if env::var_os(name).is_none() {
-                command.env(name, count.to_string());
-            }
+        // With no threads of its own, llvmpipe draws on its caller's. An animation has a context for each core.
+        let rasterisers = if cores_each > 1 && self.batch.recipe.format().is_still() { cores_each } else { 0 };
+        let settings = [
+            ("LP_NUM_THREADS", rasterisers),
+            ("RAYON_NUM_THREADS", cores_each),
+            // One input reuses the pages of the last, which saves up to a quarter of the time.
+            ("MALLOC_ARENA_MAX", cores_each),
+            ("MALLOC_MMAP_THRESHOLD_", 32 << 20),
+            ("MALLOC_TRIM_THRESHOLD_", 128 << 20),
+        ];
+        let mut command = (self.batch.worker)();
+        for (name, value) in settings.into_iter().filter(|(name, _)| env::var_os(name).is_none()) {
+            command.env(name, value.to_string());
         }
         command
     }

@@ -1,5 +1,6 @@
 //! What is made of each input, and the names that it gets.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +9,8 @@ use anyhow::{Result, ensure};
 use crate::assets::read_error;
 use crate::input::model::{Layer, View};
 use crate::input::{Background, Kind};
-use crate::sink::{Encoding, Format};
+use crate::sink::{Destination, Encoding, Format, Output, Run};
+use crate::timeline::Shard;
 use crate::{Device, Options, Precision, Size};
 
 /// The most pictures that one input may give.
@@ -83,7 +85,6 @@ impl Recipe {
     pub fn validate(&self) -> Result<()> {
         self.options.validate()?;
         let format = self.format();
-        self.sizes.iter().try_for_each(|&size| format.check_frame(size))?;
         ensure!(
             self.pictures() <= MOST_PICTURES,
             "each input can give at most {MOST_PICTURES} pictures; ask for fewer sizes, views or frames"
@@ -92,10 +93,19 @@ impl Recipe {
             self.layers.is_empty() || format.is_still(),
             "{format} is an animation, and depth, normals and masks are stills; use --format png for a file a frame"
         );
+        // A trial run finds a size that the format cannot hold, or a missing ffmpeg.
+        let nowhere =
+            Destination::new(Some(Path::new("/dev/null")), &Encoding { format: Some(format), ..self.encoding }, 1)?;
+        self.sizes.iter().try_for_each(|&size| Output::open(&nowhere, &self.run(size, &BTreeSet::new())).map(drop))?;
         self.options
             .files()
             .iter()
             .try_for_each(|file| file.metadata().map(drop).map_err(|error| read_error(file, &error)))
+    }
+
+    pub(super) fn run<'a>(&self, size: Size, inputs: &'a BTreeSet<PathBuf>) -> Run<'a> {
+        let (fps, frames, fingerprint) = (self.options.timeline.fps, self.frames.clone(), self.digest().finalize());
+        Run { size, fps, frames, shard: Shard::WHOLE, resume: false, fingerprint, inputs, opaque: false }
     }
 
     /// How many pictures are drawn of a model.

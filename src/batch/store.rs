@@ -39,14 +39,20 @@ struct Line {
 }
 
 impl Store {
-    pub fn open(out: &Path) -> Result<Self> {
-        let (state, manifest) = (out.join(STATE), out.join(MANIFEST));
+    /// Refuses to replace a file of the user's own.
+    pub fn check_place(out: &Path) -> Result<()> {
+        let manifest = out.join(MANIFEST);
         let first_line = File::open(&manifest).ok().and_then(|file| BufReader::new(file).split(b'\n').next()?.ok());
         ensure!(
-            first_line.is_none_or(|line| parse(&line).is_some()) || state.is_dir(),
+            first_line.is_none_or(|line| parse(&line).is_some()) || out.join(STATE).is_dir(),
             "{} is not a manifest of thumbnails, and would be overwritten; choose another --out",
             manifest.display()
         );
+        Ok(())
+    }
+
+    pub fn open(out: &Path) -> Result<Self> {
+        let state = out.join(STATE);
         let open = || {
             fs::create_dir_all(&state)?;
             let lock = File::options().append(true).create(true).open(state.join("lock"))?;

@@ -44,6 +44,10 @@ type Views = Vec<Viewpoint>;
     .value_delimiter(',')
     .default_value("256")
     .help("The thumbnails' size, as WxH or one number. Several, with commas, give a file each")))]
+#[command(mut_arg("fps", |fps| fps.help("Frames per second [default: 20]")))]
+#[command(mut_arg("turntable", |turn| turn.help("Turn each model once, over --frames or else 60 frames")))]
+#[command(mut_arg("asset_root", |root| root
+    .help("The folder that inputs may read from [default: the folder given, or a named file's own]")))]
 pub struct ThumbsArgs {
     #[command(flatten)]
     inputs: InputArgs,

@@ -34,9 +34,9 @@ impl<'a> Progress<'a> {
             }
             Event::Done(entry) => {
                 if let Some(Entry { input, error: Some(error), .. }) = entry {
-                    let lines: Vec<_> = error.lines().map(printable).collect();
-                    self.bar
-                        .suspend(|| console::note(format!("failed: {}: {}", printable(input), lines.join("\n    "))));
+                    let text = if error.contains(input) { error.clone() } else { format!("{input}: {error}") };
+                    let lines: Vec<_> = text.lines().map(printable).collect();
+                    self.bar.suspend(|| console::note(format!("failed: {}", lines.join("\n    "))));
                 }
                 self.bar.inc(1);
                 self.log();

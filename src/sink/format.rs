@@ -72,7 +72,7 @@ impl Format {
     }
 
     /// Also refuses a frame that is too large to hold, if the format cannot take it in bands.
-    pub(crate) fn check_frame(self, size: Size) -> Result<()> {
+    pub(super) fn check_frame(self, size: Size) -> Result<()> {
         self.check_sides(size)?;
         ensure!(
             size.pixels() <= MOST_HELD_PIXELS

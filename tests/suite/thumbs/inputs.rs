@@ -49,7 +49,7 @@ fn a_bad_file_fails_alone_and_the_summary_counts_causes() {
     sandbox.write("in/typo.glsl", SHADER.replace("color =", "colour ="));
     let outcome = expect_exit(&mut sandbox.command("thumbs in --out out --jobs 1"), 1);
     assert_eq!(statuses(&sandbox, "out"), "cut.stl failed, empty.png failed, good.stl ok, typo.glsl failed");
-    assert_mentions(&outcome.stderr, &["failed: empty.png: empty.png is empty", "typo.glsl:1"]);
+    assert_mentions(&outcome.stderr, &["failed: empty.png is empty", "typo.glsl:1"]);
     assert_mentions(&outcome.text(), &["1 ok, 0 cached, 3 failed", "2 could not be loaded", "1 could not be drawn"]);
 }
 
@@ -185,9 +185,10 @@ fn no_file_of_the_users_is_overwritten() {
         assert_mentions(&error_of(&sandbox, "a.png"), &["a.png.png is not a thumbnail"]);
         assert_eq!(sandbox.read("out/a.png.png"), png(BLUE));
     }
-    for (name, flag) in [("index.html", "--gallery"), ("manifest.jsonl", "")] {
+    for (name, flags) in [("index.html", "out --gallery"), ("manifest.jsonl", "out"), ("manifest.jsonl", "site")] {
+        sandbox.write("site/a.png", png(RED));
         sandbox.write(format!("site/{name}"), "mine");
-        assert_mentions(&sandbox.fail(&format!("thumbs out --out site {flag}"), 2), &[name, "would be overwritten"]);
+        assert_mentions(&sandbox.fail(&format!("thumbs {flags} --out site"), 2), &[name, "would be overwritten"]);
         assert_eq!(sandbox.read(&format!("site/{name}")), b"mine");
     }
 }

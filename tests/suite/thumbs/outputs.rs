@@ -87,6 +87,9 @@ fn a_turntable_is_one_animation() {
     let frames = gif.into_frames().collect_frames().unwrap();
     assert_eq!((frames.len(), frames[0].delay().numer_denom_ms()), (60, (50, 1)));
     assert!(share_off(frames[0].buffer(), frames[15].buffer(), 32) > 0.05);
+
+    let without_ffmpeg = expect_exit(sandbox.command("thumbs in --turntable --format mp4").env("PATH", ""), 2);
+    assert_mentions(&without_ffmpeg.stderr, &["ffmpeg"]);
 }
 
 #[test]
@@ -113,9 +116,11 @@ fn the_file_managers_entry_makes_a_png() {
     let input = sandbox.write("a part's name.stl", bracket());
     let entry = include_str!("../../../packaging/rtt-render.thumbnailer");
     let exec = entry.lines().find_map(|line| line.strip_prefix("Exec=rtt-render ")).unwrap();
+    // Some file managers make the output first, under a name with no extension.
+    let output = sandbox.write("no-extension", "");
     let filled = exec.split(' ').map(|word| match word {
         "%i" => input.clone(),
-        "%o" => sandbox.path("no-extension"),
+        "%o" => output.clone(),
         "%s" => "128".into(),
         word => word.into(),
     });
