@@ -1,11 +1,13 @@
 //! The frame loop: runs a plan's passes in their phases. Its context must be current.
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result};
 use glam::DMat4;
 
-use super::Renderer;
 use super::draw::{Linked, ReadyDraw};
 use super::moment::{Moment, Stage};
+use super::programs::Programs;
 use super::surfaces::Surfaces;
 use super::tiling::Placement;
 use super::uploads::Uploads;
@@ -15,6 +17,9 @@ use crate::plan::{AttachmentId, Extent, Image, Pass, Phase, Plan, Rect};
 
 pub struct Machine<'plan> {
     plan: &'plan Plan,
+    programs: Rc<Programs>,
+    /// One for each of the plan's programs.
+    linked: Vec<Linked>,
     passes: Vec<ReadyPass<'plan>>,
     surfaces: Surfaces,
     uploads: Uploads,
@@ -34,10 +39,10 @@ struct ReadyPass<'plan> {
 
 impl<'plan> Machine<'plan> {
     /// Sets `plan` up for an output, or tiles, of size `window`.
-    pub fn new(renderer: &Renderer, plan: &'plan Plan, window: Size) -> Result<Self> {
-        let context = &renderer.context;
+    pub fn new(programs: &Rc<Programs>, plan: &'plan Plan, window: Size) -> Result<Self> {
+        let context = &programs.context;
         let surfaces = Surfaces::new(context, plan, window)?;
-        let link = |source| Linked::new(renderer.program(source)?, source);
+        let link = |source| Linked::new(programs.get(source)?, source);
         let linked = plan.resources.programs.iter().map(link).collect::<Result<Vec<_>>>()?;
         let mut wanted = vec![Vec::new(); plan.resources.meshes.len()];
         for draw in plan.passes.iter().flat_map(|pass| &pass.draws) {
@@ -62,7 +67,7 @@ impl<'plan> Machine<'plan> {
             passes.push(ReadyPass { pass, extent, framebuffers, draws, inputs, feeds_back });
         }
         context.check("setting up")?;
-        Ok(Self { plan, passes, surfaces, uploads, reached: None })
+        Ok(Self { plan, programs: programs.clone(), linked, passes, surfaces, uploads, reached: None })
     }
 
     /// Begins the `window` of frame `index`, replaying whatever it depends on.
@@ -93,6 +98,19 @@ impl<'plan> Machine<'plan> {
     pub fn sample(&mut self, index: u32, sample: u32, window: Rect) -> &Framebuffer {
         self.run_phase(Phase::Sample, self.moment(index, Some(sample)), window, &|_| true);
         self.surfaces.readable(self.plan.output.attachment)
+    }
+
+    /// If the driver has cut any loops short since the last call, sets the plan up again with those loops unrolled.
+    /// Returns whether it did, in which case what was drawn is wrong.
+    pub fn recover_from_cut_loops(&mut self, window: Size) -> Result<bool> {
+        let programs = self.plan.resources.programs.iter().zip(&self.linked);
+        let cut: Vec<_> = programs.filter(|(_, linked)| linked.program.take_cut_loops()).collect();
+        if cut.is_empty() {
+            return Ok(false);
+        }
+        cut.into_iter().try_for_each(|(source, linked)| self.programs.unroll(source, &linked.program))?;
+        *self = Self::new(&self.programs, self.plan, window)?;
+        Ok(true)
     }
 
     fn moment(&self, frame: u32, sample: Option<u32>) -> Moment {

@@ -35,7 +35,7 @@ impl<'plan> Player<'plan> {
         let _entered = context.enter()?;
         let tiling = Tiling::choose(plan, context.driver())?;
         let read = || ReadBack::new(&context, plan.output.precision.into());
-        let (machine, reads) = (Machine::new(renderer, plan, tiling.window_size())?, [read()?, read()?]);
+        let (machine, reads) = (Machine::new(&renderer.programs, plan, tiling.window_size())?, [read()?, read()?]);
         Ok(Self { plan, context, machine, reads, exposure: Exposure::default(), later_sample: Vec::new(), tiling })
     }
 
@@ -109,7 +109,15 @@ impl<'plan> Player<'plan> {
         Ok(())
     }
 
-    fn draw_tile(&mut self, index: u32, &Tile { window, core }: &Tile, pixels: &mut [u8]) -> Result<()> {
+    fn draw_tile(&mut self, index: u32, tile: &Tile, pixels: &mut [u8]) -> Result<()> {
+        self.expose(index, tile, pixels)?;
+        while self.machine.recover_from_cut_loops(tile.window.size)? {
+            self.expose(index, tile, pixels)?;
+        }
+        Ok(())
+    }
+
+    fn expose(&mut self, index: u32, &Tile { window, core }: &Tile, pixels: &mut [u8]) -> Result<()> {
         let area = Rect { x: core.x - window.x, y: core.y - window.y, size: core.size };
         self.machine.begin(index, window);
         self.reads[0].read(self.machine.sample(index, 0, window), area, pixels)?;

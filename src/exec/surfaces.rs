@@ -75,7 +75,7 @@ impl Surfaces {
     /// Empties whatever outlives a frame.
     pub fn reset(&self) {
         for surface in self.by_attachment.iter().filter(|surface| surface.usage.persists()) {
-            surface.drawn(self.parity).framebuffer.reset();
+            surface.multisampled.iter().chain(&surface.pictures).for_each(|picture| picture.framebuffer.reset());
             surface.stale.set(true);
         }
     }

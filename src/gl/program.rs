@@ -6,8 +6,9 @@ use anyhow::{Error, Result, bail};
 use glow::HasContext;
 
 use super::Context;
+use super::loop_watch::{LOOP_LIMIT, LoopWatch};
 use super::object::Owned;
-use crate::glsl::{Shader, name_in_source};
+use crate::glsl::{CUT_PIXELS, Shader, name_in_source};
 use crate::plan;
 
 pub struct Program {
@@ -16,6 +17,9 @@ pub struct Program {
     pub uniforms: Vec<UniformSlot>,
     /// The vertex inputs that it kept, with their locations.
     pub inputs: Vec<(String, u32)>,
+    /// The size, in tokens, that its loops were unrolled to.
+    pub unrolling: usize,
+    watch: Option<LoopWatch>,
 }
 
 pub struct UniformSlot {
@@ -71,11 +75,15 @@ const TYPES: &[(u32, &str, usize)] = &[
 ];
 
 impl Program {
-    pub fn link(context: &Rc<Context>, source: &plan::Program) -> Result<Self> {
-        let mut program = Self { object: Owned::new(context)?, uniforms: Vec::new(), inputs: Vec::new() };
+    pub fn link(context: &Rc<Context>, source: &plan::Program, unrolling: usize) -> Result<Self> {
+        let watched =
+            if LoopWatch::is_needed(context) { source.fragment.watched(LOOP_LIMIT, unrolling)? } else { None };
+        let watch = watched.is_some().then(|| LoopWatch::new(context)).transpose()?;
+        let mut program =
+            Self { object: Owned::new(context)?, uniforms: Vec::new(), inputs: Vec::new(), unrolling, watch };
         let (gl, name) = (&context.gl, program.object.name);
         program.compile(glow::VERTEX_SHADER, &source.vertex)?;
-        program.compile(glow::FRAGMENT_SHADER, &source.fragment)?;
+        program.compile(glow::FRAGMENT_SHADER, watched.as_ref().unwrap_or(&source.fragment))?;
         let linked = unsafe {
             gl.link_program(name);
             gl.get_program_link_status(name)
@@ -116,7 +124,8 @@ impl Program {
         let locate = |name: &str| unsafe { gl.get_uniform_location(program, name) };
         let mut units = 0..;
         for index in 0..unsafe { gl.get_active_uniforms(program) } {
-            let Some(active) = (unsafe { gl.get_active_uniform(program, index) }) else { continue };
+            let active = unsafe { gl.get_active_uniform(program, index) };
+            let Some(active) = active.filter(|active| active.name != CUT_PIXELS) else { continue };
             let name = active.name.strip_suffix("[0]").unwrap_or(&active.name);
             let Some(&(gl_type, type_name, components)) = TYPES.iter().find(|known| known.0 == active.utype) else {
                 bail!(
@@ -155,6 +164,12 @@ impl Program {
 
     pub fn bind(&self) {
         unsafe { self.object.gl().use_program(Some(self.object.name)) };
+        self.watch.iter().for_each(LoopWatch::bind);
+    }
+
+    /// Whether the driver has cut its loops short since the last call.
+    pub fn take_cut_loops(&self) -> bool {
+        self.watch.as_ref().is_some_and(LoopWatch::take)
     }
 
     /// Sets one of the bound program's numeric uniforms.

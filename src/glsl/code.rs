@@ -159,6 +159,13 @@ impl Code {
         self.outline.globals().filter_map(|global| Some((global, global.body()?)))
     }
 
+    /// The names of its `in` or its `out` variables, but for inputs that are matched by location.
+    pub(super) fn varyings(&self, direction: &str) -> impl Iterator<Item = String> {
+        let is_by_name =
+            move |varying: &&Declaration| direction == "out" || !varying.has_qualifier("location", &self.tokens);
+        self.globals_marked(direction).filter(is_by_name).map(|varying| varying.name.to_string())
+    }
+
     fn globals_marked(&self, qualifier: &str) -> impl Iterator<Item = &Declaration> {
         let variables = self.outline.globals().filter(|global| matches!(global.kind, Kind::Variable));
         variables.filter(move |global| global.has_qualifier(qualifier, &self.tokens))

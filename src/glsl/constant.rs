@@ -44,7 +44,7 @@ impl Number {
         }
     }
 
-    fn real(self) -> f32 {
+    pub fn real(self) -> f32 {
         match self {
             Whole(whole) => whole as f32,
             Real(real) => real,
@@ -139,6 +139,7 @@ fn call(name: &str, arguments: &[Number]) -> Option<Number> {
     match (name, arguments) {
         ("min", &[first, second]) => Some(if first.real() < second.real() { first } else { second }),
         ("max", &[first, second]) => Some(if first.real() > second.real() { first } else { second }),
+        ("pow", &[Real(2.0), Real(power)]) if power.fract() == 0.0 => Some(Real(power.exp2())),
         ("floor", &[Real(real)]) => Some(Real(real.floor())),
         ("ceil", &[Real(real)]) => Some(Real(real.ceil())),
         (_, &[only]) => only.cast(name),

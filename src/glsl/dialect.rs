@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::outline::{Declaration, Kind};
-use super::token::{lines_of_file, text_at};
+use super::token::{has_any, lines_of_file, text_at};
 use super::{Code, Defines, Listing, Stage, embedded, zeroes};
 use crate::diagnostic::SourceFile;
 
@@ -42,7 +42,7 @@ impl Dialect {
     /// The dialect that `#version` names, or else the one that the file's words belong to.
     pub fn of(file: &Arc<SourceFile>) -> Self {
         let lines = lines_of_file(file);
-        let has = |words: &[&str]| lines.iter().flatten().any(|token| words.contains(&&*token.text));
+        let has = |words| has_any(&lines, words);
         match lines.iter().find(|line| text_at(line, 0) == "#" && text_at(line, 1) == "version") {
             Some(line) => match (text_at(line, 2).parse().unwrap_or(330), text_at(line, 3)) {
                 (..130, _) => Self::Es100,

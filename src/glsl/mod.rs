@@ -8,23 +8,25 @@ mod code;
 mod constant;
 mod dialect;
 mod listing;
+mod loops;
 mod macros;
 mod outline;
 mod preprocess;
 mod token;
+mod trips;
 mod zeroes;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, bail};
 
 pub use code::{Code, DeclaredUniform};
 pub use dialect::{Dialect, name_in_source};
 pub use listing::Listing;
 pub use preprocess::{Preprocessor, read_source};
 
-use crate::diagnostic::SourceFile;
+use crate::diagnostic::{SourceFile, suggest};
 
 /// The built-in shader files with these names under `shaders/`, one after another, as a [`Listing`].
 macro_rules! embedded {
@@ -40,6 +42,8 @@ pub(crate) use embedded;
 pub const TILE_TRANSFORM: &str = "rtt_tile_transform";
 /// The uniform with a tile's lower left corner, in the whole picture's pixels.
 pub const TILE_ORIGIN: &str = "rtt_tile_origin";
+/// The atomic counter of a [watched](Shader::watched) shader.
+pub const CUT_PIXELS: &str = "rtt_cut_pixels";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -76,7 +80,9 @@ pub struct Shader(Arc<Assembled>);
 #[derive(Debug)]
 struct Assembled {
     text: String,
-    listing: Listing,
+    /// The directives that must come first.
+    header: Listing,
+    body: Listing,
     users: UsersWords,
 }
 
@@ -85,6 +91,8 @@ struct Assembled {
 struct UsersWords {
     names: BTreeSet<String>,
     uniforms: Vec<DeclaredUniform>,
+    /// What it reads from the stage before, by name.
+    inputs: Vec<String>,
 }
 
 impl Shader {
@@ -98,18 +106,57 @@ impl Shader {
 
     /// A user's shader. Its `gl_FragCoord` counts from the corner of the whole picture.
     pub fn from_user(stage: Stage, mut code: Code) -> Result<Self> {
-        let users = UsersWords { names: std::mem::take(&mut code.written), uniforms: code.uniforms() };
+        let (names, uniforms) = (std::mem::take(&mut code.written), code.uniforms());
         let header = dialect::translate(stage, &mut code)?;
+        let used = code.words_in_use();
+        let inputs = code.varyings("in").filter(|name| used.contains(name)).collect();
+        let users = UsersWords { names, uniforms, inputs };
         Ok(Self::assemble(stage, header, Listing::of_tokens(&code.tokens), users))
     }
 
-    fn assemble(stage: Stage, mut listing: Listing, mut body: Listing, users: UsersWords) -> Self {
+    fn assemble(stage: Stage, header: Listing, mut body: Listing, users: UsersWords) -> Self {
         if stage == Stage::Vertex {
             body.rename("main", "rtt_main");
             body.append(embedded!("dialect/tile.vert"));
         }
-        listing.append(body);
-        Self(Arc::new(Assembled { text: listing.text(), listing, users }))
+        Self(Arc::new(Assembled { text: header.text() + &body.text(), header, body, users }))
+    }
+
+    /// For a driver that cuts loops short after `limit` iterations in all: this fragment shader with its loops
+    /// unrolled to about `unrolling` tokens each, and counting the pixels where they are cut in an atomic counter.
+    ///
+    /// `None` if it is built in, or is sure to stay under the limit.
+    pub fn watched(&self, limit: u32, unrolling: usize) -> Result<Option<Self>> {
+        if !["for", "while"].iter().any(|keyword| self.mentions(keyword)) {
+            return Ok(None);
+        }
+        let mut code = Code::built_in(&self.0.body)?;
+        if loops::most_iterations(&code) < f64::from(limit / 2) {
+            return Ok(None);
+        }
+        if unrolling > 0 {
+            code.tokens = loops::unrolled(&code, unrolling);
+        }
+        let mut body = Listing::of_tokens(&code.tokens);
+        body.rename("main", "rtt_main");
+        // A discarded pixel never reaches the end of `main`.
+        body.rename("discard", "if (rtt_were_loops_cut()); else discard");
+        let header = self.0.header.clone().then(embedded!("dialect/watch_loops.frag"));
+        Ok(Some(Self::assemble(Stage::Fragment, header, body, UsersWords::default())))
+    }
+
+    /// Refuses a fragment shader that reads what `vertex` does not give. Mesa would let it read zeros.
+    pub fn check_inputs(&self, vertex: &Self) -> Result<()> {
+        if self.0.users.inputs.is_empty() {
+            return Ok(());
+        }
+        let given: Vec<_> =
+            Code::built_in(&vertex.0.header.clone().then(vertex.0.body.clone()))?.varyings("out").collect();
+        if let Some(lost) = self.0.users.inputs.iter().find(|input| !given.contains(input)) {
+            let remedy = suggest(lost, given.iter().map(String::as_str));
+            bail!(name_in_source(&format!("the vertex stage gives no `{lost}`; {remedy}")));
+        }
+        Ok(())
     }
 
     pub fn text(&self) -> &str {
@@ -132,7 +179,7 @@ impl Shader {
 
     /// A compiler's log as an error that shows the user's own lines.
     pub fn explain(&self, log: &str) -> Error {
-        self.0.listing.explain(log)
+        self.0.header.clone().then(self.0.body.clone()).explain(log)
     }
 }
 
@@ -143,5 +190,5 @@ pub fn variable_of(name: &str) -> &str {
 
 /// Whether the text of a file has any of these words outside its comments.
 pub fn has_any_word(file: &Arc<SourceFile>, words: &[&str]) -> bool {
-    token::lines_of_file(file).iter().flatten().any(|token| words.contains(&&*token.text))
+    token::has_any(&token::lines_of_file(file), words)
 }

@@ -75,6 +75,10 @@ pub fn text_at(tokens: &[Token], index: usize) -> &str {
     tokens.get(index).map_or("", |token| &token.text)
 }
 
+pub fn has_any(lines: &[Vec<Token>], words: &[&str]) -> bool {
+    lines.iter().flatten().any(|token| words.contains(&&*token.text))
+}
+
 /// Tokens as text again, with a space wherever there was one.
 pub fn spelled(tokens: &[Token]) -> String {
     let text: String = tokens.iter().flat_map(|token| [if token.spaced { " " } else { "" }, &token.text]).collect();

@@ -129,6 +129,9 @@ impl Builder {
     pub fn build(mut self, output: Output, timeline: Timeline, tile_size: Option<u32>, record: Record) -> Result<Plan> {
         self.passes.sort_by_key(|pass| pass.phase);
         self.passes.iter().try_for_each(|pass| self.validate(pass))?;
+        for program in &self.resources.programs {
+            program.fragment.check_inputs(&program.vertex).map_err(|error| program.error(&error.to_string()))?;
+        }
         self.detach_idle_depth();
         let usage = flow::trace(&self.resources.attachments, &self.passes, self.shutter.is_some())?;
         let Self { size, resources, passes, shutter, blank_error, .. } = self;

@@ -32,6 +32,8 @@ mod scene_errors;
 
 mod scenes;
 
+mod shaders;
+
 mod support;
 
 mod tiles;

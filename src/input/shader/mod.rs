@@ -44,7 +44,7 @@ fn is_export(path: &Path) -> bool {
 
 pub(super) fn lower(path: &Path, options: &Options, assets: &Assets) -> Result<Lowered> {
     ensure!(options.background != Some(Background::Environment), "only models have an environment; give a colour");
-    let mut project = if path.is_dir() {
+    let mut project = if is_project(path) {
         folder::read(path, assets)?
     } else if is_export(path) {
         export::read(path, options.shader.pick.as_deref(), assets)?

@@ -29,7 +29,7 @@ struct Prepared<'a> {
     shader: Shader,
     /// The words that its `main` leads to.
     used: BTreeSet<String>,
-    /// For each channel that is a texture and is used, its index among the textures.
+    /// For each channel that is a texture, its index among the textures.
     textures: [Option<usize>; CHANNELS],
 }
 
@@ -103,6 +103,18 @@ impl Prepared<'_> {
         sampled.filter_map(|(number, channel)| Some((number, channel.as_ref()?)))
     }
 
+    fn refuse_other_samplers(&self) -> Result<()> {
+        let known: Vec<_> = (0..CHANNELS).flat_map(sampler_names).collect();
+        let samplers = self.shader.declared_uniforms().iter().filter(|uniform| uniform.is_sampler);
+        match samplers.map(|uniform| &uniform.name).find(|name| self.used.contains(*name) && !known.contains(name)) {
+            Some(name) => bail!(
+                "{}: the sampler `{name}` has no picture; name it iChannel0 or u_tex0, and pass --channel0 FILE",
+                self.source.text.file.name
+            ),
+            None => Ok(()),
+        }
+    }
+
     fn discards(&self) -> bool {
         self.used.contains("discard")
     }
@@ -144,13 +156,15 @@ impl<'a> Loader<'a> {
                      in its place, or {flag} none"
                 ),
                 None | Some((_, Feed::Buffer(_))) => {}
-                Some((channel, _)) if is_used => {
-                    let texture = self.texture(channel, number).with_context(|| format!("{name}: iChannel{number}"))?;
-                    pass.textures[number] = Some(texture);
+                // Exports often keep a stock picture that the code no longer reads.
+                Some((_, Feed::Stock { .. })) if !is_used => {}
+                Some((channel, _)) => {
+                    let texture = self.texture(channel, number);
+                    pass.textures[number] = Some(texture.with_context(|| format!("{name}: iChannel{number} ({flag})"))?);
                 }
-                Some(_) => {}
             }
         }
+        pass.refuse_other_samplers()?;
         Ok(pass)
     }
 

@@ -1,0 +1,24 @@
+// Notices that llvmpipe has run out of loop iterations. From then on it ends every loop after one.
+#extension GL_ARB_shader_atomic_counters : require
+
+layout(binding = 0) uniform atomic_uint rtt_cut_pixels;
+
+// A uniform, so that the compiler has to leave the loop below as a loop.
+uniform int rtt_one = 1;
+
+bool rtt_were_loops_cut() {
+    int rounds = 0;
+    while (rounds++ != rtt_one) {
+    }
+    if (rounds <= rtt_one) {
+        atomicCounterIncrement(rtt_cut_pixels);
+    }
+    return rounds <= rtt_one;
+}
+
+void rtt_main();
+
+void main() {
+    rtt_main();
+    rtt_were_loops_cut();
+}

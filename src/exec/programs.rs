@@ -1,0 +1,58 @@
+//! The programs that one context has compiled.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use crate::gl::{self, LOOP_LIMIT};
+use crate::plan;
+
+/// The sizes, in tokens, that loops are unrolled to each time that the driver cuts them short.
+/// Larger ones take llvmpipe minutes to compile.
+const UNROLLINGS: [usize; 2] = [2_000, 12_000];
+
+pub struct Programs {
+    pub context: Rc<gl::Context>,
+    /// By the text of both stages.
+    compiled: RefCell<HashMap<[String; 2], Rc<gl::Program>>>,
+}
+
+impl Programs {
+    pub fn new(context: Rc<gl::Context>) -> Self {
+        Self { context, compiled: RefCell::default() }
+    }
+
+    pub fn get(&self, source: &plan::Program) -> Result<Rc<gl::Program>> {
+        let known = self.compiled.borrow().get(&key(source)).cloned();
+        known.map_or_else(|| self.compile(source, 0), Ok)
+    }
+
+    /// Replaces a program whose loops were `cut` with one that does more in each iteration.
+    pub fn unroll(&self, source: &plan::Program, cut: &gl::Program) -> Result<()> {
+        let Some(unrolling) = UNROLLINGS.into_iter().find(|&unrolling| unrolling > cut.unrolling) else {
+            return Err(source.error(&format!(
+                "its loops never end, or run past this driver's limit of {LOOP_LIMIT} iterations a pixel even when \
+                 unrolled, so the picture would be wrong; lower their counts, or use a GPU or Mesa 26.2 or later"
+            )));
+        };
+        self.compile(source, unrolling).map(drop)
+    }
+
+    fn compile(&self, source: &plan::Program, unrolling: usize) -> Result<Rc<gl::Program>> {
+        const MOST_KEPT: usize = 128;
+        let program = Rc::new(gl::Program::link(&self.context, source, unrolling)?);
+        let mut compiled = self.compiled.borrow_mut();
+        if compiled.len() >= MOST_KEPT {
+            // Those in use stay, since they remember how far they had to be unrolled.
+            compiled.retain(|_, kept| Rc::strong_count(kept) > 1 || kept.unrolling > 0);
+        }
+        compiled.insert(key(source), program.clone());
+        Ok(program)
+    }
+}
+
+fn key(source: &plan::Program) -> [String; 2] {
+    [source.vertex.text().to_owned(), source.fragment.text().to_owned()]
+}
