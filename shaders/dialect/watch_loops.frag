@@ -4,16 +4,17 @@
 layout(binding = 0) uniform atomic_uint rtt_cut_pixels;
 
 // A uniform, so that the compiler has to leave the loop below as a loop.
-uniform int rtt_one = 1;
+uniform int rtt_rounds = 3;
 
 bool rtt_were_loops_cut() {
     int rounds = 0;
-    while (rounds++ != rtt_one) {
+    while (rounds < rtt_rounds) {
+        rounds++;
     }
-    if (rounds <= rtt_one) {
+    if (rounds < rtt_rounds) {
         atomicCounterIncrement(rtt_cut_pixels);
     }
-    return rounds <= rtt_one;
+    return rounds < rtt_rounds;
 }
 
 void rtt_main();
