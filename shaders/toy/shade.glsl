@@ -1,6 +1,22 @@
 // Goes after the user's code, and calls it. SCALE: samples along each side of a pixel.
 // ENTRY: a function like mainImage. Without one, OUTPUT is what the user's main writes. ASSERTS: it has st_assert.
-#ifdef ENTRY
+// CUBE_SIDE: it is a cube pass, whose faces are drawn one above another.
+#ifdef CUBE_SIDE
+
+vec4 rtt_shade() {
+    vec2 place = mod(gl_FragCoord.xy, float(CUBE_SIDE));
+    vec2 across = place * 2.0 / float(CUBE_SIDE) - 1.0;
+    int face = int(gl_FragCoord.y) / CUBE_SIDE;
+    float side = face % 2 == 0 ? 1.0 : -1.0;
+    vec3 ray = face < 2 ? vec3(side, -across.y, -side * across.x)
+        : face < 4 ? vec3(across.x, side, side * across.y)
+        : vec3(side * across.x, -across.y, side);
+    vec4 result = vec4(0.0, 0.0, 0.0, 1.0);
+    mainCubemap(result, place, vec3(0.0), normalize(ray));
+    return result;
+}
+
+#elif defined ENTRY
 
 vec4 rtt_shade() {
     vec4 rtt_result = vec4(0.0, 0.0, 0.0, 1.0);

@@ -103,7 +103,9 @@ impl<'plan> Feed<'plan> {
             (UniformKind::Sampler { unit, cube, shadow }, Source::Binding(binding)) => {
                 let (is_cube, format) = match binding.image {
                     Image::Texture(id) => (plan.resources.textures[id.0].cube, plan.resources.textures[id.0].format),
-                    Image::Current(id) | Image::Previous(id) => (false, plan.attachment(id).format),
+                    Image::Current(id) | Image::Previous(id) => {
+                        (plan.attachment(id).extent.is_cube(), plan.attachment(id).format)
+                    }
                 };
                 if is_cube != cube {
                     return mismatch(if is_cube { "a cube map" } else { "a flat picture" }, "change one of them");

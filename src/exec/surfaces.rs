@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::frame::Size;
 use crate::gl::{self, Framebuffer};
-use crate::plan::{AttachmentId, Phase, Plan, Storage, Target, Usage};
+use crate::plan::{AttachmentId, Extent, Phase, Plan, Storage, Target, Usage};
 
 pub struct Surfaces {
     by_attachment: Vec<Surface>,
@@ -28,6 +28,8 @@ struct Picture {
     image: gl::Image,
     /// Of this image alone, to clear, copy and read it.
     framebuffer: Framebuffer,
+    /// For a cube map, what its faces are copied to.
+    cube: Option<gl::Image>,
 }
 
 impl Surfaces {
@@ -37,7 +39,7 @@ impl Surfaces {
         for (index, (attachment, &usage)) in plan.resources.attachments.iter().zip(&plan.usage).enumerate() {
             let picture = |storage, samples| {
                 gl::Image::blank(context, attachment.extent.beside(window), attachment.format, storage, samples)
-                    .and_then(|image| Ok(Picture { framebuffer: Framebuffer::new(context, &[&image])?, image }))
+                    .and_then(|image| Picture::new(context, image, attachment.extent))
                     .with_context(|| format!("cannot make {}", attachment.label))
             };
             let is_multisampled = usage.written && attachment.samples > 1;
@@ -104,16 +106,27 @@ impl Surfaces {
     }
 
     pub fn current(&self, id: AttachmentId) -> &gl::Image {
-        &self.by_attachment[id.0].picture(self.parity).image
+        self.by_attachment[id.0].picture(self.parity).sampled()
     }
 
     pub fn previous(&self, id: AttachmentId) -> &gl::Image {
-        &self.by_attachment[id.0].picture(self.parity + 1).image
+        self.by_attachment[id.0].picture(self.parity + 1).sampled()
     }
 
     pub fn readable(&self, id: AttachmentId) -> &Framebuffer {
         self.settle(id);
         &self.by_attachment[id.0].picture(self.parity).framebuffer
+    }
+}
+
+impl Picture {
+    fn new(context: &Rc<gl::Context>, image: gl::Image, extent: Extent) -> Result<Self> {
+        let cube = extent.is_cube().then(|| image.blank_cube(context)).transpose()?;
+        Ok(Self { framebuffer: Framebuffer::new(context, &[&image])?, image, cube })
+    }
+
+    fn sampled(&self) -> &gl::Image {
+        self.cube.as_ref().unwrap_or(&self.image)
     }
 }
 
@@ -133,8 +146,12 @@ impl Surface {
         if let Some(multisampled) = &self.multisampled {
             multisampled.framebuffer.copy_to(&self.picture(parity).framebuffer);
         }
+        let picture = self.picture(parity);
+        if let Some(cube) = &picture.cube {
+            cube.copy_faces(&picture.framebuffer);
+        }
         if self.usage.mipmapped {
-            self.picture(parity).image.make_mipmaps();
+            picture.sampled().make_mipmaps();
         }
     }
 }

@@ -147,7 +147,7 @@ impl Placement {
     /// `None` if the viewport misses the `window`, which is in output pixels.
     pub fn of(viewport: Rect, extent: Extent, window: Rect) -> Option<Self> {
         let origin = match extent {
-            Extent::Fixed(_) => DVec2::ZERO,
+            Extent::Fixed(_) | Extent::Cube(_) => DVec2::ZERO,
             Extent::Times(times) => corner(window) * f64::from(times),
             Extent::Blocks(_) => {
                 let area = extent.beside(window.size).into();

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use glow::{HasContext, PixelUnpackData};
 
-use super::Context;
 use super::object::Owned;
+use super::{Context, Framebuffer};
 use crate::frame::Size;
 use crate::plan::{self, Filter, Format, Storage};
 use crate::world::Wrap;
@@ -75,6 +75,28 @@ impl Image {
         }
         context.check(&format!("uploading a {size} texture"))?;
         Ok(image)
+    }
+
+    /// A cube map with this image's format, and its width as a side.
+    pub fn blank_cube(&self, context: &Rc<Context>) -> Result<Self> {
+        let (size, format) = (Size::square(self.size.width), self.format);
+        let store = Store::bound_texture(context, glow::TEXTURE_CUBE_MAP)?;
+        (0..6).for_each(|face| {
+            define_level(&context.gl, glow::TEXTURE_CUBE_MAP_POSITIVE_X + face, 0, size, format, None)
+        });
+        context.check(&format!("making a {size} cube map"))?;
+        Ok(Self { store, size, format })
+    }
+
+    /// Fills a cube map from six squares, one above another.
+    pub fn copy_faces(&self, source: &Framebuffer) {
+        let Store::Texture(texture, kind) = &self.store else { return };
+        let (gl, side) = (texture.gl(), self.size.width as i32);
+        source.bind(glow::READ_FRAMEBUFFER);
+        unsafe { gl.bind_texture(*kind, Some(texture.name)) };
+        for (face, row) in (glow::TEXTURE_CUBE_MAP_POSITIVE_X..).zip(0..6) {
+            unsafe { gl.copy_tex_sub_image_2d(face, 0, 0, 0, 0, row * side, side, side) };
+        }
     }
 
     pub fn make_mipmaps(&self) {

@@ -75,6 +75,12 @@ impl<'a> Zeroes<'a> {
                 start += &self.clearing(parameter)?;
             }
         }
+        // Mesa wants a name for each parameter.
+        for at in function.span.end + 1..body.start {
+            if is_numeric(self.code.text(at - 1)) && matches!(self.code.text(at), "," | ")") {
+                self.insert(at, format!("rtt_unnamed{at}"));
+            }
+        }
         self.insert(body.start, start);
         // With no `return` at all, the compiler's error is the better answer.
         if tokens[body.clone()].iter().any(|token| token.is("return"))

@@ -84,6 +84,9 @@ pub enum Extent {
     Times(u32),
     /// One pixel for each block of this many output pixels a side. Blocks count from the corner of the tile.
     Blocks(u32),
+    /// Six squares with this side, one above another, that are sampled as a cube map. From the bottom they are
+    /// +X, −X, +Y, −Y, +Z and −Z.
+    Cube(u32),
 }
 
 impl Extent {
@@ -93,6 +96,7 @@ impl Extent {
     pub fn beside(self, output: Size) -> Size {
         match self {
             Self::Fixed(size) => size,
+            Self::Cube(side) => Size::new(side, 6 * side),
             Self::Times(times) => Size::new(output.width * times, output.height * times),
             Self::Blocks(side) => Size::new(output.width.div_ceil(side), output.height.div_ceil(side)),
         }
@@ -104,7 +108,11 @@ impl Extent {
     }
 
     pub fn follows_output(self) -> bool {
-        !matches!(self, Self::Fixed(_))
+        !matches!(self, Self::Fixed(_) | Self::Cube(_))
+    }
+
+    pub fn is_cube(self) -> bool {
+        matches!(self, Self::Cube(_))
     }
 }
 

@@ -22,7 +22,7 @@ pub fn read(path: &Path, pick: Option<&str>, assets: &Assets) -> Result<Project>
     ensure!(shader.passes.len() <= MAX_PASSES, "{name} has more than {MAX_PASSES} passes, which the site never writes");
     let of_kind = |kind| shader.passes.iter().filter(move |pass| pass.kind == kind);
     let image = of_kind("image").next().with_context(|| format!("{name} has no Image pass; export it again"))?;
-    let drawn: Vec<_> = of_kind("buffer").chain([image]).collect();
+    let drawn: Vec<_> = of_kind("buffer").chain(of_kind("cubemap")).chain([image]).collect();
 
     let text = |pass: &Pass| {
         let label = match (&*pass.name, &*pass.kind) {
@@ -33,7 +33,8 @@ pub fn read(path: &Path, pick: Option<&str>, assets: &Assets) -> Result<Project>
         Text { file: SourceFile::new(format!("{name}, {}", printable(label)), &pass.code), path: path.to_owned() }
     };
     let lower = |pass: &&Pass| {
-        let mut lowered = ShaderPass { text: text(pass), channels: Default::default() };
+        let mut lowered =
+            ShaderPass { text: text(pass), is_cube: pass.kind == "cubemap", channels: Default::default() };
         // The site leaves a channel black if nothing is chosen for it.
         lowered.channels.fill(Some(Channel::new(Feed::Given(ChannelSource::Nothing))));
         for input in &pass.inputs {
@@ -66,6 +67,7 @@ fn channel(input: &Input, buffers: &[&Pass]) -> Channel {
         },
         vflip: vflip.parse().unwrap_or(usual.vflip),
         srgb: srgb == "true",
+        is_cube: input.kind() == "cubemap",
         feed: usual.feed,
     }
 }
@@ -73,14 +75,15 @@ fn channel(input: &Input, buffers: &[&Pass]) -> Channel {
 fn feed(input: &Input, buffers: &[&Pass]) -> Feed {
     let stock = |cube| Feed::Stock { reference: input.file().to_owned(), cube };
     let refused = |what: &str| Feed::Refused(format!("{what} ({})", printable(input.kind())));
+    let is_source = |pass: &&Pass| pass.kind == input.kind() && pass.outputs.iter().any(|output| output.id == input.id);
+    if let Some(index) = buffers.iter().position(is_source) {
+        return Feed::Buffer(index);
+    }
     match input.kind() {
-        "buffer" => {
-            let is_source = |pass: &&Pass| pass.outputs.iter().any(|output| output.id == input.id);
-            buffers.iter().position(is_source).map_or(Feed::Given(ChannelSource::Nothing), Feed::Buffer)
-        }
+        "buffer" => Feed::Given(ChannelSource::Nothing),
         "keyboard" => Feed::Given(ChannelSource::Keyboard),
         "texture" => stock(false),
-        "cubemap" if input.file().contains("previz/cubemap") => refused("the Cube A pass"),
+        "cubemap" if input.file().contains("previz/cubemap") => Feed::Given(ChannelSource::Nothing),
         "cubemap" => stock(true),
         "music" | "musicstream" => refused("an audio input"),
         "mic" => refused("an audio input from a microphone"),

@@ -18,9 +18,10 @@ use crate::world::Wrap;
 
 const CHANNELS_FILE: &str = "channels.toml";
 const COMMON: &str = "common";
+const CUBE: &str = "cube_a";
 const IMAGE: &str = "image";
 /// In the order in which they run.
-const PASSES: [&str; 5] = ["buffer_a", "buffer_b", "buffer_c", "buffer_d", IMAGE];
+const PASSES: [&str; 6] = ["buffer_a", "buffer_b", "buffer_c", "buffer_d", CUBE, IMAGE];
 
 /// By the name of the pass, and then of the channel.
 type ChannelsFile = BTreeMap<String, BTreeMap<String, OrTable<String, ChannelSpec>>>;
@@ -56,8 +57,9 @@ pub fn read(folder: &Path, assets: &Assets) -> Result<Project> {
         }
     }
     let roles: Vec<_> = PASSES.into_iter().filter(|role| texts.contains_key(role)).collect();
-    let passes = roles.iter().filter_map(|role| texts.remove(role));
-    let mut passes: Vec<_> = passes.map(|text| ShaderPass { text, channels: Default::default() }).collect();
+    let passes = roles.iter().filter_map(|role| Some((texts.remove(role)?, *role == CUBE)));
+    let mut passes: Vec<_> =
+        passes.map(|(text, is_cube)| ShaderPass { text, is_cube, channels: Default::default() }).collect();
     if let Some(path) = assets.locate(folder, folder, CHANNELS_FILE)? {
         let file = SourceFile::new(path.display().to_string(), &assets.text(&path)?);
         let (tables, document): (ChannelsFile, _) = TomlDocument::parse(&file)?;
@@ -122,6 +124,7 @@ fn channel(spec: OrTable<String, ChannelSpec>, folder: &Path, roles: &[&str], at
         wrap: wrap.unwrap_or(usual.wrap),
         vflip: vflip.unwrap_or(usual.vflip),
         srgb: srgb.unwrap_or(usual.srgb),
+        is_cube: usual.is_cube || role_of(&source) == Some(CUBE),
         feed: usual.feed,
     })
 }

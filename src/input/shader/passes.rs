@@ -9,9 +9,9 @@ use glam::Vec4;
 
 use super::options::{CHANNELS, ChannelSource};
 use super::program::{self, Finish};
-use super::project::{Channel, Feed, Project, ShaderPass};
+use super::project::{CUBE_SIDE, Channel, Feed, Project, ShaderPass};
 use super::textures;
-use super::uniforms::{Known, is_size_of_channel, sampler_names};
+use super::uniforms::{Known, channel_named, is_size_of_channel};
 use crate::assets::Assets;
 use crate::effect::{Picture, Tonemap};
 use crate::files::folder_of;
@@ -29,6 +29,8 @@ struct Prepared<'a> {
     shader: Shader,
     /// The words that its `main` leads to.
     used: BTreeSet<String>,
+    /// The samplers among them, each with its channel.
+    samplers: Vec<(String, usize)>,
     /// For each channel that is a texture, its index among the textures.
     textures: [Option<usize>; CHANNELS],
 }
@@ -62,9 +64,11 @@ pub fn lower(project: &Project, path: &Path, options: &Options, assets: &Assets)
 
     let mut builder = Builder::new(options.size.or_else(|| loader.filtered_size(options)).unwrap_or(DEFAULT_SIZE));
     let target = |(index, pass): (usize, &ShaderPass)| {
-        let is_shown = index == shown;
-        let extent = if is_shown { Extent::Times(options.effects.scale()) } else { Extent::OUTPUT };
-        let format = if is_shown { format } else { Format::Rgba32f };
+        let (extent, format) = match pass.is_cube {
+            true => (Extent::Cube(CUBE_SIDE), Format::Rgba16f),
+            false if index == shown => (Extent::Times(options.effects.scale()), format),
+            false => (Extent::OUTPUT, Format::Rgba32f),
+        };
         builder.add_attachment(Attachment::new(&pass.text.file.name, extent, format))
     };
     let targets = project.passes.iter().enumerate().map(target).collect();
@@ -92,27 +96,26 @@ fn shown_format(options: &Options) -> Format {
     }
 }
 
+/// A sampler with a name of its own reads channel 0, as one that is never set does in GL.
+fn samplers_in_use(shader: &Shader, used: &BTreeSet<String>) -> Result<Vec<(String, usize)>> {
+    let samplers =
+        shader.declared_uniforms().iter().filter(|uniform| uniform.is_sampler && used.contains(&uniform.name));
+    let names: Vec<_> = samplers.map(|uniform| uniform.name.clone()).collect();
+    if let [first, second, ..] = names.iter().filter(|name| channel_named(name).is_none()).collect::<Vec<_>>()[..] {
+        bail!("cannot tell which channels `{first}` and `{second}` read; name them u_tex0 to u_tex3");
+    }
+    Ok(names.into_iter().map(|name| (name.clone(), channel_named(&name).unwrap_or(0))).collect())
+}
+
 impl Prepared<'_> {
     fn samples(&self, number: usize) -> bool {
-        sampler_names(number).iter().any(|name| self.used.contains(name))
+        self.samplers.iter().any(|(_, channel)| *channel == number)
     }
 
     /// The channels that it samples, with their numbers.
     fn sampled(&self) -> impl Iterator<Item = (usize, &Channel)> {
         let sampled = self.source.channels.iter().enumerate().filter(|(number, _)| self.samples(*number));
         sampled.filter_map(|(number, channel)| Some((number, channel.as_ref()?)))
-    }
-
-    fn refuse_other_samplers(&self) -> Result<()> {
-        let known: Vec<_> = (0..CHANNELS).flat_map(sampler_names).collect();
-        let samplers = self.shader.declared_uniforms().iter().filter(|uniform| uniform.is_sampler);
-        match samplers.map(|uniform| &uniform.name).find(|name| self.used.contains(*name) && !known.contains(name)) {
-            Some(name) => bail!(
-                "{}: the sampler `{name}` has no picture; name it iChannel0 or u_tex0, and pass --channel0 FILE",
-                self.source.text.file.name
-            ),
-            None => Ok(()),
-        }
     }
 
     fn discards(&self) -> bool {
@@ -143,7 +146,8 @@ impl<'a> Loader<'a> {
         let code = program::assemble(&self.project.common, source, finish, self.assets)?;
         let used = code.words_in_use();
         let shader = Shader::from_user(Stage::Fragment, code)?;
-        let mut pass = Prepared { source, shader, used, textures: [None; CHANNELS] };
+        let samplers = samplers_in_use(&shader, &used).with_context(|| source.text.file.name.clone())?;
+        let mut pass = Prepared { source, shader, used, samplers, textures: [None; CHANNELS] };
         for (number, channel) in source.channels.iter().enumerate() {
             let is_used = pass.samples(number) || pass.used.iter().any(|name| is_size_of_channel(name, number));
             let (name, flag) = (&source.text.file.name, format!("--channel{number}"));
@@ -160,16 +164,16 @@ impl<'a> Loader<'a> {
                 Some((_, Feed::Stock { .. })) if !is_used => {}
                 Some((channel, _)) => {
                     let texture = self.texture(channel, number);
-                    pass.textures[number] = Some(texture.with_context(|| format!("{name}: iChannel{number} ({flag})"))?);
+                    pass.textures[number] =
+                        Some(texture.with_context(|| format!("{name}: iChannel{number} ({flag})"))?);
                 }
             }
         }
-        pass.refuse_other_samplers()?;
         Ok(pass)
     }
 
     fn texture(&mut self, channel: &'a Channel, number: usize) -> Result<usize> {
-        let key = |channel: &'a Channel| (&channel.feed, channel.vflip, channel.srgb);
+        let key = |channel: &'a Channel| (&channel.feed, channel.is_cube, channel.vflip, channel.srgb);
         if let Some(index) = self.textures.iter().position(|(known, _)| key(known) == key(channel)) {
             return Ok(index);
         }
@@ -214,11 +218,17 @@ impl Lowering<'_> {
     }
 
     fn draw(&mut self, index: usize, pass: &Prepared) -> Draw {
-        let (label, size) = (&pass.source.text.file.name, self.builder.size());
+        let (label, frame) = (&pass.source.text.file.name, self.builder.size());
+        let size_if = |is_cube| if is_cube { Size::square(CUBE_SIDE) } else { frame };
         let mut draw = self.builder.full_screen(label, pass.shader.clone());
-        let mut known = Known { options: &self.options.shader, size, channel_sizes: [None; CHANNELS] };
+        let mut known = Known {
+            options: &self.options.shader,
+            size: size_if(pass.source.is_cube),
+            channel_sizes: [None; CHANNELS],
+        };
         for (number, channel) in pass.source.channels.iter().enumerate() {
             let Some(channel) = channel else { continue };
+            let size = size_if(channel.is_cube);
             let (image, size) = match (&channel.feed, pass.textures[number].map(|texture| self.textures[texture])) {
                 (&Feed::Buffer(earlier), _) if earlier < index => (Image::Current(self.targets[earlier]), size),
                 (&Feed::Buffer(later), _) => (Image::Previous(self.targets[later]), size),
@@ -226,8 +236,8 @@ impl Lowering<'_> {
                 (_, None) => continue,
             };
             known.channel_sizes[number] = (channel.feed != Feed::Given(ChannelSource::Nothing)).then_some(size);
-            for name in sampler_names(number).into_iter().filter(|name| pass.used.contains(name)) {
-                draw = draw.with(name, Binding::new(image, channel.sampler()));
+            for (name, _) in pass.samplers.iter().filter(|(_, channel)| *channel == number) {
+                draw = draw.with(name.clone(), Binding::new(image, channel.sampler()));
             }
         }
         for uniform in pass.shader.declared_uniforms().iter().filter(|uniform| !uniform.is_sampler) {

@@ -1,8 +1,8 @@
 //! Makes a whole fragment shader of a pass's code.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
-use super::project::{Channel, ShaderPass, Text};
+use super::project::{CUBE_SIDE, ShaderPass, Text};
 use crate::assets::Assets;
 use crate::glsl::{Code, Defines, Dialect, Listing, Preprocessor, embedded};
 
@@ -22,7 +22,8 @@ pub fn assemble(common: &[Text], pass: &ShaderPass, finish: Finish, assets: &Ass
     let scale = finish.scale.unwrap_or(1);
     let preprocess = |ending: Listing| {
         let mut preprocessor = Preprocessor::new(dialect(common, pass), assets)?;
-        let defines = Defines::default().value("RTT_SCALE", scale);
+        let defines =
+            Defines::default().value("RTT_SCALE", scale).flag(&format!("RTT_CUBE_SIDE {CUBE_SIDE}"), pass.is_cube);
         preprocessor.add_listing(&Listing::from(defines).then(embedded!("toy/prelude.glsl")))?;
         common.iter().chain([&pass.text]).try_for_each(|text| preprocessor.add_file(&text.file, &text.path))?;
         preprocessor.add_listing(&ending)?;
@@ -32,7 +33,10 @@ pub fn assemble(common: &[Text], pass: &ShaderPass, finish: Finish, assets: &Ass
     if !code.defines_function("main") && !code.defines_function("mainImage") {
         code = preprocess(embedded!("toy/macro_entry.glsl"))?;
     }
-    let entry = if code.defines_function("main") {
+    let entry = if pass.is_cube {
+        ensure!(code.defines_function("mainCubemap"), "{} has no `mainCubemap`; add it", pass.text.file.name);
+        Defines::default().value("CUBE_SIDE", CUBE_SIDE)
+    } else if code.defines_function("main") {
         code.rename("main", OWN_MAIN)?;
         Defines::default().value("OUTPUT", detach_output(&mut code, pass)?)
     } else if code.defines_function("mainImage") {
@@ -54,7 +58,7 @@ pub fn assemble(common: &[Text], pass: &ShaderPass, finish: Finish, assets: &Ass
 
 /// A pass may leave its `mainImage` to Common.
 fn dialect(common: &[Text], pass: &ShaderPass) -> Dialect {
-    if common.is_empty() { Dialect::of(&pass.text.file) } else { Dialect::Es300 }
+    if common.is_empty() && !pass.is_cube { Dialect::of(&pass.text.file) } else { Dialect::Es300 }
 }
 
 /// Makes what the user's `main` writes an ordinary variable, and returns the expression for it.
@@ -69,7 +73,7 @@ fn detach_output(code: &mut Code, pass: &ShaderPass) -> Result<String> {
 
 fn sampler_types(pass: &ShaderPass) -> Defines {
     pass.channels.iter().enumerate().fold(Defines::default(), |defines, (number, channel)| {
-        let is_cube = channel.as_ref().is_some_and(Channel::is_cube);
+        let is_cube = channel.as_ref().is_some_and(|channel| channel.is_cube);
         defines.value(&format!("RTT_SAMPLER{number}"), if is_cube { "samplerCube" } else { "sampler2D" })
     })
 }

@@ -12,10 +12,13 @@ use crate::glsl::read_source;
 use crate::plan::{Filter, Sampler};
 use crate::world::Wrap;
 
+/// The side of the faces that a cube pass draws.
+pub const CUBE_SIDE: u32 = 1024;
+
 pub struct Project {
     /// Goes before every pass.
     pub common: Vec<Text>,
-    /// In the order in which they run: the buffers, and last the pass that is seen.
+    /// In the order in which they run: the buffers, the cube map, and last the pass that is seen.
     pub passes: Vec<ShaderPass>,
 }
 
@@ -27,6 +30,8 @@ pub struct Text {
 
 pub struct ShaderPass {
     pub text: Text,
+    /// Whether it draws the faces of a cube map.
+    pub is_cube: bool,
     /// `None` where the input says nothing of a channel.
     pub channels: [Option<Channel>; CHANNELS],
 }
@@ -34,6 +39,7 @@ pub struct ShaderPass {
 #[derive(Clone)]
 pub struct Channel {
     pub feed: Feed,
+    pub is_cube: bool,
     pub filter: ChannelFilter,
     pub wrap: Wrap,
     /// Whether a picture is upright, with its bottom row at v = 0.
@@ -66,7 +72,7 @@ impl Project {
     /// A shader that is one file of GLSL.
     pub fn of_file(path: &Path, assets: &Assets) -> Result<Self> {
         assets.open(path)?;
-        let pass = ShaderPass { text: Text::read(path, assets)?, channels: Default::default() };
+        let pass = ShaderPass { text: Text::read(path, assets)?, is_cube: false, channels: Default::default() };
         Ok(Self { common: Vec::new(), passes: vec![pass] })
     }
 
@@ -84,10 +90,10 @@ impl Project {
                 let mut channel = Channel::new(Feed::Given(source.clone()));
                 if let Some(old) = slot.take() {
                     let feed = match source {
-                        ChannelSource::Picture(file) if old.is_cube() => Feed::Given(ChannelSource::Cube(file.clone())),
+                        ChannelSource::Picture(file) if old.is_cube => Feed::Given(ChannelSource::Cube(file.clone())),
                         _ => channel.feed,
                     };
-                    channel = Channel { feed, ..old };
+                    channel = Channel { feed, is_cube: channel.is_cube || old.is_cube, ..old };
                 }
                 let (filter, wrap) = (options.filter.unwrap_or(channel.filter), options.wrap.unwrap_or(channel.wrap));
                 *slot = Some(Channel { filter, wrap, ..channel });
@@ -109,11 +115,8 @@ impl Channel {
             }
             _ => (ChannelFilter::Linear, Wrap::Clamp, true),
         };
-        Self { feed, filter, wrap, vflip, srgb: false }
-    }
-
-    pub fn is_cube(&self) -> bool {
-        matches!(self.feed, Feed::Given(ChannelSource::Cube(_)) | Feed::Stock { cube: true, .. })
+        let is_cube = matches!(feed, Feed::Given(ChannelSource::Cube(_)) | Feed::Stock { cube: true, .. });
+        Self { feed, is_cube, filter, wrap, vflip, srgb: false }
     }
 
     pub fn sampler(&self) -> Sampler {

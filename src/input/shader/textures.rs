@@ -17,14 +17,14 @@ const KEYBOARD: Size = Size::new(256, 3);
 
 /// The texture of any channel but a buffer. `media` is the folder with the stock pictures.
 pub fn load(channel: &Channel, number: usize, media: &Path, assets: &Assets) -> Result<Texture> {
-    let flat = |label: &str, size: Size| {
-        let levels = vec![vec![0; size.pixels() as usize]];
-        Texture { label: label.to_owned(), size, format: Format::R8, cube: false, levels }
+    let flat = |label: &str, size: Size, cube: bool| {
+        let levels = vec![vec![0; size.pixels() as usize * if cube { 6 } else { 1 }]];
+        Texture { label: label.to_owned(), size, format: Format::R8, cube, levels }
     };
     let read = |path: &Path| read_picture(path, MAX_TEXTURE, assets);
     let read_stock = |reference: &Path| read(&find_stock(reference, number, media, assets)?);
     match &channel.feed {
-        Feed::Given(ChannelSource::Keyboard) => Ok(flat("the keyboard", KEYBOARD)),
+        Feed::Given(ChannelSource::Keyboard) => Ok(flat("the keyboard", KEYBOARD, false)),
         Feed::Given(ChannelSource::Picture(path)) => Ok(picture(path, read(path)?, channel)),
         Feed::Given(ChannelSource::Cube(path)) => cube(path, channel, &read),
         Feed::Stock { reference, cube: true } => cube(reference.as_ref(), channel, &read_stock),
@@ -38,7 +38,7 @@ pub fn load(channel: &Channel, number: usize, media: &Path, assets: &Assets) -> 
             }
             Ok(texture)
         }
-        _ => Ok(flat("an empty channel", Size::square(1))),
+        _ => Ok(flat("an empty channel", Size::square(1), channel.is_cube)),
     }
 }
 

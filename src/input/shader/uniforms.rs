@@ -10,9 +10,10 @@ use crate::world::Animated;
 
 const SAMPLE_RATE: f64 = 44_100.0;
 
-/// The names of a channel's sampler.
-pub fn sampler_names(number: usize) -> [String; 2] {
-    [format!("iChannel{number}"), format!("u_tex{number}")]
+/// The channel that a sampler is named after.
+pub fn channel_named(name: &str) -> Option<usize> {
+    let number = name.strip_prefix("iChannel").or(name.strip_prefix("u_tex"))?;
+    number.parse().ok().filter(|number| *number < CHANNELS)
 }
 
 /// Whether `name` tells the size of this channel.

@@ -15,7 +15,8 @@ fn a_filter_keeps_its_pictures_size_and_way_up() {
     let photo = RgbaImage::from_fn(16, 8, |_, _| Rgba([random.u8(..), random.u8(..), random.u8(..), 255]));
     let plain = "uniform sampler2D u_tex0; uniform vec2 u_tex0Resolution;
         void main() { gl_FragColor = texture2D(u_tex0, gl_FragCoord.xy / u_tex0Resolution); }";
-    for source in [&main_image("c = texture(iChannel0, p / iChannelResolution[0].xy);"), plain] {
+    let own_name = "uniform sampler2D photo;".to_owned() + &main_image("c = texelFetch(photo, ivec2(p), 0);");
+    for source in [&main_image("c = texture(iChannel0, p / iChannelResolution[0].xy);"), plain, &own_name] {
         let sandbox = with_shader(source);
         photo.save(sandbox.path("photo.png")).unwrap();
         assert_eq!(sandbox.snapshot("a.glsl --channel0 photo.png"), photo);
@@ -35,6 +36,18 @@ fn cube_maps_take_six_files() {
     }
     let picture = sandbox.snapshot("a.glsl --size 6x1 --channel1 cube:sky.png");
     (0..6).for_each(|face| assert_pixel(&picture, (face.into(), 0), [face * 40, 0, 0, 255]));
+}
+
+#[test]
+fn a_cube_pass_gives_back_what_it_drew_along_each_ray() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("toy/cube_a.glsl", "void mainCubemap(out vec4 c, vec2 p, vec3 from, vec3 ray) { c.xyz = from + ray; }");
+    let check = "vec3 ray = vec3(.3, -.6, .2); ray[int(p.x)] = p.y < 1. ? 1. : -1.;
+        c.g = float(distance(textureLod(iChannel0, ray, 0.).xyz, normalize(ray)) < .003);";
+    sandbox.write("toy/image.glsl", main_image(check));
+    sandbox.write("toy/channels.toml", "image.channel0 = 'cube_a'");
+    assert_eq!(sandbox.snapshot("toy --size 3x2").into_raw(), GREEN.repeat(6));
 }
 
 #[test]

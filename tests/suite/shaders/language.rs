@@ -29,6 +29,14 @@ fn shaders_mean_what_they_do_in_webgl() {
 }
 
 #[test]
+fn undefined_arithmetic_gives_what_authors_expect_on_llvmpipe() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("@shaders/undefined.glsl --size 1 --device cpu --out a.png");
+    expect_exit(command.env("GALLIUM_DRIVER", "llvmpipe"), 0);
+    assert_pixel(&sandbox.picture("a.png"), (0, 0), GREEN);
+}
+
+#[test]
 fn macros_expand_as_in_c() {
     let source = "#define TWICE(f, x) f(f(x))\n#define NEXT(x) (x + 1)\n#define CALL NEXT\n#define NOTHING()\n\
         #define SPACED (2)\nconst int own = 3;\n#define own (own * 2)\n\
