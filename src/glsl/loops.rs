@@ -181,8 +181,13 @@ impl<'a> Unroller<'a> {
         round.add(rewrite(&parts.step, &mut step));
         round.add(rewrite(&parts.body, &mut body));
         let trips = self.counter.trips(parts);
-        let estimate = trips.map_or(usize::MAX, |trips| trips.count);
-        let copies = (self.budget / round.size.max(1)).min(estimate).clamp(1, MAX_COPIES);
+        let useful = match trips {
+            Some(Trips { count, is_certain: true }) => count,
+            // The more unrolling is asked for, the likelier it is that a low guess is wrong.
+            Some(Trips { count, is_certain: false }) => count.max(self.budget / 1000),
+            None => MAX_COPIES,
+        };
+        let copies = (self.budget / round.size.max(1)).min(useful).clamp(1, MAX_COPIES);
         // The test that ends a loop is an iteration too.
         let most =
             trips.filter(|trips| trips.is_certain).map_or(f64::INFINITY, |Trips { count, .. }| count as f64 + 1.0);
@@ -193,7 +198,8 @@ impl<'a> Unroller<'a> {
             condition = tokens_at("true", origin);
         }
         let jumps = body.iter().any(|token| matches!(&*token.text, "break" | "continue" | "return"));
-        let template = if copies == estimate && (2..=MAX_WRITTEN_OUT).contains(&copies) && !jumps {
+        let is_whole = trips.is_some_and(|trips| trips.count == copies);
+        let template = if is_whole && (2..=MAX_WRITTEN_OUT).contains(&copies) && !jumps {
             // If the count was right, the driver finds no loop left.
             let rounds = "if (CONDITION) { { BODY } STEP; ".repeat(copies);
             format!("{{ START; {rounds} for (; CONDITION; STEP) {{ BODY }} {} }}", "}".repeat(copies))

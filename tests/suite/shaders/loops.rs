@@ -7,15 +7,15 @@ use crate::support::{Sandbox, assert_mentions, assert_pixel};
 pub const EVERY_KIND: &str = "
     int first_past(int limit);
     void mainImage(out vec4 c, vec2 p) {
-        int odd, small, down = 100000 + iFrame, rounds;
+        int kept, small, down = 100000 + iFrame, rounds;
         for (int i = 0; i < 200; i++)
             for (int j = 0; j < 1000; j++)
-                if (j % 2 == 0) continue; else odd++;
+                if (j % 50 == 0) continue; else kept++;
         for (int i = 0; i < 5000; i++) for (int j = 0; j < 3; j++) small += j;
         for (int i = 0; i < 4; i++) if (rounds++ < 3) i--;
         while (down > 7) down--;
         do rounds++; while (rounds < 10);
-        c.g = float(odd == 100000 && small == 15000 && down == 7 && rounds == 10 && first_past(77777) == 77778);
+        c.g = float(kept == 196000 && small == 15000 && down == 7 && rounds == 10 && first_past(77777) == 77778);
     }
     int first_past(int limit) { for (int i; ; i++) { if (i > limit) return i; } }";
 
