@@ -72,8 +72,13 @@ pub enum Event<'a> {
     Warning(&'a str),
     /// This many inputs need work.
     Starting(usize),
-    /// One of them is done. It has no entry if it turned out to be no input.
-    Done(Option<&'a Entry>),
+    /// One of them is done.
+    Done {
+        /// `None` if it turned out to be no input.
+        entry: Option<&'a Entry>,
+        /// An estimate of how much of the work is done, above 0 and up to 1. Heavy inputs come first.
+        share: f64,
+    },
 }
 
 /// How this run's inputs fared.
@@ -180,12 +185,12 @@ impl<'a> Run<'a> {
 
     fn work(&mut self, waiting: &[&Input], store: &mut Store, watch: Watch) -> Result<()> {
         let mut checkpoint = Instant::now() + CHECKPOINT;
-        pool::run(self.batch, &self.scan.base, waiting, &mut |input, mut entry| {
+        pool::run(self.batch, &self.scan.base, waiting, &mut |input, mut entry, share| {
             if let Some(entry) = &mut entry {
                 self.complete(entry, input);
                 store.append(entry)?;
             }
-            watch(Event::Done(entry.as_ref()));
+            watch(Event::Done { entry: entry.as_ref(), share });
             let now = Instant::now();
             if now > checkpoint {
                 store.publish(&Some, false)?;

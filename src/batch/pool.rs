@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
@@ -16,11 +16,11 @@ use super::process::{Lost, Worker};
 use super::scan::Input;
 use super::worker::{Job, Reply};
 use super::{Batch, stamp};
-use crate::files::extension_of;
+use crate::files::{extension_of, folder_of};
 use crate::input::Kind;
 
-/// Takes an input and its entry, which is `None` if it turned out to be no input.
-type OnResult<'a> = &'a mut (dyn FnMut(&Input, Option<Entry>) -> Result<()> + Send);
+/// Takes an input, its entry unless it turned out to be no input, and the share of the work that is now done.
+type OnResult<'a> = &'a mut (dyn FnMut(&Input, Option<Entry>, f64) -> Result<()> + Send);
 
 struct Pool<'a> {
     batch: &'a Batch<'a>,
@@ -30,6 +30,7 @@ struct Pool<'a> {
     next: AtomicUsize,
     /// The weight of the inputs that are waiting or under way.
     unfinished: AtomicU64,
+    total: u64,
     stop: AtomicBool,
 }
 
@@ -41,8 +42,8 @@ pub(super) fn run(batch: &Batch, base: &Path, inputs: &[&Input], on_result: OnRe
     let weighed = inputs.par_iter().with_min_len(MANY).map(|&input| (weight(&base.join(&input.name)), input));
     let mut queue: Vec<_> = weighed.collect();
     queue.sort_by_key(|&(weight, _)| std::cmp::Reverse(weight));
-    let unfinished = queue.iter().map(|(weight, _)| weight).sum::<u64>().into();
-    let pool = Pool { batch, base, queue, next: 0.into(), unfinished, stop: false.into() };
+    let total: u64 = queue.iter().map(|(weight, _)| weight).sum();
+    let pool = Pool { batch, base, queue, next: 0.into(), unfinished: total.into(), total, stop: false.into() };
     let on_result = Mutex::new(on_result);
     let supervise = || pool.supervise(&on_result).inspect_err(|_| pool.stop.store(true, Relaxed));
     thread::scope(|scope| {
@@ -53,15 +54,20 @@ pub(super) fn run(batch: &Batch, base: &Path, inputs: &[&Input], on_result: OnRe
 
 /// Roughly how long an input takes, in bytes of binary STL.
 fn weight(path: &Path) -> u64 {
-    const ANY_DRAWING: u64 = 1 << 20;
-    let bytes = path.metadata().map_or(0, |file| file.len().min(1 << 40));
+    const ANY_FILE: u64 = 100 << 10;
+    const ANY_DRAWING: u64 = 4 << 20;
+    let length = |path: &Path| path.metadata().map_or(0, |file| file.len().min(1 << 32));
     match (Kind::by_extension(path), extension_of(path).as_str()) {
-        (Some(Kind::Picture), _) => 1 + bytes,
-        // Its buffers and textures are elsewhere.
-        (_, "gltf") => 16 * ANY_DRAWING + bytes,
-        (_, "3mf") => ANY_DRAWING + 8 * bytes,
-        (_, "stl") => ANY_DRAWING + bytes,
-        _ => ANY_DRAWING + 2 * bytes,
+        (Some(Kind::Picture), _) => ANY_FILE + 2 * length(path),
+        (_, "stl") => ANY_DRAWING + length(path),
+        (_, "3mf" | "glb") => ANY_DRAWING + 8 * length(path),
+        // Its buffers and textures are most likely beside it, unless it has no folder of its own.
+        (_, "gltf") => {
+            let beside: Vec<_> = fs::read_dir(folder_of(path)).into_iter().flatten().flatten().take(64).collect();
+            let models = beside.iter().filter(|entry| Kind::by_extension(&entry.path()) == Some(Kind::Model)).count();
+            ANY_DRAWING + 8 * beside.iter().map(|entry| length(&entry.path())).sum::<u64>() / models.max(1) as u64
+        }
+        _ => ANY_DRAWING + 2 * length(path),
     }
 }
 
@@ -98,8 +104,8 @@ impl Pool<'_> {
                 Err(Lost::Unsent) => failed(Cause::Crash, "the worker process ended as it started".into()),
                 Err(Lost::Failed(cause, message)) => failed(cause, message),
             };
-            self.unfinished.fetch_sub(weight, Relaxed);
-            on_result.lock().unwrap_or_else(PoisonError::into_inner)(input, entry)?;
+            let done = self.total - self.unfinished.fetch_sub(weight, Relaxed) + weight;
+            on_result.lock().unwrap_or_else(PoisonError::into_inner)(input, entry, done as f64 / self.total as f64)?;
         }
         Ok(())
     }

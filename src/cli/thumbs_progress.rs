@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use indicatif::{HumanDuration, ProgressBar};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use rtt_render::batch::{Entry, Event, GALLERY, MANIFEST, Summary};
 use rtt_render::markup::printable;
 
@@ -30,27 +30,31 @@ impl<'a> Progress<'a> {
         match event {
             Event::Warning(warning) => console::note(format!("warning: {}", printable(warning))),
             Event::Starting(count) => {
-                self.bar = console::progress_bar(count, self.quiet).unwrap_or_else(|_| ProgressBar::hidden());
+                let style = ProgressStyle::with_template("{wide_bar} {msg}").unwrap_or(ProgressStyle::default_bar());
+                self.bar = console::progress_bar(count, self.quiet).unwrap_or(ProgressBar::hidden()).with_style(style);
             }
-            Event::Done(entry) => {
+            Event::Done { entry, share } => {
                 if let Some(Entry { input, error: Some(error), .. }) = entry {
                     let text = if error.contains(input) { error.clone() } else { format!("{input}: {error}") };
                     let lines: Vec<_> = text.lines().map(printable).collect();
                     self.bar.suspend(|| console::note(format!("failed: {}", lines.join("\n    "))));
                 }
-                self.bar.inc(1);
-                self.log();
+                self.advance(share);
             }
         }
     }
 
-    fn log(&mut self) {
-        let bar = &self.bar;
-        if let Some(total) = bar.length().filter(|_| bar.is_hidden() && self.logged.elapsed() > LOG_EVERY) {
-            let (done, rate, left) = (bar.position(), bar.per_sec(), HumanDuration(bar.eta()));
-            console::note(format!("{done} of {total} done, {rate:.1} a second, about {left} left"));
+    fn advance(&mut self, share: f64) {
+        let Some(total) = self.bar.length() else { return };
+        let (done, elapsed) = (self.bar.position() + 1, self.bar.elapsed());
+        let (rate, left) = (done as f64 / elapsed.as_secs_f64(), HumanDuration(elapsed.mul_f64(share.recip() - 1.0)));
+        let message = format!("{done} of {total}, {rate:.1} a second, about {left} left");
+        if self.bar.is_hidden() && self.logged.elapsed() > LOG_EVERY {
+            console::note(&message);
             self.logged = Instant::now();
         }
+        self.bar.set_message(message);
+        self.bar.inc(1);
     }
 
     pub fn finish(self, summary: &Summary, with_gallery: bool) -> Result<()> {

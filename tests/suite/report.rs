@@ -1,12 +1,10 @@
 //! The four reports, with names that try to break out of them.
 
-use std::process::Command;
-
 use quick_xml::events::Event;
 use serde_json::{Value, json};
 
 use crate::compare::square;
-use crate::support::{Sandbox, assert_mentions, expect_exit, fixture};
+use crate::support::{Sandbox, assert_mentions, expect_exit};
 
 const HOSTILE: [&str; 5] = [
     "<img src=x onerror=document.title='broken'>.png",
@@ -93,18 +91,5 @@ fn a_report_that_cannot_be_written_is_an_error() {
 #[test]
 fn the_page_works_from_the_keyboard_with_a_thousand_cases() {
     let (sandbox, _) = reported(995);
-    let driver = std::fs::read_to_string(fixture("compare/drive.js")).unwrap();
-    let page =
-        sandbox.write("driven.html", format!("{}<script>{driver}</script>", text_of(&sandbox, "report/report.html")));
-    let mut browser = Command::new("chromium");
-    browser.args([
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--window-size=1200,800",
-        "--virtual-time-budget=5000",
-    ]);
-    browser.arg("--dump-dom").arg(format!("--user-data-dir={}", sandbox.path("profile").display())).arg(page);
-    let dom = expect_exit(&mut browser, 0).text();
-    assert_eq!(dom.split(['<', '>']).skip_while(|part| *part != "title").nth(1), Some("every step worked"));
+    assert_eq!(sandbox.drive("report/report.html", "compare/drive.js"), "every step worked");
 }
