@@ -9,7 +9,7 @@ use anyhow::Result;
 use clap::Args;
 use rtt_render::exec::Schedule;
 use rtt_render::sink::{Destination, Encoding, Format, Output, Run};
-use rtt_render::timeline::Shard;
+use rtt_render::timeline::{Fps, Shard};
 use rtt_render::{Device, Options, Plan, Renderer, fingerprint};
 
 use super::settings::{FrameArgs, PictureArgs, RunArgs};
@@ -58,14 +58,14 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     let cancel = signals::cancel_flag()?;
     let OutputArgs { ref out, format, bit_depth, quality } = args.output;
     let destination = Destination::new(out.as_deref(), &Encoding { format, bit_depth, quality }, args.frames.frames)?;
-    let options = args.picture.options(&args.frames, destination.default_fps(), destination.precision())?;
+    let options = args.picture.options(&args.frames, Fps::default(), destination.precision())?;
     let (plan, renderer) = load_and_connect(args.input.as_deref(), &options, args.run.device.kind);
     let (plan, renderer) = (plan?, renderer?);
     console::warn(plan.warnings());
 
     let run = Run {
         size: plan.size(),
-        fps: options.timeline.fps,
+        fps: args.frames.fps.unwrap_or(destination.default_fps()),
         frames: args.frames.range()?,
         shard: args.shard.unwrap_or(Shard::WHOLE),
         resume: args.resume,

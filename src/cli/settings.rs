@@ -27,7 +27,7 @@ pub struct FrameArgs {
     /// The number of the first frame [default: 0]
     #[arg(long, value_name = "K")]
     pub start: Option<u32>,
-    /// Frames per second, such as 29.97 or 30000/1001 [default: 60, or 50 for a GIF]
+    /// Frames per second, such as 29.97 or 30000/1001 [default: 60]
     #[arg(long, value_name = "F", allow_hyphen_values = true)]
     pub fps: Option<Fps>,
     /// The instant that frame 0 shows, in seconds

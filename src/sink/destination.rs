@@ -65,7 +65,7 @@ impl Destination {
         self.codec.precision
     }
 
-    /// The frame rate for when the user gives none: the usual one, or the fastest that a GIF can play.
+    /// The rate to play at when the user gives none: the usual one, or the fastest that a GIF can play.
     pub fn default_fps(&self) -> Fps {
         let fastest_gif = Fps::new(gif::FASTEST_FPS.into(), 1).ok();
         fastest_gif.filter(|_| self.codec.format == Format::Gif).unwrap_or_default()

@@ -10,6 +10,8 @@ mod compare;
 
 mod compare_rules;
 
+mod docs;
+
 mod effects;
 
 mod encoders;
