@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use std::time::Instant;
 use std::{panic, thread};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use rtt_render::exec::Schedule;
+use rtt_render::input::Kind;
 use rtt_render::sink::{Destination, Encoding, Format, Output, Run};
 use rtt_render::timeline::{Fps, Shard};
 use rtt_render::{Device, Options, Plan, Renderer, fingerprint};
@@ -19,6 +20,9 @@ use super::{console, signals};
 pub struct RenderArgs {
     /// A scene file, a model, a shader or a picture [default: the reference scene]
     input: Option<PathBuf>,
+    /// Caught only to explain that a render takes one.
+    #[arg(hide = true)]
+    more_inputs: Vec<PathBuf>,
     #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
@@ -55,6 +59,7 @@ struct OutputArgs {
 
 pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     let began = Instant::now();
+    ensure!(args.more_inputs.is_empty(), "a render takes one input; for several, use `rtt-render thumbs`");
     let cancel = signals::cancel_flag()?;
     let OutputArgs { ref out, format, bit_depth, quality } = args.output;
     let destination = Destination::new(out.as_deref(), &Encoding { format, bit_depth, quality }, args.frames.frames)?;
@@ -62,6 +67,10 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     let (plan, renderer) = load_and_connect(args.input.as_deref(), &options, args.run.device.kind);
     let (plan, renderer) = (plan?, renderer?);
     console::warn(plan.warnings());
+    let is_model = args.input.as_deref().and_then(Kind::of) == Some(Kind::Model);
+    if !is_model && options.model.needs_a_model() {
+        console::note("warning: the input is not a model, so the options that frame and stage one do nothing");
+    }
 
     let run = Run {
         size: plan.size(),

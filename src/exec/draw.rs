@@ -9,9 +9,9 @@ use super::moment::Stage;
 use super::surfaces::Surfaces;
 use super::tiling::Placement;
 use super::uploads::Uploads;
-use crate::diagnostic::error_at;
+use crate::diagnostic::{error_at, suggest};
 use crate::gl::{self, UniformKind, UniformSlot};
-use crate::glsl::{TILE_ORIGIN, TILE_TRANSFORM};
+use crate::glsl::{TILE_ORIGIN, TILE_TRANSFORM, variable_of};
 use crate::plan::{self, Attribute, Builtin, Draw, Image, Plan, Source, Uniform, Value};
 use crate::world::Animated;
 
@@ -28,7 +28,7 @@ impl Linked {
         let input = |(name, location): &(String, u32)| match known.iter().find(|(known, _)| known == name) {
             Some(&(_, attribute)) => Ok((*location, attribute)),
             None => {
-                let remedy = format!("bind it, as in `attributes = {{ {name} = \"position\" }}`");
+                let remedy = "under its shader's `attributes`, bind it to position, normal, tangent, color or uv";
                 Err(source.error(&format!("the attribute `{name}` has no data; {remedy}")))
             }
         };
@@ -56,6 +56,7 @@ enum Feed<'plan> {
 
 impl<'plan> ReadyDraw<'plan> {
     pub fn new(draw: &'plan Draw, linked: &Linked, plan: &Plan, uploads: &mut Uploads) -> Result<Self> {
+        let source = &plan.resources.programs[draw.program.0];
         let feed = |slot: &UniformSlot| match (draw.uniforms.iter().rfind(|given| given.name == slot.name), slot.kind) {
             (Some(uniform), _) => Feed::new(slot, uniform, plan, uploads),
             (None, _) if slot.name == TILE_TRANSFORM => Ok(Feed::TileTransform),
@@ -63,9 +64,14 @@ impl<'plan> ReadyDraw<'plan> {
             (None, UniformKind::Numbers { .. }) => Ok(Feed::Initial),
             (None, UniformKind::Sampler { .. }) => {
                 let fault = format!("the sampler `{}` has no picture; give it a texture or a target", slot.name);
-                Err(plan.resources.programs[draw.program.0].error(&fault))
+                Err(source.error(&fault))
             }
         };
+        if !source.is_built_in() {
+            draw.uniforms
+                .iter()
+                .try_for_each(|uniform| check_reaches_a_slot(uniform, source, &linked.program.uniforms))?;
+        }
         let feeds = linked.program.uniforms.iter().map(feed).collect::<Result<_>>()?;
         let vertices = gl::VertexArray::new(&uploads.context, uploads.mesh(draw.mesh), &linked.inputs)?;
         Ok(Self { draw, program: linked.program.clone(), vertices, feeds })
@@ -96,7 +102,9 @@ impl<'plan> Feed<'plan> {
     fn new(slot: &UniformSlot, uniform: &'plan Uniform, plan: &Plan, uploads: &mut Uploads) -> Result<Self> {
         let mismatch = |given: &str, remedy: &str| {
             let UniformSlot { name, type_name, .. } = slot;
-            let message = format!("the uniform `{name}` has the type {type_name}, but is given {given}; {remedy}");
+            let brackets = if matches!(slot.kind, UniformKind::Numbers { array: true, .. }) { "[]" } else { "" };
+            let message =
+                format!("the uniform `{name}` has the type {type_name}{brackets}, but is given {given}; {remedy}");
             Err(error_at(uniform.origin.as_ref(), message))
         };
         match (slot.kind, &uniform.source) {
@@ -133,6 +141,22 @@ impl<'plan> Feed<'plan> {
             }
         }
     }
+}
+
+/// Refuses a name that misses within an array or a struct, since its value would be lost.
+fn check_reaches_a_slot(uniform: &Uniform, source: &plan::Program, slots: &[UniformSlot]) -> Result<()> {
+    let name = &*uniform.name;
+    let parts: Vec<_> =
+        slots.iter().map(|slot| &*slot.name).filter(|slot| variable_of(slot) == variable_of(name)).collect();
+    let is_within =
+        |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with(['.', '[']));
+    // A field that is spelt right may only have been dropped as unused.
+    let is_spelt_right = name.split('.').all(|field| source.vertex.mentions(field) || source.fragment.mentions(field));
+    if parts.is_empty() || is_spelt_right && !parts.iter().any(|part| is_within(part, name) || is_within(name, part)) {
+        return Ok(());
+    }
+    let rule = "an array is set whole, and a struct field by field";
+    Err(error_at(uniform.origin.as_ref(), format!("`{name}` cannot be set: {rule}; {}", suggest(name, parts))))
 }
 
 /// What `value` is, if it has the wrong number of components for `slot`.

@@ -29,7 +29,11 @@ impl Image {
     pub fn blank(context: &Rc<Context>, size: Size, format: Format, storage: Storage, samples: u32) -> Result<Self> {
         let (gl, driver) = (&context.gl, context.driver());
         let (side, most) = (driver.max_target_size, driver.max_samples);
-        ensure!(size.longest_side() <= side, "{size} is past the driver's limit of {side} a side; make it smaller");
+        let rule = "only targets of the output's own size are drawn in tiles";
+        ensure!(
+            size.longest_side() <= side,
+            "{size} is past the driver's limit of {side} a side, and {rule}; make it smaller"
+        );
         ensure!(samples <= most, "the driver takes at most {most} samples, not {samples}; use fewer, or --supersample");
         let store = match storage {
             Storage::Texture => {

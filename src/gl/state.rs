@@ -17,6 +17,9 @@ impl Context {
             gl.depth_func(compare(state.depth_test));
             gl.depth_mask(state.depth_write);
             gl.color_mask(state.color_write, state.color_write, state.color_write, state.color_write);
+            for later in (1..self.driver().max_color_attachments).filter(|_| state.first_color_only) {
+                gl.color_mask_draw_buffer(later, false, false, false, false);
+            }
             gl.front_face(if mirrored { glow::CW } else { glow::CCW });
             gl.cull_face(if state.cull == Cull::Front { glow::FRONT } else { glow::BACK });
             if let Some(blend) = state.blend {

@@ -31,7 +31,7 @@ pub(super) fn lower_bytes(bytes: &[u8], path: &Path, options: &Options) -> Resul
     if !is_solid && image.color().bytes_per_pixel() == image.color().channel_count() {
         image = image.into_rgba16().into();
     }
-    let texture = upright_texture(path.display().to_string(), &image, true);
+    let texture = upright_texture(&path.display().to_string(), &image, true);
     let format = texture.format;
 
     let mut builder = Builder::new(size);

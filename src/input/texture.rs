@@ -7,6 +7,7 @@ use bytemuck::cast_slice;
 use image::{ColorType, DynamicImage, Primitive};
 
 use crate::assets::Assets;
+use crate::color::srgb_to_linear;
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
 use crate::plan::{Format, Texture};
@@ -29,7 +30,7 @@ pub fn is_opaque(image: &DynamicImage) -> bool {
 }
 
 /// A texture that is upright where v = 0 is the bottom, as in GL. It keeps the picture's precision.
-pub fn upright_texture(label: impl Into<String>, image: &DynamicImage, premultiplied: bool) -> Texture {
+pub fn upright_texture(label: &str, image: &DynamicImage, premultiplied: bool) -> Texture {
     texture_of(label, image.flipv(), premultiplied)
 }
 
@@ -47,6 +48,23 @@ pub fn texture_of(label: impl Into<String>, image: DynamicImage, premultiplied: 
         _ => (Format::Rgba8, weighted(image.into_rgba8().into_raw(), scale, |x| (x + 0.5) as u8)),
     };
     Texture { label: label.into(), size, format, cube: false, levels: vec![bytes] }
+}
+
+/// An [`upright_texture`] that shaders sample in linear light.
+pub fn decoded_texture(label: &str, image: &DynamicImage, premultiplied: bool) -> Texture {
+    match image.color().bytes_per_pixel() / image.color().channel_count() {
+        1 if !premultiplied => Texture { format: Format::Srgb8, ..upright_texture(label, image, false) },
+        // GL decodes only eight bits, and alpha must weigh the light rather than its encoding.
+        1 | 2 => {
+            let mut light = image.to_rgba32f();
+            light
+                .pixels_mut()
+                .flat_map(|pixel| &mut pixel.0[..3])
+                .for_each(|channel| *channel = srgb_to_linear(*channel));
+            upright_texture(label, &light.into(), premultiplied)
+        }
+        _ => upright_texture(label, image, premultiplied),
+    }
 }
 
 /// RGBA channels, with colour multiplied by alpha if `by_alpha`.

@@ -105,6 +105,8 @@ pub struct State {
     pub depth_test: Compare,
     pub depth_write: bool,
     pub color_write: bool,
+    /// Leaves later colour attachments alone, which GL does not promise for a shader with one output.
+    pub first_color_only: bool,
     pub stencil: Option<Stencil>,
     pub blend: Option<Blend>,
     pub cull: Cull,
@@ -118,6 +120,7 @@ impl State {
         depth_test: Compare::Always,
         depth_write: false,
         color_write: true,
+        first_color_only: false,
         stencil: None,
         blend: None,
         cull: Cull::None,

@@ -24,6 +24,7 @@ fn bad_settings_exit_2_and_write_nothing() {
         ("--frames 2 --out one.png", "one.png"),
         ("--texture absent.png", "absent.png"),
         ("absent.toml", "absent.toml"),
+        ("a.toml b.toml", "one input"),
         ("--motion-blur 100000", "at most"),
         ("--shutter 400", "360"),
         ("--supersample 0", "from 1"),

@@ -60,7 +60,8 @@ fn every_documented_command_succeeds() {
     let mut count = 0;
     for (_, page) in pages() {
         let lines = blocks(&page, "sh").flat_map(str::lines);
-        let ours: Vec<_> = lines.filter(|line| line.starts_with("rtt-render ") || line.contains("| rtt-render ")).collect();
+        let ours: Vec<_> =
+            lines.filter(|line| line.starts_with("rtt-render ") || line.contains("| rtt-render ")).collect();
         let Some(sandbox) = (!ours.is_empty()).then(readers_folder) else { continue };
         for line in ours {
             // Long runs are drawn small, to keep the test quick.

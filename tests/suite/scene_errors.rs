@@ -55,6 +55,9 @@ fn faults_in_the_file_name_their_line_and_remedy() {
         ("[[passes]]\nshader = 'a.frag'\nuniforms.tint = 1", &["s.toml:3", "`tint`", "vec3", "1 number"]),
         ("[[passes]]\nshader = 'a.frag'\nuniforms.tnit = 1", &["s.toml:3", "no uniform `tnit`", "`tint`"]),
         ("[[passes]]\nshader = 'a.frag'\nuniforms.tint = 'eyes'", &["s.toml:3", "undefined name", "`eye`"]),
+        ("[[passes]]\nclear = [51, 102, 153]", &["s.toml:2", "255"]),
+        ("[[passes]]\nonce = true\n[[passes]]", &["s.toml:3", "clear = false"]),
+        ("targets.'a.b' = {}\n[[passes]]", &["s.toml:1", "dot"]),
         ("size = [0, 4]\n[[passes]]", &["s.toml:1", "empty"]),
         ("version = 2", &["s.toml:1", "upgrade"]),
         ("size = 4", &["no pass draws the output"]),
@@ -78,6 +81,16 @@ fn faults_in_shaders_name_the_users_file_and_line() {
     ];
     for (shader, phrases) in cases {
         assert_refused("[[passes]]\nshader = 'a.frag'", shader, phrases);
+    }
+}
+
+#[test]
+fn a_name_that_misses_inside_an_array_or_a_struct_is_refused() {
+    let shader =
+        "struct L { vec4 hue; }; uniform L lamp; uniform float w[2]; void main() { gl_FragColor = lamp.hue * w[1]; }";
+    for (name, nearest) in [("w[1]", "`w`"), ("lamp", "`lamp.hue`"), ("lamp.hew", "`lamp.hue`")] {
+        let scene = format!("[[passes]]\nshader = 'a.frag'\nuniforms.'{name}' = 1");
+        assert_refused(&scene, shader, &["s.toml:3", "cannot be set", nearest]);
     }
 }
 

@@ -50,6 +50,43 @@ fn tracks_follow_rates_keys_and_easing() {
 }
 
 #[test]
+fn looping_steps_land_on_their_frames() {
+    let sandbox = Sandbox::new();
+    let keys = "[{ time = 0, value = '#000' }, { time = 0.1, value = '#fff' }, { time = 0.2, value = '#000' }]";
+    sandbox
+        .write("s.toml", format!("size = 1\npasses = [{{ color = {{ keys = {keys}, ease = 'step', loop = true }} }}]"));
+    let pixels = sandbox.run("s.toml --fps 10 --frames 40 --format rgba --out -").stdout;
+    assert_eq!(pixels, [BLACK, [255; 4]].repeat(20).concat());
+}
+
+#[test]
+fn the_files_precision_does_not_change_what_is_drawn() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("s.toml", "size = 1\npasses = [{ color = [4, 4, 4] }, { color = [0.5, 0.5, 0.5], blend = 'multiply' }]");
+    sandbox.run("s.toml --out a.exr");
+    let light = image::open(sandbox.path("a.exr")).unwrap().into_rgba32f().get_pixel(0, 0)[0];
+    assert!((light - 0.214).abs() < 0.001, "{light}");
+}
+
+#[test]
+fn a_shader_with_one_output_leaves_other_attachments_alone() {
+    let scene = "targets.g.color = ['rgba8', 'rgba8']
+        passes = [{ target = 'g', clear = [0, 0, 1], color = [1, 0, 0] }, { texture = 'g.color1' }]";
+    assert_eq!(render(scene, &[], "").get_pixel(8, 8).0, BLUE);
+}
+
+#[test]
+fn camera_flags_move_the_outputs_camera() {
+    let scene = |camera: &str| {
+        format!("passes = [{{ camera = {{ {camera} }}, draws = [{{ mesh = 'cube', light = [1, 2, 3] }}] }}]")
+    };
+    let flagged = render(&scene("eye = [0, 0, 7]"), &[], "--eye=-3,2,4 --target 0,1,0 --fov 60");
+    assert_eq!(flagged, render(&scene("eye = [-3, 2, 4], target = [0, 1, 0], fov = 60"), &[], ""));
+    assert_mentions(&Sandbox::new().run("--size 4 --turntable").stderr, &["warning", "not a model"]);
+}
+
+#[test]
 fn uniforms_take_each_type_and_set_overrides_them() {
     let declarations = "uniform vec3 tint; uniform int count; uniform bool on; uniform float pair[2]; \
         struct L { vec2 at; }; uniform L lamp; uniform float kept = 0.5;";
@@ -287,7 +324,15 @@ fn feedback_counts_frames_however_they_are_reached() {
 fn transparency_is_straight_with_no_dark_fringe() {
     assert_pixel(&render("passes = [{ clear = [0.2, 0.4, 0.8, 0.6] }]", &[], ""), MIDDLE, [51, 102, 204, 153]);
 
+    let through_a_target =
+        "targets.t = {}\npasses = [{ target = 't', clear = [0.2, 0.4, 0.8, 0.6] }, { texture = 't' }]";
+    assert_pixel(&render(through_a_target, &[], ""), MIDDLE, [51, 102, 204, 153]);
+
     let sandbox = Sandbox::new();
+    RgbaImage::from_pixel(1, 1, Rgba([255, 128, 0, 128])).save(sandbox.path("veil.png")).unwrap();
+    let linear = "output.color = 'rgba16f'\ntextures.veil = { file = 'veil.png', srgb = true }";
+    sandbox.write("linear.toml", format!("size = 1\n{linear}\npasses = [{{ texture = 'veil' }}]"));
+    assert_pixel(&sandbox.snapshot("linear.toml"), (0, 0), [255, 128, 0, 128]);
     let dot = RgbaImage::from_fn(3, 3, |x, y| Rgba(if (x, y) == (1, 1) { [255, 255, 255, 255] } else { [0; 4] }));
     dot.save(sandbox.path("dot.png")).unwrap();
     sandbox.write("s.toml", "size = 30\ntextures.dot.file = 'dot.png'\npasses = [{ texture = 'dot' }]");

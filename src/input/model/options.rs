@@ -48,6 +48,13 @@ pub struct Framing {
 }
 
 impl ModelOptions {
+    /// Whether any option is set that a scene file has no use for.
+    pub fn needs_a_model(&self) -> bool {
+        let Framing { up, view, azimuth, elevation, orthographic, camera, turntable, .. } = &self.framing;
+        let placed = [up.is_some(), view.is_some(), azimuth.is_some(), elevation.is_some(), camera.is_some()];
+        placed.contains(&true) || *orthographic || turntable.is_some() || self.ground_shadow
+    }
+
     pub(in crate::input) fn validate(&self) -> Result<()> {
         let Framing { eye, target, up, fov, azimuth, elevation, turntable, .. } = self.framing;
         ensure!([eye, target, up].iter().flatten().all(|point| point.is_finite()), "coordinates must be finite");

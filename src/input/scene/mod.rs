@@ -32,8 +32,8 @@ use crate::assets::{Assets, decode_text};
 use crate::diagnostic::{Place, SourceFile, TomlDocument};
 use crate::effect::{Depth, Effects, Picture};
 use crate::format::picture::{self, Content};
-use crate::frame::Size;
-use crate::plan::{AttachmentId, Builder, Phase, ProgramId};
+use crate::frame::{Precision, Size};
+use crate::plan::{AttachmentId, Builder, Format, Phase, ProgramId};
 
 const VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -93,8 +93,10 @@ pub(super) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> 
 
     let effects = options.effects.clone().or(own_effects(&scene, root.key("effects"))?);
     let mut builder = Builder::new(options.size.map_or_else(|| own_size(&scene, root.key("size")), Ok)?);
-    let defaults = OutputDefaults { format: options.precision.into(), scale: effects.scale() };
-    let camera = |(name, spec): (&'_ String, _)| lower_camera(spec, root.key("cameras").key(name));
+    // Never a float, which would stop blending and feedback from clamping, and so change what is drawn.
+    let format = if options.precision == Precision::Eight { Format::Rgba8 } else { Format::Rgba16 };
+    let defaults = OutputDefaults { format, scale: effects.scale() };
+    let camera = |(name, spec): (&'_ String, _)| lower_camera(spec, None, root.key("cameras").key(name));
     let cameras = scene.cameras.iter().map(|entry| Ok((entry.0.as_str(), camera(entry)?))).collect::<Result<_>>()?;
     let mut lowering = Lowering {
         scene: &scene,
@@ -161,12 +163,6 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Whether an attachment holds linear light. A format that we chose never changes what its numbers mean.
-    fn is_linear(&self, id: AttachmentId) -> bool {
-        let is_ours = self.scene.output.color.is_none() && self.targets[OUTPUT].target.color[0] == id;
-        !is_ours && self.builder.attachment(id).format.is_linear()
-    }
-
     fn picture(&mut self) -> Result<Picture> {
         let output = &self.targets[OUTPUT].target;
         let color = output.color[0];
@@ -178,6 +174,11 @@ impl Lowering<'_> {
             camera,
             subject_distance,
         });
-        Ok(Picture { color, linear: self.is_linear(color), opaque: self.opaque.contains(&color), depth })
+        Ok(Picture {
+            color,
+            linear: self.builder.attachment(color).format.is_linear(),
+            opaque: self.opaque.contains(&color),
+            depth,
+        })
     }
 }

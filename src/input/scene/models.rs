@@ -46,7 +46,7 @@ impl<'a> Lowering<'a> {
         if let Some(&color) = pass.target.color.first().filter(|_| !layers.0.iter().any(|(style, _)| style.has_look()))
         {
             let camera = pass.camera.clone().ok_or_else(|| at.error("a model's materials need a camera; add one"))?;
-            let linear = self.is_linear(color);
+            let linear = self.builder.attachment(color).format.is_linear();
             let draws =
                 at.blame(loaded.draws(&mut self.builder, camera, transform, linear, self.options, self.assets))?;
             let restyle = |draw: Draw| {

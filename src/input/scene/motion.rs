@@ -6,6 +6,7 @@ use glam::{DMat4, DVec3};
 use super::syntax::{CameraSpec, Step};
 use super::track::Track;
 use crate::diagnostic::Place;
+use crate::input::model::Framing;
 use crate::world::{Animated, Camera, Lens};
 
 /// The product of the steps, in the order written.
@@ -35,18 +36,34 @@ pub struct SceneCamera {
     pub subject_distance: Animated<f64>,
 }
 
-pub fn lower_camera(spec: &CameraSpec, at: Place) -> Result<SceneCamera> {
+impl SceneCamera {
+    /// The same camera, as if its picture went on to `times` its height.
+    pub fn widened(self, times: f64) -> Self {
+        let widen = move |Camera { view, mut lens }| {
+            if let Lens::Perspective { fov, .. } = &mut lens {
+                *fov = 2.0 * ((*fov / 2.0).to_radians().tan() * times).atan().to_degrees();
+            }
+            Camera { view, lens }
+        };
+        Self { camera: self.camera.map(widen), ..self }
+    }
+}
+
+pub fn lower_camera(spec: &CameraSpec, overrides: Option<&Framing>, at: Place) -> Result<SceneCamera> {
+    let &Framing { eye, target, fov, .. } = overrides.unwrap_or(&Framing::default());
     let scalar = |track: &Option<Track>, key, default: f64| {
         track.as_ref().map_or(Ok(default.into()), |track| track.scalar(at.key(key)))
     };
     let vector = |track: &Option<Track>, key, default: DVec3| {
         track.as_ref().map_or(Ok(default.into()), |track| track.vector(at.key(key)))
     };
-    let sight = spec.eye.vector(at.key("eye"))?.zip(vector(&spec.target, "target", DVec3::ZERO)?);
+    let eye = eye.map_or(spec.eye.vector(at.key("eye"))?, Animated::from);
+    let sight = eye.zip(target.map_or(vector(&spec.target, "target", DVec3::ZERO)?, Animated::from));
     let up = vector(&spec.up, "up", DVec3::Y)?;
     let range = scalar(&spec.near, "near", 0.1)?.zip(scalar(&spec.far, "far", 100.0)?);
     let is_orthographic = spec.orthographic.is_some();
     let opening = scalar(if is_orthographic { &spec.orthographic } else { &spec.fov }, "fov", 30.0)?;
+    let opening = fov.filter(|_| !is_orthographic).map_or(opening, Animated::from);
 
     let ((eye, target), (near, far), start) = (sight.at(0.0), range.at(0.0), opening.at(0.0));
     at.require(!is_orthographic || spec.fov.is_none(), "give either `fov` or `orthographic`, not both")?;

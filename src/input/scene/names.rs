@@ -12,8 +12,8 @@ use super::Lowering;
 use super::syntax::TextureSpec;
 use crate::color;
 use crate::diagnostic::{Place, suggest};
-use crate::input::texture::upright_texture;
-use crate::plan::{Binding, Builtin, Filter, Format, Image, Sampler, Source, TextureId, Value};
+use crate::input::texture::{decoded_texture, upright_texture};
+use crate::plan::{Binding, Builtin, Filter, Image, Sampler, Source, TextureId, Value};
 
 /// A picture file, uploaded only in the forms that draws ask for.
 pub struct SceneTexture<'a> {
@@ -33,7 +33,7 @@ impl Lowering<'_> {
     /// What a uniform's text stands for.
     pub(super) fn source_named(&mut self, name: &str, at: Place) -> Result<Source> {
         let (head, property) = name.split_once('.').unwrap_or((name, ""));
-        if self.textures.contains_key(head) || self.targets.contains_key(head) {
+        if self.textures.contains_key(name) || self.targets.contains_key(head) {
             return Ok(self.picture_named(name, false, at)?.0.into());
         }
         if let Some(camera) = self.cameras.get(head).map(|named| named.camera.clone()) {
@@ -62,11 +62,8 @@ impl Lowering<'_> {
         if let Some(SceneTexture { spec, image, opaque, uploaded }) = self.textures.get_mut(name) {
             let premultiplied = premultiplied && !*opaque;
             let id = *uploaded.entry(premultiplied).or_insert_with(|| {
-                let is_encoded =
-                    spec.srgb && !matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_));
-                let narrowed = is_encoded.then(|| DynamicImage::from(image.to_rgba8()));
-                let mut texture = upright_texture(&spec.file, narrowed.as_ref().unwrap_or(image), premultiplied);
-                texture.format = if is_encoded { Format::Srgb8 } else { texture.format };
+                let make = if spec.srgb { decoded_texture } else { upright_texture };
+                let texture = make(&spec.file, image, premultiplied);
                 self.builder.add_texture(texture)
             });
             let mipmaps = spec.mipmaps.then_some(Filter::Linear);

@@ -9,6 +9,7 @@ use super::either::{Either, OrFlag};
 use super::motion::{SceneCamera, lower_camera, lower_transform};
 use super::syntax::PassSpec;
 use super::targets::OUTPUT;
+use super::track::Numbers;
 use crate::color::srgb_to_linear;
 use crate::diagnostic::{Place, suggest};
 use crate::frame::Size;
@@ -32,15 +33,15 @@ impl<'a> Lowering<'a> {
             origin: Some(at.key("target").location()),
             ..Pass::new(format!("pass {number}"), target)
         };
-        self.choose_loads(&mut pass, spec, name == OUTPUT, at)?;
-        if let Some(camera) =
-            self.camera(spec, pass.viewport.map_or(size, |viewport| viewport.size), at.key("camera"))?
-        {
-            pass.camera = Some(camera.camera.clone());
-            self.output_camera = (name == OUTPUT).then_some(camera).or(self.output_camera.take());
-        }
+        self.choose_loads(&mut pass, spec, name, at)?;
+        let viewport = pass.viewport.map_or(size, |viewport| viewport.size);
+        let camera = self.camera(spec, name == OUTPUT, viewport, at.key("camera"))?;
+        pass.camera = camera.as_ref().map(|camera| camera.camera.clone());
         let mut opacities = Vec::new();
-        for (draw, opacity) in self.draws(spec, &pass, at)? {
+        for (mut draw, opacity) in self.draws(spec, &pass, at)? {
+            let fragment = &self.builder.program(draw.program).fragment;
+            let has_one_output = fragment.users_names().is_empty() || fragment.mentions("gl_FragColor");
+            draw.state.first_color_only = has_one_output && pass.target.color.len() > 1;
             pass.draws.push(draw);
             opacities.push(opacity);
         }
@@ -49,6 +50,10 @@ impl<'a> Lowering<'a> {
                 return Err(self.unknown_uniform(&pass.draws, name, at.key("uniforms").key(name)));
             }
         }
+        let writes_depth = pass.draws.iter().any(|draw| draw.state.depth_write);
+        if let Some(camera) = camera.filter(|_| name == OUTPUT && (writes_depth || self.output_camera.is_none())) {
+            self.output_camera = Some(camera.widened(f64::from(size.height) / f64::from(viewport.height.max(1))));
+        }
         self.track_opacity(&pass, opacities.iter().all(|&opacity| opacity == Opacity::Kept));
         self.warn_of_unset_uniforms(&pass);
         self.builder.add_pass(pass);
@@ -56,23 +61,28 @@ impl<'a> Lowering<'a> {
     }
 
     /// By default a target is cleared by its first pass and kept by later ones.
-    fn choose_loads(&mut self, pass: &mut Pass, spec: &PassSpec, is_output: bool, at: Place) -> Result<()> {
+    fn choose_loads(&mut self, pass: &mut Pass, spec: &PassSpec, name: &str, at: Place) -> Result<()> {
         let Target { color, depth } = pass.target.clone();
         let is_fresh = |id: &AttachmentId| !self.drawn.contains(&(pass.phase, *id));
         let (fresh_color, fresh_depth) = (color.iter().any(is_fresh), depth.as_ref().is_some_and(is_fresh));
         let is_first = fresh_color && !matches!(spec.clear, Some(Either::Other(false)));
+        let is_baked = !spec.once && color.iter().any(|&id| self.drawn.contains(&(Phase::Once, id)));
+        let is_covering = spec.draws.is_empty() && spec.style().has_look();
+        let remedy = "say `clear = false` to go on from that, or `clear = true`";
+        at.require(
+            !(is_baked && fresh_color) || is_covering || spec.clear.is_some(),
+            format!("a pass drew this target once; {remedy}"),
+        )?;
         pass.color = match &spec.clear {
             Some(Either::Usual(numbers)) => {
-                let color = numbers.color(at.key("clear"))?.as_vec4();
-                // Other targets may hold data, so only the output's alpha is known to mean opacity.
-                Load::Clear(if is_output { (color.truncate() * color.w).extend(color.w) } else { color })
+                Load::Clear(self.clear_color(numbers, name, &pass.target, at.key("clear"))?)
             }
             Some(Either::Other(true)) => Load::Clear(Vec4::ZERO),
             None if fresh_color => Load::Clear(Vec4::ZERO),
             _ => Load::Keep,
         };
-        if let Some(background) = self.options.background.filter(|_| is_output && is_first) {
-            let is_linear = self.is_linear(color[0]);
+        if let Some(background) = self.options.background.filter(|_| name == OUTPUT && is_first) {
+            let is_linear = self.builder.attachment(color[0]).format.is_linear();
             let in_target = |channel| if is_linear { srgb_to_linear(channel) } else { channel };
             pass.color =
                 Load::Clear(Background::color(background).map_or(Vec4::ZERO, |rgb| rgb.map(in_target).extend(1.0)));
@@ -90,17 +100,37 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn camera(&mut self, spec: &'a PassSpec, viewport: Size, at: Place) -> Result<Option<SceneCamera>> {
-        match &spec.camera {
-            None => Ok(None),
-            Some(Either::Usual(camera)) => lower_camera(camera, at).map(Some),
+    fn clear_color(&self, numbers: &Numbers, name: &str, target: &Target, at: Place) -> Result<Vec4> {
+        let color = numbers.color(at)?.as_vec4();
+        let is_bounded = target.color.iter().all(|&id| !self.builder.attachment(id).format.is_linear());
+        at.require(
+            !is_bounded || color.max_element() <= 1.0,
+            "this target holds 0 to 1; divide by 255, or write \"#336699\"",
+        )?;
+        // Other targets may hold data, whose alpha is no opacity.
+        let is_picture = name == OUTPUT || self.scene.passes.iter().any(|pass| pass.shows_plainly(name));
+        Ok(if is_picture { (color.truncate() * color.w).extend(color.w) } else { color })
+    }
+
+    /// The options' eye, target and field of view replace those of the output's cameras.
+    fn camera(
+        &mut self,
+        spec: &'a PassSpec,
+        is_output: bool,
+        viewport: Size,
+        at: Place,
+    ) -> Result<Option<SceneCamera>> {
+        let (camera, at) = match &spec.camera {
+            None => return Ok(None),
+            Some(Either::Usual(camera)) => (camera, at),
             Some(Either::Other(name)) => {
                 self.camera_aspects.entry(name).or_insert(viewport.aspect());
                 let undefined =
                     || format!("undefined camera `{name}`; {}", suggest(name, self.cameras.keys().copied()));
-                self.cameras.get(name.as_str()).cloned().map(Some).ok_or_else(|| at.error(undefined()))
+                (self.scene.cameras.get(name).ok_or_else(|| at.error(undefined()))?, self.root.key("cameras").key(name))
             }
-        }
+        };
+        lower_camera(camera, is_output.then_some(&self.options.model.framing), at).map(Some)
     }
 
     fn draws(&mut self, spec: &'a PassSpec, pass: &Pass, at: Place<'a>) -> Result<Vec<(Draw, Opacity)>> {

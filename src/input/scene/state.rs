@@ -73,6 +73,7 @@ pub fn restyled(state: State, style: &Style, premultiplied: bool) -> State {
         }),
         blend: style.blend.map_or(state.blend, |blend| lower_blend(blend, premultiplied)),
         cull: style.cull.unwrap_or(state.cull),
+        ..state
     }
 }
 

@@ -260,3 +260,12 @@ with_style! {
         pub instances: Option<u32>,
     }
 }
+
+impl PassSpec {
+    /// Whether it draws this target with the built-in shader, which takes its alpha for opacity.
+    pub fn shows_plainly(&self, target: &str) -> bool {
+        let textures = self.draws.iter().filter(|draw| draw.shader.is_none()).map(|draw| &draw.texture);
+        let is_target = |texture: &String| texture.split('.').next() == Some(target);
+        self.shader.is_none() && textures.chain([&self.texture]).flatten().any(is_target)
+    }
+}

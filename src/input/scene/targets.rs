@@ -1,6 +1,6 @@
 //! A scene's targets, and the output.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::Result;
 
@@ -40,11 +40,14 @@ pub fn lower_targets<'a>(
     root.key("targets").key(OUTPUT).require(!is_taken, "`output` is taken; write [output], or choose another name")?;
 
     let named = scene.targets.iter().map(|(name, spec)| (name.as_str(), spec, root.key("targets").key(name)));
-    let mut specs: Vec<_> = named.chain([(OUTPUT, output, at_output)]).collect();
-    // Those that borrow an attachment come after those that own theirs.
-    specs.sort_by_key(|(_, spec, _)| spec.colors().iter().chain(spec.depth_spec()).any(|spec| lender(spec).is_some()));
+    let mut specs: VecDeque<_> = named.chain([(OUTPUT, output, at_output)]).collect();
     let mut targets = BTreeMap::new();
-    for (name, spec, at) in specs {
+    loop {
+        // A target that borrows an attachment waits for its lender.
+        let is_ready = |spec: &TargetSpec| spec.lenders().all(|name| targets.contains_key(name));
+        let next = specs.iter().position(|(_, spec, _)| is_ready(spec)).unwrap_or(0);
+        let Some((name, spec, at)) = specs.swap_remove_front(next) else { break };
+        at.require(!name.contains('.'), "a target's name cannot hold a dot, which picks an attachment; rename it")?;
         let extent = spec.extent(builder.size(), defaults.scale, at.key("size"))?;
         let samples = spec.samples.unwrap_or(1).max(1);
         at.key("samples").require(samples <= 64, "drivers take at most 64 samples; 4 is usual")?;
@@ -80,6 +83,10 @@ impl TargetSpec {
 
     fn depth_spec(&self) -> Option<&AttachmentSpec> {
         if let Some(Either::Usual(spec)) = &self.depth { Some(spec) } else { None }
+    }
+
+    fn lenders(&self) -> impl Iterator<Item = &str> {
+        self.colors().iter().chain(self.depth_spec()).filter_map(lender)
     }
 
     fn extent(&self, output: Size, scale: u32, at: Place) -> Result<Extent> {

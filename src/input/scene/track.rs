@@ -169,12 +169,14 @@ impl Motion {
         let (first, last) = (keys[0].0, keys[keys.len() - 1].0);
         let repeats = self.repeats && last > first;
         Ok(Animated::timed(move |time| {
-            let time = if repeats { first + (time - first).rem_euclid(last - first) } else { time };
-            let next = keys.partition_point(|key| key.0 <= time);
+            // An instant that rounding has left just short of a key, or of the loop's end, has reached it.
+            const NUDGE: f64 = 1e-9;
+            let time = if repeats { first + (time + NUDGE - first).rem_euclid(last - first) - NUDGE } else { time };
+            let next = keys.partition_point(|key| key.0 <= time + NUDGE);
             let (Some(from), Some(to)) = (keys[..next].last(), keys.get(next)) else {
                 return keys[next.saturating_sub(1)].1.clone();
             };
-            let share = to.2.apply((time - from.0) / (to.0 - from.0));
+            let share = to.2.apply(((time - from.0) / (to.0 - from.0)).max(0.0));
             from.1.iter().zip(&to.1).map(|(from, to)| from + (to - from) * share).collect()
         }))
     }
