@@ -61,6 +61,11 @@ impl Context {
         Ok(Entered { _saved: Some(saved) })
     }
 
+    /// Waits until everything that was issued is drawn.
+    pub fn wait(&self) {
+        unsafe { self.gl.finish() };
+    }
+
     /// Fails if any GL call has since the last check.
     pub fn check(&self, doing: &str) -> Result<()> {
         match unsafe { self.gl.get_error() } {

@@ -11,6 +11,9 @@ use super::object::Owned;
 use crate::plan::Attribute;
 use crate::world::{Mesh, Topology};
 
+/// The CPU's driver keeps every triangle until it draws them, so large meshes go to it this many corners at a time.
+const BATCH: i32 = 120_000;
+
 /// A mesh that the driver holds.
 pub struct MeshBuffers {
     attributes: Vec<(Attribute, Owned<glow::Buffer>)>,
@@ -107,9 +110,18 @@ impl VertexArray {
             for &(location, value) in &self.constants {
                 gl.vertex_attrib_4_f32(location, value, value, value, value);
             }
-            match mesh.indices {
-                Some(_) => gl.draw_elements_instanced(mesh.mode, mesh.corners, glow::UNSIGNED_INT, 0, instances),
-                None => gl.draw_arrays_instanced(mesh.mode, 0, mesh.corners, instances),
+            let context = &self.object.context;
+            let is_batched = mesh.corners > BATCH && instances == 1 && context.driver().is_software();
+            let batch = if is_batched { BATCH } else { mesh.corners.max(1) };
+            for first in (0..mesh.corners).step_by(batch as usize) {
+                let count = batch.min(mesh.corners - first);
+                match mesh.indices {
+                    Some(_) => gl.draw_elements_instanced(mesh.mode, count, glow::UNSIGNED_INT, 4 * first, instances),
+                    None => gl.draw_arrays_instanced(mesh.mode, first, count, instances),
+                }
+                if is_batched {
+                    context.wait();
+                }
             }
         }
     }
