@@ -2,12 +2,23 @@
 uniform vec3 u_backdrop;
 out vec4 pixel;
 
-void main() {
-    vec4 light = picture_light();
-    pixel = vec4(unpremultiplied(light), light.a);
+// Each sample is tone-mapped before they are averaged, or a highlight would leave its edge jagged.
+vec4 toned_light() {
 #ifdef TONEMAP
-    pixel.rgb = TONEMAP(max(pixel.rgb, 0.0));
+    vec4 sum = vec4(0.0);
+    for (int index = 0; index < SCALE * SCALE; index++) {
+        vec4 light = sample_light(ivec2(gl_FragCoord.xy) * SCALE + ivec2(index % SCALE, index / SCALE));
+        sum += vec4(TONEMAP(max(unpremultiplied(light), 0.0)), 1.0) * light.a;
+    }
+    return sum / float(SCALE * SCALE);
+#else
+    return picture_light();
 #endif
+}
+
+void main() {
+    vec4 light = toned_light();
+    pixel = vec4(unpremultiplied(light), light.a);
 #ifndef LINEAR_OUTPUT
     pixel.rgb = clamp(pixel.rgb, 0.0, 1.0);
 #endif

@@ -1,11 +1,10 @@
 // The environment itself, from an equirectangular picture, wherever no surface was stored.
-uniform sampler2D u_depth, u_panorama;
+uniform sampler2D u_panorama;
 uniform mat3 u_view_to_environment;
 uniform float u_exposure;
 out vec4 light;
 
 void main() {
-    if (texelFetch(u_depth, ivec2(gl_FragCoord.xy), 0).r < 1.0) discard;
     vec3 position = view_position(whole_pixel() / u_resolution, 0.5);
     // Parallel rays would all show one point of it.
     if (u_projection[3].w > 0.5) position = vec3(position.xy / view_height(position), -2.0);

@@ -8,7 +8,7 @@ void main() {
     vec2 place = (u_view_to_ground * vec4(v_position, 1.0)).xy;
     float sum = 0.0;
     for (int tap = 0; tap < 9; tap++) {
-        vec2 offset = vec2(tap % 3 - 1, tap / 3 - 1) * 1.5 / vec2(textureSize(u_shade, 0));
+        vec2 offset = vec2(tap % 3 - 1, tap / 3 - 1) / vec2(textureSize(u_shade, 0));
         sum += textureLod(u_shade, place * 0.5 + 0.5 + offset, 0.0).r;
     }
     vec2 margin = 0.5 - abs(whole_pixel() / u_resolution - 0.5);

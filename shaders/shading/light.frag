@@ -1,19 +1,12 @@
 // Lights each sample that `store.frag` wrote. SCALE: samples along each side of a pixel.
-uniform sampler2D u_depth, u_openness;
+uniform sampler2D u_openness;
 uniform sampler2D u_stored[STORED];
 out vec4 light;
 
 #define LOAD(attachment) texelFetch(u_stored[attachment], ivec2(gl_FragCoord.xy), 0)
 
-Surface stored_surface() {
-    Surface s = plain_surface();
-    vec4 texel = LOAD(0);
-    s.base = texel.rgb * texel.rgb;
-    s.metallic = texel.a;
-    texel = LOAD(1);
-    s.normal = unfolded(texel.xy);
-    s.roughness = texel.z;
-    s.occlusion = texel.w;
+Surface stored_surface(vec4 texel) {
+    Surface s = unpack_core(texel);
 #ifdef SPECULAR
     texel = LOAD(SPECULAR);
     s.f0 = texel.rgb * texel.rgb;
@@ -50,10 +43,8 @@ Surface stored_surface() {
 }
 
 void main() {
-    float depth = texelFetch(u_depth, ivec2(gl_FragCoord.xy), 0).r;
-    if (depth == 1.0) discard;
-    vec2 openness = texelFetch(u_openness, ivec2(gl_FragCoord.xy / float(SCALE)), 0).xy;
-    vec3 transmitted;
-    vec3 position = view_position(whole_pixel() / u_resolution, depth);
-    light = vec4(shade(stored_surface(), position, openness, transmitted), 1.0);
+    vec4 core = LOAD(0);
+    vec2 openness = texelFetch(u_openness, ivec2(gl_FragCoord.xy) / SCALE, 0).xy;
+    vec3 transmitted, position = view_position(whole_pixel() / u_resolution, core.w);
+    light = vec4(shade(stored_surface(core), position, openness, transmitted), 1.0);
 }

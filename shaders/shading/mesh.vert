@@ -5,6 +5,8 @@ uniform vec2 u_resolution;
 // The least width of a line or a point, in samples.
 uniform int u_stroke;
 in vec3 a_position;
+// Peeling compares the depths that different programs give.
+invariant gl_Position;
 out vec3 v_position;
 
 #ifdef NORMALS

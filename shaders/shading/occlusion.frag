@@ -1,7 +1,7 @@
 // Ambient occlusion by visibility bitmasks (Therrien, Levesque and Gilet 2023), once for each pixel.
 // Each slice of the hemisphere is 32 sectors, and each surface found along it closes the sectors that it covers.
 // Neighbouring pixels try other slices, and `smooth.frag` joins each 3x3 block.
-uniform sampler2D u_depth, u_shape;
+uniform sampler2D u_depth, u_core;
 // The depth of the whole picture, which in a tile is more than `u_depth` holds.
 uniform sampler2D u_occluders;
 // The environment's brightness in a direction d, blurred, is dot(vec4(d, 1), u_glow * vec4(d, 1)).
@@ -40,17 +40,15 @@ vec4 closed_quarters(uint bits) {
 
 void main() {
     ivec2 texel = ivec2(gl_FragCoord.xy) * SCALE;
-    // The pixel stands for whichever of two opposite samples is nearer.
+    // The same sample as in `cover.frag`.
     float depth = texelFetch(u_depth, texel, 0).r, other = texelFetch(u_depth, texel + SCALE - 1, 0).r;
-    if (min(depth, other) == 1.0) discard;
     texel += other < depth ? SCALE - 1 : 0;
     vec2 place = ((vec2(texel) + 0.5) / float(SCALE) + rtt_tile_origin) / u_resolution;
     vec3 position = view_position(place, min(depth, other)), v = towards_eye(position);
     vec3 n = unit(cross(surface_step(texel, ivec2(1, 0), position), surface_step(texel, ivec2(0, 1), position)));
     n = unit(n + v * max(0.05 - dot(n, v), 0.0));
-    vec4 shape = texelFetch(u_shape, texel, 0);
-    vec3 shading_normal = unfolded(shape.xy);
-    vec3 mirror = unit(mix(reflect(-v, shading_normal), shading_normal, shape.z * shape.z));
+    Surface s = unpack_core(texelFetch(u_core, texel, 0));
+    vec3 mirror = unit(mix(reflect(-v, s.normal), s.normal, s.roughness * s.roughness));
 
     // The model's radius is 1. Close up, the picture's size sets the scale.
     float height = view_height(position), size = min(1.0, 0.6 * height * sqrt(u_resolution.x / u_resolution.y));
@@ -90,7 +88,7 @@ void main() {
             vec4 direction = vec4(along * SINES[quarter] + up * COSINES[quarter], 1.0);
             float solid_angle = abs(dot(direction.xyz, across)) + 0.05;
             float glow = max(dot(direction, u_glow * direction), 0.05);
-            float lobe = 1.0 / (1.05 + shape.z - dot(direction.xyz, mirror));
+            float lobe = 1.0 / (1.05 + s.roughness - dot(direction.xyz, mirror));
             vec2 weights = solid_angle * vec2(COSINES[quarter] * in_slice * glow, lobe * lobe * lobe);
             open += weights * quarters[quarter];
             total += weights;

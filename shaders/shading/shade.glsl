@@ -70,7 +70,7 @@ vec3 base_reflection(Surface s, vec3 v, vec4 table) {
 #ifdef LIGHTS
 uniform mat4 u_view;
 uniform int u_light_count;
-// Three for each light: its position (w = 0 for a direction) ; its axis and range; its colour. And a spot's cone.
+// Three for each light: its position (w = 0 for a direction), its axis and inverse range, and its colour.
 uniform vec4 u_lights[3 * LIGHTS];
 uniform vec2 u_cones[LIGHTS];
 

@@ -1,6 +1,7 @@
 // Averages `occlusion.frag` over each 3x3 block, leaving out other surfaces. Zero marks a pixel with none.
 uniform sampler2D u_noisy;
-uniform vec2 u_resolution;
+// Above 1, it deepens the shade.
+uniform float u_contrast;
 out vec4 openness;
 
 // In heights of the picture. It wraps around every four.
@@ -11,7 +12,6 @@ float distance_of(vec4 texel) {
 void main() {
     ivec2 here = ivec2(gl_FragCoord.xy), last = textureSize(u_noisy, 0) - 1;
     vec4 middle = texelFetch(u_noisy, here, 0);
-    if (middle.z == 0.0) discard;
     float tolerance = 0.02 + 6.0 / u_resolution.y;
     vec3 sum = vec3(0.0);
     for (int tap = 0; tap < 9; tap++) {
@@ -19,5 +19,5 @@ void main() {
         float gap = abs(distance_of(texel) - distance_of(middle));
         sum += vec3(texel.xy, 1.0) * (texel.z > 0.0 && min(gap, 4.0 - gap) < tolerance ? 1.0 : 0.0);
     }
-    openness = vec4(sum.xy / sum.z, 0.0, 0.0);
+    openness = vec4(pow(max(sum.xy / max(sum.z, 1.0), 1e-4), vec2(u_contrast)), 0.0, 0.0);
 }

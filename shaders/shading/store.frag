@@ -1,6 +1,5 @@
 // Stores an opaque surface for `light.frag`. Each feature's macro is the number of its attachment.
-layout(location = 0) out vec4 stored_color;
-layout(location = 1) out vec4 stored_shape;
+layout(location = 0) out vec4 stored_core;
 #ifdef SPECULAR
 layout(location = SPECULAR) out vec4 stored_specular;
 #endif
@@ -25,9 +24,7 @@ void main() {
 #ifdef CUTOUT
     if (s.alpha <= 0.0) discard;
 #endif
-    // Square roots keep dark colours apart in eight bits.
-    stored_color = vec4(sqrt(s.base), s.metallic);
-    stored_shape = vec4(folded(s.normal), s.roughness, s.occlusion);
+    stored_core = pack_core(s, gl_FragCoord.z);
 #ifdef SPECULAR
     stored_specular = vec4(sqrt(s.f0), s.specular);
 #endif

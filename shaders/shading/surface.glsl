@@ -53,3 +53,25 @@ vec3 unfolded(vec2 square) {
     float z = 1.0 - abs(point.x) - abs(point.y);
     return normalize(vec3(point - max(-z, 0.0) * signs(point), z));
 }
+
+// What every surface has, as whole numbers of 24 bits, which floats hold exactly. The depth goes with them.
+vec4 pack_core(Surface s, float depth) {
+    const vec3 BYTES = vec3(65536.0, 256.0, 1.0);
+    // Square roots keep dark colours apart in eight bits.
+    return vec4(dot(floor(folded(s.normal) * 4094.0 + 0.5), vec2(4096.0, 1.0)),
+                dot(floor(sqrt(s.base) * 255.0 + 0.5), BYTES),
+                dot(floor(vec3(s.metallic, s.roughness, s.occlusion) * 255.0 + 0.5), BYTES), depth);
+}
+
+Surface unpack_core(vec4 core) {
+    const ivec3 BYTES = ivec3(16, 8, 0);
+    ivec3 numbers = ivec3(core.xyz);
+    vec3 root = vec3(numbers.yyy >> BYTES & 255) / 255.0, factors = vec3(numbers.zzz >> BYTES & 255) / 255.0;
+    Surface s = plain_surface();
+    s.normal = unfolded(vec2(numbers.x >> 12, numbers.x & 4095) / 4094.0);
+    s.base = root * root;
+    s.metallic = factors.x;
+    s.roughness = factors.y;
+    s.occlusion = factors.z;
+    return s;
+}

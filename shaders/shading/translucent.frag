@@ -1,7 +1,7 @@
-// Lights one layer of see-through surfaces: those behind `u_nearer` and no farther than `u_farther`.
+// Lights one layer of see-through surfaces: those that pass the depth test and are in front of `u_farther`.
 // REFRACTS: it is thick or rough, and so looks into `u_backdrop`.
-uniform sampler2D u_nearer, u_farther, u_depth;
-uniform bool u_has_nearer, u_has_farther;
+uniform sampler2D u_farther, u_depth;
+uniform bool u_has_farther;
 layout(location = 0, index = 0) out vec4 light;
 // How much of each channel behind is hidden.
 layout(location = 0, index = 1) out vec4 opacity;
@@ -44,10 +44,9 @@ vec3 refracted(Surface s, float depth, inout vec3 transmitted, out float straigh
 void main() {
     Surface s = read_material();
     ivec2 texel = ivec2(gl_FragCoord.xy);
-    bool is_nearer = u_has_nearer && gl_FragCoord.z <= texelFetch(u_nearer, texel, 0).r + 2e-7;
-    bool is_farther = u_has_farther && gl_FragCoord.z > texelFetch(u_farther, texel, 0).r + 2e-7;
+    bool is_farther = u_has_farther && gl_FragCoord.z > texelFetch(u_farther, texel, 0).r - 1e-7;
     float depth = texelFetch(u_depth, texel, 0).r;
-    if (is_nearer || is_farther || gl_FragCoord.z > depth + 2e-7 || s.alpha <= 0.0) discard;
+    if (is_farther || gl_FragCoord.z > depth + 2e-7 || s.alpha <= 0.0) discard;
     vec3 transmitted, color = shade(s, v_position, vec2(1.0), transmitted);
 #ifdef REFRACTS
     float straight;

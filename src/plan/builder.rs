@@ -20,14 +20,15 @@ pub struct Builder {
     shapes: Vec<(Shape, MeshId)>,
     /// The index of each texture and fixed mesh by its address, so that one added twice is uploaded once.
     known: HashMap<usize, usize>,
+    full_screen_programs: Vec<ProgramId>,
     blank_error: Option<String>,
 }
 
 impl Builder {
     /// Starts a plan whose frames have this size.
     pub fn new(size: Size) -> Self {
-        let (resources, passes, shapes, known) = Default::default();
-        Self { size, resources, passes, shutter: None, shapes, known, blank_error: None }
+        let (resources, passes, shapes, known, full_screen_programs) = Default::default();
+        Self { size, resources, passes, shutter: None, shapes, known, full_screen_programs, blank_error: None }
     }
 
     pub fn size(&self) -> Size {
@@ -85,7 +86,13 @@ impl Builder {
 
     /// A draw that runs `fragment` on every pixel of the viewport.
     pub fn full_screen(&mut self, label: &str, fragment: Shader) -> Draw {
-        let program = self.add_program(Program::new(label, Self::full_screen_vertex_shader(), fragment));
+        self.full_screen_by(Program::new(label, Self::full_screen_vertex_shader(), fragment))
+    }
+
+    /// The same, by a program with a vertex stage of its own.
+    pub fn full_screen_by(&mut self, program: Program) -> Draw {
+        let program = self.add_program(program);
+        self.full_screen_programs.push(program);
         Draw::new(program, self.shape(Shape::Plane), State::OVERLAY)
     }
 
@@ -105,7 +112,9 @@ impl Builder {
     /// Sets the culling of every draw so far that is seen through a camera.
     pub fn override_cull(&mut self, cull: Cull) {
         for draw in self.passes.iter_mut().filter(|pass| pass.camera.is_some()).flat_map(|pass| &mut pass.draws) {
-            draw.state.cull = cull;
+            if !self.full_screen_programs.contains(&draw.program) {
+                draw.state.cull = cull;
+            }
         }
     }
 

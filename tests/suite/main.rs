@@ -16,6 +16,8 @@ mod effects;
 
 mod encoders;
 
+mod framing;
+
 mod library;
 
 mod meshes;
@@ -35,6 +37,9 @@ mod scene_errors;
 mod scenes;
 
 mod shaders;
+mod shading;
+
+mod shading_models;
 
 mod support;
 

@@ -11,7 +11,7 @@ use crate::plan::*;
 use crate::world::{Camera, Lens, Shape, Wrap};
 
 const UNDERSIDE: Size = Size::square(256);
-const SHADE: Size = Size::square(128);
+const SHADE: Size = Size::square(192);
 
 /// Where the floor is.
 #[derive(Clone, Copy, Debug)]
@@ -72,7 +72,6 @@ pub(super) fn add(builder: &mut Builder, scene: &Scene, ground: Ground, stored: 
         .with("u_shade", Binding::new(Image::Current(shade), Sampler::new(Filter::Linear, Wrap::Clamp)));
     draw.transform = placement.into();
     draw.uniforms.extend(view_uniforms());
-    let pass =
-        stored.canvas.pass(scene, "the ground", Target { color: vec![light], depth: Some(stored.depth) }, vec![draw]);
-    builder.add_pass(Pass { color: Load::Keep, depth: Load::Keep, ..pass });
+    let pass = stored.canvas.masked_pass(scene, "the ground", [light, stored.depth], vec![draw]);
+    builder.add_pass(Pass { color: Load::Keep, ..pass });
 }

@@ -47,7 +47,7 @@ impl Feature {
 /// Defines each feature as the number of its attachment.
 pub(super) fn feature_defines(features: &Features) -> Defines {
     let define = |defines: Defines, (feature, number)| defines.value(&macro_name(feature), number);
-    features.iter().zip(2..).fold(Defines::default(), define)
+    features.iter().zip(1..).fold(Defines::default(), define)
 }
 
 /// `BaseColor` as `BASE_COLOR`.

@@ -79,6 +79,8 @@ pub(crate) struct Scene {
     pub camera: Animated<Camera>,
     pub lighting: Lighting,
     pub shows_environment: bool,
+    /// The power that the share of unoccluded light is raised to. 1 is true to life.
+    pub occlusion_contrast: f32,
     pub ground: Option<Ground>,
 }
 
@@ -119,12 +121,11 @@ pub(crate) fn add_layer(builder: &mut Builder, scene: &Scene, layer: Layer) -> A
     let stored = opaque::store(builder, scene, &scene.subject.pieces.iter().collect::<Vec<_>>(), canvas);
     let defines = Defines::default().flag("DEPTH", layer == Layer::Depth).flag("NORMAL", layer == Layer::Normal);
     let draw = opaque::screen_draw(builder, "the layer", defines, embedded!("shading/layer.frag"))
-        .with("u_depth", Binding::nearby(stored.depth, 0))
-        .with("u_shape", Binding::nearby(stored.attachments[1], 0))
+        .with("u_core", Binding::nearby(stored.attachments[0], 0))
         .with("u_inverse_view", Builtin::InverseView)
         .with("u_unit", scene.subject.scale.recip());
     let facts = canvas.per_pixel(builder, "the layer", Format::Rgba32f);
-    builder.add_pass(canvas.pass(scene, "the layer", facts, vec![draw]));
+    builder.add_pass(canvas.masked_pass(scene, "the layer", [facts, stored.depth], vec![draw]));
     facts
 }
 

@@ -39,6 +39,11 @@ impl Canvas {
     pub fn pass(self, scene: &Scene, label: &str, target: impl Into<Target>, draws: Vec<Draw>) -> Pass {
         Pass { phase: self.phase, camera: Some(scene.camera.clone()), draws, ..Pass::new(label, target) }
     }
+
+    /// A pass into `color` that is tested against a depth which is already drawn.
+    pub fn masked_pass(self, scene: &Scene, label: &str, [color, depth]: [AttachmentId; 2], draws: Vec<Draw>) -> Pass {
+        Pass { depth: Load::Keep, ..self.pass(scene, label, Target { color: vec![color], depth: Some(depth) }, draws) }
+    }
 }
 
 /// The surfaces that the camera sees, as `store.frag` leaves them.
@@ -49,10 +54,13 @@ pub(super) struct Stored {
     features: Features,
 }
 
-/// A full-screen draw of `body`, which knows the view.
+/// A draw of `body`, which knows the view, wherever the target's depth holds a surface.
 pub(super) fn screen_draw(builder: &mut Builder, label: &str, defines: Defines, body: Listing) -> Draw {
+    let vertex = Shader::built_in(Stage::Vertex, Defines::default(), embedded!("shading/far.vert"));
     let source = embedded!("shading/surface.glsl", "shading/view.glsl").then(body);
-    let mut draw = builder.full_screen(label, Shader::built_in(Stage::Fragment, defines, source));
+    let mut draw =
+        builder.full_screen_by(Program::new(label, vertex, Shader::built_in(Stage::Fragment, defines, source)));
+    draw.state.depth_test = Compare::Greater;
     draw.uniforms.extend(view_uniforms());
     draw
 }
@@ -61,7 +69,7 @@ pub(super) fn store(builder: &mut Builder, scene: &Scene, pieces: &[&Piece], can
     let mut finishes: Vec<_> = pieces.iter().map(|piece| piece.finish).collect();
     finishes.dedup();
     let features: Features = finishes.iter().flat_map(|&finish| scene.subject.finishes[finish].features()).collect();
-    let formats = [Format::Rgba8, Format::Rgba16].into_iter().chain(features.iter().map(|feature| feature.format()));
+    let formats = [Format::Rgba32f].into_iter().chain(features.iter().map(|feature| feature.format()));
     let attachments: Vec<_> = formats.map(|format| canvas.per_sample(builder, "the surfaces", format)).collect();
     let depth = canvas.per_sample(builder, "the surfaces' depth", Format::Depth32f);
     let mut painter = Painter::new(&scene.subject, Job::Store, features.clone(), canvas.stroke(builder));
@@ -81,42 +89,55 @@ impl Stored {
             .value("STORED", self.attachments.len());
         let mut draw =
             screen_draw(builder, "lighting", defines, shading_library().then(embedded!("shading/light.frag")))
-                .with("u_depth", Binding::nearby(self.depth, 0))
                 .with("u_openness", Binding::nearby(openness, 0));
         for (number, &attachment) in self.attachments.iter().enumerate() {
             draw = draw.with(format!("u_stored[{number}]"), Binding::nearby(attachment, 0));
         }
         draw.uniforms.extend(scene.lighting.uniforms(builder, &scene.subject));
-        let background = scene.shows_environment.then(|| self.background(builder, &scene.lighting));
+        let background = scene.shows_environment.then(|| background(builder, &scene.lighting));
         let light = canvas.per_sample(builder, "the light", Format::Rgba16f);
-        builder.add_pass(canvas.pass(scene, "lighting", light, background.into_iter().chain([draw]).collect()));
+        builder.add_pass(canvas.masked_pass(
+            scene,
+            "lighting",
+            [light, self.depth],
+            background.into_iter().chain([draw]).collect(),
+        ));
         light
     }
 
     fn openness(&self, builder: &mut Builder, scene: &Scene, occluders: AttachmentId) -> AttachmentId {
         let (canvas, defines) = (self.canvas, Defines::default().value("SCALE", self.canvas.scale));
-        let [noisy, smooth] =
-            ["noisy occlusion", "occlusion"].map(|label| canvas.per_pixel(builder, label, Format::Rgba8));
+        let cover = canvas.per_pixel(builder, "the pixels' depth", Format::Depth32f);
+        let mut draw = screen_draw(builder, "covering", defines.clone(), embedded!("shading/cover.frag"))
+            .with("u_depth", Binding::nearby(self.depth, 0));
+        draw.state = State { depth_write: true, ..State::OVERLAY };
+        builder.add_pass(canvas.pass(scene, "covering", Target { color: Vec::new(), depth: Some(cover) }, vec![draw]));
+
+        let noisy = canvas.per_pixel(builder, "noisy occlusion", Format::Rgba8);
         let draw = screen_draw(builder, "occlusion", defines, embedded!("shading/occlusion.frag"))
             .with("u_depth", Binding::nearby(self.depth, 1))
-            .with("u_shape", Binding::nearby(self.attachments[1], 0))
+            .with("u_core", Binding::nearby(self.attachments[0], 0))
             .with("u_occluders", Binding { reach: None, ..Binding::nearby(occluders, 0) })
             .with("u_glow", scene.lighting.glow());
-        builder.add_pass(canvas.pass(scene, "occlusion", noisy, vec![draw]));
-        let shader = Shader::built_in(Stage::Fragment, Defines::default(), embedded!("shading/smooth.frag"));
-        let draw = builder.full_screen("smoothing", shader).with("u_noisy", Binding::nearby(noisy, 1));
-        let pass = canvas.pass(scene, "smoothing", smooth, vec![draw.with("u_resolution", Builtin::Resolution)]);
+        builder.add_pass(canvas.masked_pass(scene, "occlusion", [noisy, cover], vec![draw]));
+
+        let smooth = canvas.per_pixel(builder, "occlusion", Format::Rgba8);
+        let draw = screen_draw(builder, "smoothing", Defines::default(), embedded!("shading/smooth.frag"))
+            .with("u_noisy", Binding::nearby(noisy, 1))
+            .with("u_contrast", scene.occlusion_contrast);
+        let pass = canvas.masked_pass(scene, "smoothing", [smooth, cover], vec![draw]);
         builder.add_pass(Pass { color: Load::Clear(Vec4::ONE), ..pass });
         smooth
     }
+}
 
-    fn background(&self, builder: &mut Builder, lighting: &Lighting) -> Draw {
-        let panorama = Image::Texture(builder.add_texture(lighting.environment.panorama()));
-        let sampler = Sampler { wrap: [Wrap::Repeat, Wrap::Clamp], ..Sampler::new(Filter::Linear, Wrap::Clamp) };
-        screen_draw(builder, "the background", Defines::default(), embedded!("shading/background.frag"))
-            .with("u_depth", Binding::nearby(self.depth, 0))
-            .with("u_panorama", Binding::new(panorama, sampler))
-            .with("u_view_to_environment", lighting.orientation.clone())
-            .with("u_exposure", lighting.exposure)
-    }
+fn background(builder: &mut Builder, lighting: &Lighting) -> Draw {
+    let panorama = Image::Texture(builder.add_texture(lighting.environment.panorama()));
+    let sampler = Sampler { wrap: [Wrap::Repeat, Wrap::Clamp], ..Sampler::new(Filter::Linear, Wrap::Clamp) };
+    let mut draw = screen_draw(builder, "the background", Defines::default(), embedded!("shading/background.frag"))
+        .with("u_panorama", Binding::new(panorama, sampler))
+        .with("u_view_to_environment", lighting.orientation.clone())
+        .with("u_exposure", lighting.exposure);
+    draw.state.depth_test = Compare::LessEqual;
+    draw
 }

@@ -1,7 +1,7 @@
 //! See-through surfaces, drawn over the opaque picture from back to front.
 //!
 //! Depth peeling finds the nearest few in each sample, so their order is exact even where they cross.
-//! Any behind those are drawn in the order of their pieces' centres.
+//! The last layer takes all that are left, in the order of their pieces' centres.
 
 use super::opaque::{Canvas, Stored};
 use super::painter::{Job, Painter};
@@ -14,9 +14,9 @@ use crate::world::Wrap;
 fn peel_count(pieces: &[&Piece]) -> usize {
     const COST_OF_A_DRAW: usize = 300;
     match pieces.iter().map(|piece| piece.posed.corner_count() + COST_OF_A_DRAW).sum() {
-        0..30_000 => 3,
-        30_000..300_000 => 2,
-        300_000..3_000_000 => 1,
+        0..30_000 => 4,
+        30_000..300_000 => 3,
+        300_000..3_000_000 => 2,
         _ => 0,
     }
 }
@@ -71,13 +71,15 @@ pub(super) fn add(
     common
         .extend(backdrop.map(|backdrop| Uniform::new("u_backdrop", Binding::new(Image::Current(backdrop), blurring))));
     let blend = Some(Blend::with(Factor::One, Factor::OneMinusSrc1Color));
-    for layer in (0..=peels.len()).rev() {
-        let (nearer, farther) = (layer.checked_sub(1).map(|layer| peels[layer]), peels.get(layer).copied());
-        let mut draws = given(&shading, &[&common[..], &bound("nearer", nearer), &bound("farther", farther)].concat());
+    for layer in (0..peels.len().max(1)).rev() {
+        let (own, farther) = (peels.get(layer).copied(), peels.get(layer + 1).copied());
+        let depth_test = if own.is_some() { Compare::GreaterEqual } else { Compare::Always };
+        let mut draws = given(&shading, &[&common[..], &bound("farther", farther)].concat());
         for (draw, piece) in draws.iter_mut().zip(pieces) {
-            draw.state = State { blend, cull: draw.state.cull, ..State::OVERLAY };
+            draw.state = State { blend, depth_test, cull: draw.state.cull, ..State::OVERLAY };
             draw.sort_point = farther.is_none().then_some(piece.centre);
         }
-        builder.add_pass(Pass { color: Load::Keep, ..canvas.pass(scene, "see-through surfaces", light, draws) });
+        let pass = canvas.pass(scene, "see-through surfaces", Target { color: vec![light], depth: own }, draws);
+        builder.add_pass(Pass { color: Load::Keep, depth: Load::Keep, ..pass });
     }
 }

@@ -11,7 +11,7 @@ const MOST_SAMPLED: usize = 200_000;
 const CROWD: f32 = 6.0;
 /// A disc's diameter, in distances between points, and its limit in diagonals of the cloud.
 const OVERLAP: f32 = 2.4;
-const LARGEST_DISC: f32 = 0.03;
+const LARGEST_DISC: f32 = 0.05;
 
 /// The sums that give the covariance of some points, measured in cells from the corner of their own.
 #[derive(Clone, Copy)]
@@ -31,14 +31,16 @@ impl Moments {
         (self.count, self.sum) = (self.count + other.count, self.sum + sum);
     }
 
-    /// The direction in which the points spread least.
+    /// The direction in which the points spread least, or zero if no one direction does.
     fn normal(&self) -> Vec3 {
         let spread = self.squares - outer(self.sum, self.sum / self.count) + Mat3A::IDENTITY * (1e-3 * self.count);
         let inverse = (spread / self.count).inverse();
         let power = inverse * inverse * inverse;
         let longest =
             [power.x_axis, power.y_axis, power.z_axis].into_iter().max_by(|a, b| a.length().total_cmp(&b.length()));
-        longest.unwrap_or_default().normalize_or_zero().into()
+        let normal = longest.unwrap_or_default().normalize_or_zero();
+        let is_clear = normal.dot(power * normal) > 0.7 * power.diagonal().element_sum();
+        if is_clear { normal.into() } else { Vec3::ZERO }
     }
 }
 

@@ -35,6 +35,8 @@ use maps::Maps;
 use shot::{Setting, Shot};
 
 const USUAL_SUPERSAMPLE: u32 = 2;
+/// In the studio, a model with no textures has deeper shade than in life, so that engraving and seams stand out.
+const CLAY_CONTRAST: f32 = 1.7;
 
 /// A model that is read once and can be planned many times: for several views, sizes or layers.
 ///
@@ -148,11 +150,13 @@ impl Loaded {
             || self.maps.finishes(&self.model, 0.0, pixels_per_unit, !is_color, assets),
             || light::lighting(own, shot.unturned.clone(), shot.upright, shows_environment, assets),
         );
+        let is_clay = own.env.is_none() && self.model.images.is_empty();
         Ok(Scene {
             subject: subject::subject(&self.model, &self.traits, finishes, shot.to_unit().into(), own, assets),
             camera: shot.unit_camera(),
             lighting: lighting?,
             shows_environment,
+            occlusion_contrast: if is_clay { CLAY_CONTRAST } else { 1.0 },
             ground: own.ground_shadow.then(|| shot.unit_ground()),
         })
     }

@@ -17,6 +17,8 @@ const USUAL_FOV: f64 = 30.0;
 const TURN_STEPS: u32 = 48;
 /// How far the ground's shadow reaches, in radii of the model.
 const GROUND_REACH: f64 = 1.7;
+/// The room that the fit leaves around the model's footprint for that shadow, in diagonals.
+const SHADOW_ROOM: f64 = 0.05;
 
 /// A camera, and the model as it sees it.
 pub struct Shot {
@@ -169,11 +171,20 @@ fn fitted(setting: &Setting, upright: DMat3, bounds: Bounds, fov: f64) -> Camera
     let turned =
         |step| View { azimuth: view.azimuth + 360.0 * f64::from(step) / f64::from(steps), ..view }.axes(upright);
     let turns: Vec<_> = (0..steps).map(turned).collect();
+    let size = if bounds.diagonal() > 0.0 { bounds.diagonal() } else { 1.0 };
+    let (up, floor) = (upright.y_axis, hull.farthest(-upright.y_axis));
+    let farthest = |direction: DVec3| {
+        let (own, outwards) = (hull.farthest(direction), direction.reject_from(up).normalize_or_zero());
+        if !setting.has_ground {
+            return own;
+        }
+        let shadow = hull.farthest(outwards).reject_from(up) + floor.project_onto(up) + outwards * size * SHADOW_ROOM;
+        if shadow.dot(direction) > own.dot(direction) { shadow } else { own }
+    };
     let outline = |direction: DVec3| {
-        let points = turns.iter().map(|axes| axes.transpose() * (hull.farthest(*axes * direction) - pivot));
+        let points = turns.iter().map(|axes| axes.transpose() * (farthest(*axes * direction) - pivot));
         points.max_by(|a, b| a.dot(direction).total_cmp(&b.dot(direction))).unwrap_or_default()
     };
-    let size = if bounds.diagonal() > 0.0 { bounds.diagonal() } else { 1.0 };
     let (eye, height) = if framing.orthographic {
         let (middle, height) = fit::orthographic(&outline, aspect, is_aimed);
         (middle.extend(2.0 * size + pivot.distance(bounds.centre())), Some(height.max(size * 1e-3)))

@@ -13,7 +13,7 @@ use crate::effect::shading::{Finish, MOST_LIGHTS, Piece, Subject};
 use crate::world::{Animated, Light, Material, Mesh, Model, Topology};
 
 /// The linear colour of parts with none of their own: a mid blue that stands out on white and on black.
-const CLAY: Vec3 = Vec3::new(0.2, 0.33, 0.52);
+const CLAY: Vec3 = Vec3::new(0.25, 0.4, 0.62);
 /// In a user's environment they are pale grey instead, and take the colour of its light.
 const PLASTER: Vec3 = Vec3::splat(0.8);
 
