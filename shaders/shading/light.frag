@@ -42,9 +42,22 @@ Surface stored_surface(vec4 texel) {
     return s;
 }
 
+// Occlusion is known for each pixel. At an edge, a sample takes it from the neighbours that are on its own surface.
+vec2 openness_at(vec3 position) {
+    vec2 place = gl_FragCoord.xy / float(SCALE), code = distance_code(position);
+    ivec2 own = ivec2(place), next = own + ivec2(signs(fract(place) - 0.5));
+    next = clamp(next, ivec2(0), textureSize(u_openness, 0) - 1);
+    vec3 sum = vec3(1e-9);
+    for (int tap = 0; tap < 3; tap++) {
+        vec4 texel = texelFetch(u_openness, ivec2(tap == 1 ? next.x : own.x, tap == 2 ? next.y : own.y), 0);
+        float gap = 1.0 + code_gap(code, texel.zw) * u_resolution.y;
+        sum += vec3(texel.xy, 1.0) * (texel.z > 0.0 ? 1.0 / (gap * gap) : 0.0);
+    }
+    return sum.xy / sum.z;
+}
+
 void main() {
     vec4 core = LOAD(0);
-    vec2 openness = texelFetch(u_openness, ivec2(gl_FragCoord.xy) / SCALE, 0).xy;
     vec3 transmitted, position = view_position(whole_pixel() / u_resolution, core.w);
-    light = vec4(shade(stored_surface(core), position, openness, transmitted), 1.0);
+    light = vec4(shade(stored_surface(core), position, openness_at(position), transmitted), 1.0);
 }

@@ -27,7 +27,7 @@ in vec2 a_uv, a_uv1, a_uv2, a_uv3;
 out vec2 v_uv[UV_SETS];
 #endif
 #ifdef POINTS
-// In the mesh's units.
+// In the mesh's units. Points with none are too few to be a surface, and are drawn as dots.
 uniform float u_point_diameter;
 #endif
 
@@ -58,11 +58,14 @@ void main() {
 #endif
 #ifdef POINTS
     float across = length(u_model_view[0].xyz * u_point_diameter) * u_projection[1].y * u_resolution.y;
-    gl_PointSize = clamp(0.5 * across / max(gl_Position.w, 1e-20), 2.0 * float(u_stroke), 120.0);
+    gl_PointSize = clamp(0.5 * across / max(gl_Position.w, 1e-20), (u_point_diameter > 0.0 ? 0.8 : 3.0) * float(u_stroke), 120.0);
 #endif
 #ifdef LINES
     // Core GL has no wide lines, so each instance is moved by a sample: first along one diagonal, then the other.
     float shift = float(gl_InstanceID % u_stroke) - 0.5 * float(u_stroke - 1);
     gl_Position.xy += vec2(shift, gl_InstanceID < u_stroke ? shift : -shift) * 2.0 / u_resolution * gl_Position.w;
+    // It is two samples nearer, so that an edge shows on the faces that it bounds.
+    vec4 nearer = gl_Position + u_projection[2] * 4.0 * gl_Position.w / (u_projection[1].y * u_resolution.y);
+    if (gl_Position.w > 0.0 && nearer.w > 0.0) gl_Position.z = nearer.z / nearer.w * gl_Position.w;
 #endif
 }

@@ -94,8 +94,5 @@ void main() {
             total += weights;
         }
     }
-    // Sixteen bits of distance, in units that grow with it, for `smooth.frag`.
-    float distance = u_projection[3].w > 0.5 ? -position.z / height : log(-position.z) * 0.5 * u_projection[1].y;
-    float code = floor(fract(distance / 4.0) * 65535.0);
-    openness = vec4(open / total, max(floor(code / 256.0), 1.0) / 255.0, mod(code, 256.0) / 255.0);
+    openness = vec4(open / total, distance_code(position));
 }

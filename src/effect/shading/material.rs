@@ -10,7 +10,7 @@ use crate::plan::{Binding, Builder, Filter, Format, Image, Sampler, Texture, Uni
 use crate::world::{AlphaMode, Map, Material, Slot};
 
 /// Of GL 3.3's 16 texture units, the rest hold the environment and the pictures behind a surface.
-pub const MOST_MAPS: usize = 11;
+pub const MOST_MAPS: usize = 12;
 pub const MOST_UV_SETS: usize = 4;
 
 /// A material with its maps decoded. A map with no texture is left out.

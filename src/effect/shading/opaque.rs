@@ -1,7 +1,5 @@
 //! Deferred shading: geometry is drawn once into attachments, and each sample is then lit once.
 
-use glam::Vec4;
-
 use super::material::{Features, feature_defines};
 use super::painter::{Job, Painter, shading_library, view_uniforms};
 use super::{Lighting, Piece, Scene};
@@ -89,7 +87,7 @@ impl Stored {
             .value("STORED", self.attachments.len());
         let mut draw =
             screen_draw(builder, "lighting", defines, shading_library().then(embedded!("shading/light.frag")))
-                .with("u_openness", Binding::nearby(openness, 0));
+                .with("u_openness", Binding::nearby(openness, 1));
         for (number, &attachment) in self.attachments.iter().enumerate() {
             draw = draw.with(format!("u_stored[{number}]"), Binding::nearby(attachment, 0));
         }
@@ -125,8 +123,7 @@ impl Stored {
         let draw = screen_draw(builder, "smoothing", Defines::default(), embedded!("shading/smooth.frag"))
             .with("u_noisy", Binding::nearby(noisy, 1))
             .with("u_contrast", scene.occlusion_contrast);
-        let pass = canvas.masked_pass(scene, "smoothing", [smooth, cover], vec![draw]);
-        builder.add_pass(Pass { color: Load::Clear(Vec4::ONE), ..pass });
+        builder.add_pass(canvas.masked_pass(scene, "smoothing", [smooth, cover], vec![draw]));
         smooth
     }
 }

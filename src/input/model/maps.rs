@@ -94,7 +94,9 @@ impl Maps {
         let mut finishes: Vec<_> = model.materials.iter().map(bare).collect();
         for map @ &(material, slot) in spans.keys() {
             let finish = &mut finishes[material];
-            if finish.textures.len() == MOST_MAPS {
+            let lookup = |slot: &Slot| (&finish.material.maps[slot], Reading::of(*slot));
+            let lookups: Vec<_> = finish.textures.keys().chain([&slot]).map(lookup).collect();
+            if (0..lookups.len()).filter(|&at| !lookups[..at].contains(&lookups[at])).count() > MOST_MAPS {
                 assets.warn(format!(
                     "the material {:?} has over {MOST_MAPS} maps; the last are left out",
                     finish.material.name

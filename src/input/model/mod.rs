@@ -28,6 +28,7 @@ use crate::assets::Assets;
 use crate::effect::shading::{self, Scene};
 use crate::effect::{Depth, Effects, Picture, Tonemap};
 use crate::format;
+use crate::frame::Precision;
 use crate::plan::{Builder, Draw, Plan};
 use crate::world::{Animated, Camera, Model, Part};
 use hull::Hull;
@@ -125,8 +126,9 @@ impl Loaded {
                 effects: Effects::default(),
             });
         }
-        let usual =
-            Effects { supersample: Some(USUAL_SUPERSAMPLE), tonemap: Some(Tonemap::Neutral), ..Effects::default() };
+        // A float picture is for its light, as it is.
+        let tonemap = (options.precision != Precision::Float).then_some(Tonemap::Neutral);
+        let usual = Effects { supersample: Some(USUAL_SUPERSAMPLE), tonemap, ..Effects::default() };
         let effects = options.effects.clone().or(usual);
         let [color, attachment] = shading::add(&mut builder, &scene, effects.scale(), options.tile_size.is_some());
         let target = shot.target;
