@@ -88,8 +88,14 @@ impl<'a> Maker<'a> {
             .with_context(|| format!("cannot read the picture {}", source.display()))
             .map_err(because(Cause::Input))?;
         for shot in shots {
-            let image = photo::finish(picture::shrink_into(largest.clone(), shot.size), &self.recipe.options);
-            self.write_still(job, shot, &image)?;
+            let image = picture::shrink_into(largest.clone(), shot.size);
+            if let Some(options) = photo::tone_mapping(&image, &self.recipe.options) {
+                let assets = self.assets(job);
+                let plan = self.load(|| input::load_through(assets, Some(source), &options))?;
+                self.draw(job, &plan, std::slice::from_ref(shot), &mut |_| Ok(()))?;
+            } else {
+                self.write_still(job, shot, &photo::finish(image, &self.recipe.options))?;
+            }
         }
         Ok(assets.into_record())
     }

@@ -1,14 +1,31 @@
-//! Thumbnails of pictures, which need no GL.
+//! Thumbnails of pictures, which need GL only for tone mapping.
 
 use glam::Vec3;
 use image::{DynamicImage, Rgba};
 
 use crate::color::{linear_to_srgb, srgb_to_linear};
-use crate::{Options, Precision};
+use crate::effect::{Effects, Tonemap};
+use crate::{Options, Precision, Size};
+
+/// The options that draw a picture of linear light at this size, if the user has asked for a tone curve.
+pub(super) fn tone_mapping(image: &DynamicImage, options: &Options) -> Option<Options> {
+    let tonemap = options.effects.tonemap.filter(|&curve| curve != Tonemap::None && is_linear(image))?;
+    Some(Options {
+        size: Some(Size::of(image)),
+        precision: options.precision,
+        background: options.background.filter(|background| background.color().is_some()),
+        effects: Effects { tonemap: Some(tonemap), ..Effects::default() },
+        ..Options::default()
+    })
+}
+
+fn is_linear(image: &DynamicImage) -> bool {
+    matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_))
+}
 
 /// A decoded picture on the background, and at the precision, that the options ask for.
 pub(super) fn finish(mut image: DynamicImage, options: &Options) -> DynamicImage {
-    let is_linear = matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_));
+    let is_linear = is_linear(&image);
     let backdrop = options.background.and_then(|background| background.color()).filter(|_| image.color().has_alpha());
     let wants_linear = options.precision == Precision::Float;
     if is_linear != wants_linear || backdrop.is_some() {

@@ -188,7 +188,9 @@ impl Walk<'_> {
             let is_output = |path: PathBuf| path.strip_prefix(folder).is_ok_and(|name| written.contains(name));
             inputs.retain(|input| !is_output(self.real_base.join(&input.name)));
         }
-        inputs.sort_unstable_by(|a, b| (a.name.as_os_str(), a.named).cmp(&(b.name.as_os_str(), b.named)));
+        // Of the ways that one file was reached, the widest folder counts.
+        let reach = |input: &Input| (input.named, input.asset_root.as_os_str().len());
+        inputs.sort_unstable_by(|a, b| (a.name.as_os_str(), reach(a)).cmp(&(b.name.as_os_str(), reach(b))));
         inputs.dedup_by(|later, first| later.name.as_os_str() == first.name.as_os_str());
         self.scan
     }

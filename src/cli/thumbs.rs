@@ -263,7 +263,7 @@ fn parse_bytes(text: &str) -> Result<u64> {
         "m" => Some(20),
         "g" => Some(30),
         "t" => Some(40),
-        _ => unit.is_empty().then_some(20),
+        _ => (text == "0").then_some(0),
     };
     let bytes = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0).zip(shift);
     bytes

@@ -40,6 +40,20 @@ fn pictures_are_upright_keep_their_shape_and_are_scaled_in_linear_light() {
 }
 
 #[test]
+fn a_tone_curve_applies_only_to_pictures_of_linear_light() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/photo.png", png(RED));
+    image::Rgb32FImage::from_pixel(64, 32, Rgb([1.0; 3])).save(sandbox.path("in/light.hdr")).unwrap();
+    // Khronos's neutral curve takes 1 to 0.869.
+    for (flags, level) in [("", 255), ("--tonemap neutral", 240)] {
+        sandbox.run(&format!("thumbs in --out out --size 16 {flags}"));
+        let light = sandbox.picture("out/light.hdr.png");
+        assert_eq!((light.dimensions(), centre(&light)), ((16, 8), [level, level, level, 255]));
+        assert_eq!(centre(&sandbox.picture("out/photo.png.png")), RED);
+    }
+}
+
+#[test]
 fn several_sizes_come_in_any_still_format() {
     let sandbox = Sandbox::new();
     sandbox.write("in/part.stl", bracket());

@@ -84,6 +84,7 @@ fn a_runaway_allocation_costs_one_file() {
     sandbox.fail("thumbs in --out out --device cpu --jobs 1 --memory-limit 100M", 1);
     assert_eq!(statuses(&sandbox, "out"), "fine.glsl ok, huge.toml failed");
     assert_mentions(&error_of(&sandbox, "huge.toml"), &["memory limit of 100 MiB", "--memory-limit"]);
+    assert_mentions(&sandbox.fail("thumbs in --memory-limit 100", 2), &["512M"]);
 }
 
 #[test]
