@@ -11,6 +11,7 @@ use super::token::{Token, text_at};
 const MAX_TOKENS: usize = 4 << 20;
 /// How deep macros may nest in each other's arguments.
 const MAX_DEPTH: usize = 200;
+const MAX_PARAMETERS: usize = 256;
 
 struct Macro {
     parameters: Option<Vec<Rc<str>>>,
@@ -37,8 +38,9 @@ impl Macros {
     pub fn define(&mut self, name: &Token, rest: &[Token]) -> Result<()> {
         let mut definition = Macro { parameters: None, body: rest.to_vec() };
         if rest.first().is_some_and(|next| next.is("(") && !next.spaced) {
-            let close = rest.iter().position(|token| token.is(")"));
-            let close = close.ok_or_else(|| name.error("the macro's parameters have no `)`; add it"))?;
+            let close = rest.iter().take(2 * MAX_PARAMETERS + 1).position(|token| token.is(")"));
+            let fault = || name.error(format!("the macro's parameters have no `)`, or number over {MAX_PARAMETERS}"));
+            let close = close.ok_or_else(fault)?;
             let head = definition.body.drain(..=close);
             definition.parameters = Some(head.filter(Token::is_word).map(|token| token.text).collect());
         }

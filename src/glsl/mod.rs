@@ -24,7 +24,7 @@ use anyhow::{Error, Result, bail};
 pub use code::{Code, DeclaredUniform};
 pub use dialect::{Dialect, name_in_source};
 pub use listing::Listing;
-pub use preprocess::{Preprocessor, read_source};
+pub use preprocess::{MAX_SOURCE_BYTES, Preprocessor, read_source};
 
 use crate::diagnostic::{SourceFile, suggest};
 

@@ -10,6 +10,8 @@ use anyhow::Result;
 use super::token::{Token, is_word, text_at};
 
 const MAX_NESTING: usize = 256;
+/// More dimensions, or tokens of qualifiers, than any driver takes. Every name in a list carries them.
+const MAX_TYPE_PARTS: usize = 32;
 
 /// Words that can come before a name without being its type.
 const NOT_TYPES: &[&str] = &["return", "else", "do", "case", "const", "in", "out", "inout", "uniform", "invariant"];
@@ -160,7 +162,7 @@ impl Scanner<'_> {
 
     fn typed(&self, at: usize, scope_end: Option<usize>) -> Declaration {
         let mut start = at;
-        while start > 0 {
+        while start > at.saturating_sub(MAX_TYPE_PARTS) {
             let opener = self.partner[start - 1];
             match self.text(start - 1) {
                 ")" if opener > 0 && self.text(opener - 1) == "layout" => start = opener,
@@ -189,7 +191,7 @@ impl Scanner<'_> {
     /// The insides of any `[]` at `at`, and the place after them.
     fn lengths(&self, mut at: usize) -> (Vec<Range<usize>>, usize) {
         let mut lengths = Vec::new();
-        while self.text(at) == "[" {
+        while self.text(at) == "[" && lengths.len() < MAX_TYPE_PARTS {
             lengths.push(at + 1..self.partner[at]);
             at = self.partner[at] + 1;
         }

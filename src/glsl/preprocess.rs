@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Error, Result, ensure};
 
 use super::constant::{Number, evaluate};
 use super::macros::Macros;
@@ -17,7 +17,8 @@ use crate::diagnostic::SourceFile;
 use crate::files::folder_of;
 
 const MAX_INCLUDE_DEPTH: usize = 64;
-const MAX_BYTES: usize = 8 << 20;
+/// The most text in one shader, with all that it includes.
+pub const MAX_SOURCE_BYTES: usize = 8 << 20;
 
 /// Takes the parts of one shader in order. Each sees the macros of those before it.
 pub struct Preprocessor<'a> {
@@ -71,11 +72,11 @@ impl<'a> Preprocessor<'a> {
     pub fn add_file(&mut self, file: &Arc<SourceFile>, path: &Path) -> Result<()> {
         const COST_OF_A_FILE: usize = 256;
         self.bytes += file.text.len() + COST_OF_A_FILE;
-        anyhow::ensure!(
-            self.bytes <= MAX_BYTES,
+        ensure!(
+            self.bytes <= MAX_SOURCE_BYTES,
             "{} takes the shader past the limit of {} MB; put `#pragma once` in shared files",
             file.name,
-            MAX_BYTES >> 20
+            MAX_SOURCE_BYTES >> 20
         );
         self.add_lines(lines_of_file(file), path)
     }
@@ -175,11 +176,11 @@ impl<'a> Preprocessor<'a> {
 
 /// Reads a file of GLSL.
 pub fn read_source(path: &Path, assets: &Assets) -> Result<Arc<SourceFile>> {
-    let is_small = path.metadata().map_or(true, |metadata| metadata.len() <= MAX_BYTES as u64);
-    anyhow::ensure!(is_small, "{} is past the limit of {} MB for a shader", path.display(), MAX_BYTES >> 20);
+    let is_small = path.metadata().map_or(true, |metadata| metadata.len() <= MAX_SOURCE_BYTES as u64);
+    ensure!(is_small, "{} is past the limit of {} MB for a shader", path.display(), MAX_SOURCE_BYTES >> 20);
     Ok(SourceFile::new(path.display().to_string(), &assets.text(path)?))
 }
 
-fn stray(directive: &Token) -> anyhow::Error {
+fn stray(directive: &Token) -> Error {
     directive.error(format!("this `#{}` has no `#if`; remove it", directive.text))
 }

@@ -11,11 +11,11 @@ use super::code::Edit;
 use super::constant::{Number, evaluate};
 use super::outline::{Declaration, Kind};
 
-/// The most array elements that one shader may need zeros for.
-const MAX_ELEMENTS: usize = 1 << 20;
+/// The most text that one shader's zeros may take: about 400,000 numbers.
+const MAX_BYTES: usize = 4 << 20;
 
 pub fn add(code: &mut Code) -> Result<()> {
-    let mut pass = Zeroes { code, names: HashMap::new(), outputs: String::new(), edits: Vec::new(), elements: 0 };
+    let mut pass = Zeroes { code, names: HashMap::new(), outputs: String::new(), edits: Vec::new(), bytes: 0 };
     for declaration in &pass.code.outline.declarations {
         match &declaration.kind {
             Kind::Variable => pass.variable(declaration)?,
@@ -35,7 +35,7 @@ struct Zeroes<'a> {
     /// Statements that clear the outputs declared so far.
     outputs: String,
     edits: Vec<Edit>,
-    elements: usize,
+    bytes: usize,
 }
 
 enum Meaning {
@@ -69,7 +69,7 @@ impl<'a> Zeroes<'a> {
 
     fn function(&mut self, function: &Declaration, parameters: &[Declaration], body: Range<usize>) -> Result<()> {
         let tokens = &self.code.tokens;
-        let mut start = if &*function.name == "main" { self.outputs.clone() } else { String::new() };
+        let mut start = if &*function.name == "main" { std::mem::take(&mut self.outputs) } else { String::new() };
         for parameter in parameters.iter().filter(|parameter| parameter.has_qualifier("out", tokens)) {
             if !parameter.has_qualifier("in", tokens) {
                 start += &self.clearing(parameter)?;
@@ -124,15 +124,21 @@ impl<'a> Zeroes<'a> {
             None if is_numeric(type_name) => format!("{type_name}(0)"),
             _ => return Ok(None),
         };
-        let [length] = lengths.as_slice() else { return Ok(lengths.is_empty().then_some(element)) };
-        let Some(Number::Whole(length @ 1..)) = self.value(length.clone()) else { return Ok(None) };
-        // Weighted by its text, so that long names cannot get round the limit.
-        self.elements = self.elements.saturating_add((length as usize).saturating_mul(element.len().div_ceil(32)));
-        if self.elements > MAX_ELEMENTS {
-            let message = format!("the shader's arrays have over {MAX_ELEMENTS} elements in all; make them smaller");
+        let count = match lengths.iter().map(|length| self.value(length.clone())).collect::<Vec<_>>()[..] {
+            [] => 1,
+            [Some(Number::Whole(length @ 1..))] => length as usize,
+            _ => return Ok(None),
+        };
+        self.bytes = self.bytes.saturating_add(count.saturating_mul(element.len() + 2));
+        if self.bytes > MAX_BYTES {
+            let message = "the shader's variables hold too many numbers for a driver; make its arrays smaller";
             return Err(self.code.tokens[span.start].error(message));
         }
-        Ok(Some(format!("{type_name}[]({})", vec![&*element; length as usize].join(", "))))
+        Ok(Some(if lengths.is_empty() {
+            element
+        } else {
+            format!("{type_name}[]({})", vec![&*element; count].join(", "))
+        }))
     }
 
     fn value(&self, range: Range<usize>) -> Option<Number> {

@@ -9,6 +9,7 @@ use super::project::{Channel, Feed, Project, ShaderPass, Text};
 use crate::assets::Assets;
 use crate::diagnostic::SourceFile;
 use crate::format::shadertoy::{self, Input, Pass};
+use crate::glsl::MAX_SOURCE_BYTES;
 use crate::markup::printable;
 use crate::world::Wrap;
 
@@ -20,6 +21,8 @@ pub fn read(path: &Path, pick: Option<&str>, assets: &Assets) -> Result<Project>
     ensure!(length <= MAX_BYTES, "{name} is past the limit of {} MB for an export", MAX_BYTES >> 20);
     let shader = shadertoy::parse(&assets.text(path)?, pick).with_context(|| format!("cannot draw {name}"))?;
     ensure!(shader.passes.len() <= MAX_PASSES, "{name} has more than {MAX_PASSES} passes, which the site never writes");
+    let is_short = shader.passes.iter().all(|pass| pass.code.len() <= MAX_SOURCE_BYTES);
+    ensure!(is_short, "{name} has a pass that is past the limit of {} MB", MAX_SOURCE_BYTES >> 20);
     let of_kind = |kind| shader.passes.iter().filter(move |pass| pass.kind == kind);
     let image = of_kind("image").next().with_context(|| format!("{name} has no Image pass; export it again"))?;
     let drawn: Vec<_> = of_kind("buffer").chain(of_kind("cubemap")).chain([image]).collect();

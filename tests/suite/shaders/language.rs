@@ -61,11 +61,14 @@ fn includes_are_relative_and_obey_conditions() {
 #[test]
 fn faults_and_runaway_text_are_refused_at_their_line() {
     let doubling: String = (0..40).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)).collect();
+    let nesting: String =
+        (1..60).map(|level| format!("struct S{level} {{ S{} a, b; }} s{level};", level - 1)).collect();
     for (source, phrases) in [
         ("\nvoid f() { g(1; }".to_owned(), ["a.glsl:2", "never closed"]),
         ("#define F(a) a\nF(1, 2)".to_owned(), ["a.glsl:2", "takes 1"]),
         (doubling + "M40", ["a.glsl:41", "limit"]),
         ("(".repeat(10_000), ["a.glsl:1", "limit"]),
+        ("struct S0 { int a; } s0;".to_owned() + &nesting, ["a.glsl:1", "smaller"]),
         ("float huge[1 << 30];".to_owned(), ["a.glsl:1", "smaller"]),
     ] {
         assert_mentions(&with_shader(&format!("{source}\n{}", main_image(""))).fail("a.glsl", 2), &phrases);
