@@ -165,7 +165,11 @@ impl<'a> Zeroes<'a> {
 }
 
 fn is_numeric(type_name: &str) -> bool {
-    let shape = type_name.trim_end_matches(['2', '3', '4', 'x']);
-    matches!(type_name, "float" | "int" | "uint" | "bool" | "double")
-        || matches!(shape, "vec" | "ivec" | "uvec" | "bvec" | "dvec" | "mat" | "dmat")
+    let (shape, sides) = type_name.split_at(type_name.find(['2', '3', '4']).unwrap_or(type_name.len()));
+    matches!(
+        (shape, sides.as_bytes()),
+        ("float" | "int" | "uint" | "bool" | "double", [])
+            | ("vec" | "ivec" | "uvec" | "bvec" | "dvec" | "mat" | "dmat", [_])
+            | ("mat" | "dmat", [_, b'x', b'2'..=b'4'])
+    )
 }

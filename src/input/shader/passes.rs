@@ -153,7 +153,8 @@ impl<'a> Loader<'a> {
             let (name, flag) = (&source.text.file.name, format!("--channel{number}"));
             match channel.as_ref().map(|channel| (channel, &channel.feed)) {
                 None if pass.samples(number) => bail!(
-                    "{name} reads channel {number}, which has no picture; pass {flag} FILE, or {flag} none for black"
+                    "{name} reads channel {number}, which has no picture; pass {flag} FILE, or {flag} none for black \
+                     (a folder's channels.toml can set it too)"
                 ),
                 Some((_, Feed::Refused(what))) => bail!(
                     "{name}: iChannel{number} is {what}, which is not supported; pass {flag} FILE to use a picture \
