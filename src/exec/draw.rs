@@ -152,7 +152,10 @@ fn check_reaches_a_slot(uniform: &Uniform, source: &plan::Program, slots: &[Unif
         |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with(['.', '[']));
     // A field that is spelt right may only have been dropped as unused.
     let is_spelt_right = name.split('.').all(|field| source.vertex.mentions(field) || source.fragment.mentions(field));
-    if parts.is_empty() || is_spelt_right && !parts.iter().any(|part| is_within(part, name) || is_within(name, part)) {
+    if parts.is_empty()
+        || parts.contains(&name)
+        || is_spelt_right && !parts.iter().any(|part| is_within(part, name) || is_within(name, part))
+    {
         return Ok(());
     }
     let rule = "an array is set whole, and a struct field by field";
