@@ -78,12 +78,13 @@ fn a_hang_costs_one_file() {
 fn a_runaway_allocation_costs_one_file() {
     let sandbox = Sandbox::new();
     sandbox.write("in/fine.glsl", SHADER);
-    let huge = "[targets.huge]\nsize = [8000, 8000]\n[[passes]]\ntarget = 'huge'\nclear = [1, 0, 0, 1]\n\
+    let huge = "[targets.huge]\nsize = [8000, 8000]\ncolor = 'rgba16f'\n\
+        [[passes]]\ntarget = 'huge'\nclear = [1, 0, 0, 1]\n\
         [[passes]]\ncamera = { eye = [0, 0, 2] }\n[[passes.draws]]\nmesh = 'plane'\ntexture = 'huge'";
     sandbox.write("in/huge.toml", huge);
-    sandbox.fail("thumbs in --out out --device cpu --jobs 1 --memory-limit 100M", 1);
+    sandbox.fail("thumbs in --out out --device cpu --jobs 1 --memory-limit 250M", 1);
     assert_eq!(statuses(&sandbox, "out"), "fine.glsl ok, huge.toml failed");
-    assert_mentions(&error_of(&sandbox, "huge.toml"), &["memory limit of 100 MiB", "--memory-limit"]);
+    assert_mentions(&error_of(&sandbox, "huge.toml"), &["memory limit of 250 MiB", "--memory-limit"]);
     assert_mentions(&sandbox.fail("thumbs in --memory-limit 100", 2), &["512M"]);
 }
 
