@@ -1,5 +1,5 @@
 // Ambient occlusion by visibility bitmasks (Therrien, Levesque and Gilet 2023), once for each pixel.
-// Each slice of the hemisphere is 32 sectors, and each surface found along it closes the sectors that it covers.
+// Each slice of the hemisphere is 28 sectors, and each surface found along it closes the sectors that it covers.
 // Neighbouring pixels try other slices, and `smooth.frag` joins each 3x3 block.
 uniform sampler2D u_depth, u_core;
 // The depth of the whole picture, which in a tile is more than `u_depth` holds.
@@ -8,7 +8,7 @@ uniform sampler2D u_occluders;
 uniform mat4 u_glow;
 out vec4 openness;
 
-const int SLICES = 2, STEPS = 5;
+const int SLICES = 2, STEPS = 4;
 
 vec3 position_at(ivec2 texel) {
     float depth = texelFetch(u_depth, clamp(texel, ivec2(0), textureSize(u_depth, 0) - 1), 0).r;
@@ -21,21 +21,36 @@ vec3 surface_step(ivec2 texel, ivec2 offset, vec3 position) {
     return abs(ahead.z) < abs(behind.z) ? ahead : behind;
 }
 
-// The sector, from 0 to 32, of a direction given along and above the surface.
-uint sector(vec2 direction, float side) {
-    return uint(16.5 + 16.0 * (direction.y > 0.0 ? direction.x / (abs(direction.x) + direction.y) : side));
+// All the sectors before a direction, which is given along and above the surface. There are 28, so no shift overflows.
+int sectors_before(vec2 direction, float side) {
+    float slant = direction.y > 0.0 ? direction.x / (abs(direction.x) + direction.y) : side;
+    return (1 << int(14.5 + 14.0 * slant)) - 1;
 }
 
-uint sectors_below(uint count) {
-    return count >= 32u ? 0xffffffffu : (1u << (count & 31u)) - 1u;
+// One slice through a point of a surface. `along` and `rise` measure offsets in it, and `eye` is the view so measured.
+struct Slice {
+    vec3 position, along, rise;
+    vec2 eye;
+    float bias;
+};
+
+// The sectors that the surface at a texel of `u_occluders` covers, if it is this thick.
+int covered(Slice slice, vec2 target, float side, float thickness) {
+    vec2 grid = vec2(textureSize(u_occluders, 0));
+    vec2 texel = floor(clamp(target, vec2(0.0), grid - 1.0));
+    float depth = texelFetch(u_occluders, ivec2(texel), 0).r;
+    vec3 offset = view_position((texel + 0.5) * (1.0 / grid), depth) - slice.position;
+    vec2 front = vec2(dot(offset, slice.along), dot(offset, slice.rise) - slice.bias);
+    return depth < 1.0 ? sectors_before(front, side) ^ sectors_before(front - slice.eye * thickness, side) : 0;
 }
 
 // The share of closed sectors in each quarter of a slice.
-vec4 closed_quarters(uint bits) {
-    bits -= (bits >> 1) & 0x55555555u;
-    bits = (bits & 0x33333333u) + ((bits >> 2) & 0x33333333u);
+vec4 closed_quarters(int bits) {
+    bits = bits & 0x7f | bits << 1 & 0x7f00 | bits << 2 & 0x7f0000 | bits << 3 & 0x7f000000;
+    bits -= bits >> 1 & 0x55555555;
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
     bits += bits >> 4;
-    return vec4(ivec4((uvec4(bits) >> uvec4(0u, 8u, 16u, 24u)) & 15u)) / 8.0;
+    return vec4(ivec4(bits) >> ivec4(0, 8, 16, 24) & 15) / 7.0;
 }
 
 void main() {
@@ -52,8 +67,8 @@ void main() {
 
     // The model's radius is 1. Close up, the picture's size sets the scale.
     float height = view_height(position), size = min(1.0, 0.6 * height * sqrt(u_resolution.x / u_resolution.y));
-    float farthest = 0.8 * size / height * u_resolution.y, nearest = max(1.0, farthest / 160.0);
-    float growth = pow(max(farthest / nearest, 1.0), 1.0 / float(STEPS));
+    float farthest = 0.8 * size / height * u_resolution.y, nearest = max(1.0, farthest / 100.0);
+    float growth = log2(max(farthest / nearest, 1.0)) / float(STEPS);
     float bias = 0.15 * height / min(u_resolution.y, 1024.0);
     vec2 cell = mod(floor(whole_pixel()), 3.0), grid = vec2(textureSize(u_occluders, 0));
     float turn = (cell.x + 3.0 * cell.y + 0.5) / 9.0, stagger = (mod(cell.y + 3.0 * (cell.x + cell.y), 9.0) + 0.5) / 9.0;
@@ -66,21 +81,15 @@ void main() {
         vec2 leaning = vec2(dot(n, across), dot(n, v));
         float in_slice = length(leaning);
         vec3 up = (across * leaning.x + v * leaning.y) / in_slice, along = (across * leaning.y - v * leaning.x) / in_slice;
-        vec3 rise = n / in_slice;
-        vec2 eye = vec2(dot(v, along), dot(v, rise));
-        uint closed = 0u;
-        float distance_in_pixels = nearest * pow(growth, fract(stagger + 0.5 * float(slice))), side = 1.0;
-        for (int tap = 0; tap < 2 * STEPS; tap++) {
-            vec2 target = floor((place + heading * side * distance_in_pixels / u_resolution) * grid);
-            vec2 inside = clamp(target, vec2(0.0), grid - 1.0);
-            float found = texelFetch(u_occluders, ivec2(inside), 0).r;
-            vec3 offset = view_position((inside + 0.5) / grid, found) - position;
-            vec2 front = vec2(dot(offset, along), dot(offset, rise) - bias);
-            float thickness = 0.15 * size + distance_in_pixels * height / u_resolution.y;
-            uint covered = sectors_below(sector(front, side)) ^ sectors_below(sector(front - eye * thickness, side));
-            closed |= found < 1.0 && inside == target ? covered : 0u;
-            distance_in_pixels *= side < 0.0 ? growth : 1.0;
-            side = -side;
+        Slice cut = Slice(position, along, n / in_slice, vec2(-leaning.x, leaning.y) / in_slice, bias);
+        int closed = 0;
+        float pixels = nearest * exp2(growth * fract(stagger + 0.5 * float(slice)));
+        for (int tap = 0; tap < STEPS; tap++) {
+            vec2 reach = heading * pixels * (grid / u_resolution);
+            float thickness = 0.15 * size + pixels * height / u_resolution.y;
+            closed |= covered(cut, place * grid + reach, 1.0, thickness);
+            closed |= covered(cut, place * grid - reach, -1.0, thickness);
+            pixels *= exp2(growth);
         }
         const vec4 SINES = vec4(-0.8944, -0.3827, 0.3827, 0.8944), COSINES = vec4(0.4472, 0.9239, 0.9239, 0.4472);
         vec4 quarters = 1.0 - closed_quarters(closed);
