@@ -1,15 +1,15 @@
 // Reads the atlas that environment/mod.rs lays out: a row of square tiles whose texels reach their edges.
 // LEVELS tiles hold the light that each roughness reflects, and then come the irradiance and the reflectance table.
 uniform sampler2D u_atlas;
-// The side of the first tile, the side of the smallest, and one over the atlas's width and height.
+// The steps across the first tile and the smallest, each one less than its texels, and one over the atlas's width and height.
 uniform vec4 u_atlas_layout;
 uniform mat3 u_view_to_environment;
 
 vec4 atlas_tile(float tile, vec2 place) {
     float first = u_atlas_layout.x, least = u_atlas_layout.y;
     float side = max(first * exp2(-tile), least);
-    float start = 2.0 * (first - side) + least * max(tile - log2(first / least), 0.0);
-    return textureLod(u_atlas, (vec2(start, 0.0) + 0.5 + place * (side - 1.0)) * u_atlas_layout.zw, 0.0);
+    float start = 2.0 * (first - side) + least * max(tile - log2(first / least), 0.0) + tile;
+    return textureLod(u_atlas, (vec2(start, 0.0) + 0.5 + place * side) * u_atlas_layout.zw, 0.0);
 }
 
 vec3 radiance(vec3 direction, float roughness) {

@@ -59,15 +59,17 @@ impl Environment {
         let side = (source.width / 2).next_power_of_two().clamp(PANORAMA_SIDE, 1024);
         let octahedron = Grid::from_fn(side, side, |place| source.in_panorama(unfolded(place)));
         let mut texels = halves(&prefilter::tiles(octahedron, PANORAMA_SIDE).concat());
-        texels.extend(pod_collect_to_vec::<_, Texel>(&BAKED[BAKED.len() - LEAST_SIDE.pow(2) * size_of::<Texel>()..]));
+        texels.extend(pod_collect_to_vec::<_, Texel>(
+            &BAKED[BAKED.len() - (LEAST_SIDE + 1).pow(2) * size_of::<Texel>()..],
+        ));
         Self::of_tiles(&texels, PANORAMA_SIDE, Some(source))
     }
 
     /// Lays tiles, given one after another, side by side.
     fn of_tiles(mut texels: &[Texel], first_side: usize, source: Option<Grid>) -> Self {
-        let sides = (0..LEVELS + 2).map(|tile| (first_side >> tile).max(LEAST_SIDE));
+        let sides = (0..LEVELS + 2).map(|tile| (first_side >> tile).max(LEAST_SIDE) + 1);
         let width: usize = sides.clone().sum();
-        let (mut atlas, mut left, mut glow) = (vec![[f16::ZERO; 4]; width * first_side], 0, Mat4::ZERO);
+        let (mut atlas, mut left, mut glow) = (vec![[f16::ZERO; 4]; width * (first_side + 1)], 0, Mat4::ZERO);
         for (index, side) in sides.enumerate() {
             let tile;
             (tile, texels) = texels.split_at(side * side);
@@ -79,7 +81,7 @@ impl Environment {
             }
             left += side;
         }
-        let layout = Vec4::new(first_side as f32, LEAST_SIDE as f32, 1.0 / width as f32, 1.0 / first_side as f32);
+        let layout = Vec4::new(first_side as f32, LEAST_SIDE as f32, 1.0 / width as f32, 1.0 / (first_side + 1) as f32);
         Self { atlas: texture(width, &atlas), layout, glow, source, panorama: OnceLock::new() }
     }
 

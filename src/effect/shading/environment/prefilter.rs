@@ -13,10 +13,10 @@ use super::{LEAST_SIDE, LEVELS};
 /// From this roughness on, lobes are wide enough to sum every patch of a small picture, which leaves no noise.
 const SUMMED_FROM: f32 = 0.3;
 
-/// A square of values whose outer texels lie on its edges.
+/// A square of values, `side` steps across. So texels lie on its edges and its axes, where the octahedron folds.
 pub fn tile(side: usize, value: impl Fn(Vec2) -> Vec4 + Sync) -> Vec<Vec4> {
-    let place = |index| Vec2::new((index % side) as f32, (index / side) as f32) / (side - 1) as f32;
-    (0..side * side).into_par_iter().map(|index| value(place(index))).collect()
+    let place = |index| Vec2::new((index % (side + 1)) as f32, (index / (side + 1)) as f32) / side as f32;
+    (0..(side + 1).pow(2)).into_par_iter().map(|index| value(place(index))).collect()
 }
 
 /// The tile of each roughness and then that of the irradiance, from an octahedral picture.
