@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::outline::{Declaration, Kind};
 use super::token::{has_any, lines_of_file, text_at};
-use super::{Code, Defines, Listing, Stage, embedded, zeroes};
+use super::{Code, Defines, Listing, Stage, arithmetic, embedded, zeroes};
 use crate::diagnostic::SourceFile;
 
 pub const DEFAULT_VERSION: &str = "#version 330 core";
@@ -85,6 +85,7 @@ pub(super) fn translate(stage: Stage, code: &mut Code) -> Result<Listing> {
         code.supply(&Code::built_in(&embedded!("dialect/stand_ins.frag"))?)?;
     }
     zeroes::add(code)?;
+    arithmetic::settle(code)?;
     Ok(match code.dialect {
         Dialect::Desktop(version) => {
             Listing::of_directives([format!("#version {version} core")]).then(code.extensions.clone())

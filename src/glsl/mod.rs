@@ -4,6 +4,7 @@
 //! and precision qualifiers mean nothing. A user's shader goes from text through a [`Preprocessor`] to
 //! [`Code`], which is given WebGL's meaning on its way to a [`Shader`].
 
+mod arithmetic;
 mod code;
 mod constant;
 mod dialect;

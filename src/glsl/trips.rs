@@ -106,7 +106,8 @@ impl<'a> Counter<'a> {
             || after.ends_with('=') && !COMPARISONS.contains(&after)
     }
 
-    fn value(&self, range: Range<usize>) -> Option<Number> {
+    /// The value of a constant expression.
+    pub fn value(&self, range: Range<usize>) -> Option<Number> {
         evaluate(self.code.tokens.get(range)?, &|name| self.constants.get(name).copied())
     }
 }

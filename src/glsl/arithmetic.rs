@@ -1,0 +1,59 @@
+//! Settles two cases that GLSL leaves undefined, where shaders work in browsers and give NaN on llvmpipe.
+
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::constant::Number;
+use super::trips::Counter;
+use super::{Code, embedded};
+
+pub fn settle(code: &mut Code) -> Result<()> {
+    let (counter, mut edits) = (Counter::new(code), Vec::new());
+    let value = |range: &Range<usize>| counter.value(range.clone()).map(Number::real);
+    // A function of ours would not be a constant expression.
+    let constants =
+        code.outline.declarations.iter().filter(|declaration| declaration.has_qualifier("const", &code.tokens));
+    let constants: Vec<_> = constants.filter_map(|constant| constant.initializer.clone()).collect();
+    let is_in_constant =
+        |at| constants.get(constants.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at);
+
+    for (at, arguments) in calls(code, "pow") {
+        let [base, power] = &arguments[..] else { continue };
+        let is_vector = code.text(power.start).starts_with("vec");
+        let power = value(&(power.start + usize::from(is_vector)..power.end));
+        let is_whole = power.is_some_and(|power| power.fract() == 0.0 && power > 2.0);
+        if is_whole && value(base).is_none() && !is_in_constant(at) {
+            edits.push((at..at + 1, "rtt_whole_pow".to_owned()));
+        }
+    }
+    for (_, arguments) in calls(code, "smoothstep") {
+        let [low, high, x] = &arguments[..] else { continue };
+        if value(low).is_some() && value(low) == value(high) {
+            // It becomes smoothstep(0., 1e-30, -(high) + (x)), which is a step.
+            edits.push((low.start..high.start, "0., 1e-30, -(".to_owned()));
+            edits.push((high.end..x.start, ") + (".to_owned()));
+            edits.push((x.end..x.end + 1, "))".to_owned()));
+        }
+    }
+    code.edit(edits)?;
+    code.supply(&Code::built_in(&embedded!("dialect/whole_pow.glsl"))?)
+}
+
+/// Each call of a built-in function within a function of the user's: its place, and its arguments.
+fn calls(code: &Code, name: &str) -> Vec<(usize, Vec<Range<usize>>)> {
+    if code.defines_function(name) {
+        return Vec::new();
+    }
+    let places = code.functions().flat_map(|(_, body)| body);
+    let with_arguments = |at: usize| {
+        let (mut arguments, mut end) = (Vec::new(), at + 1);
+        while end < code.outline.partner[at + 1] {
+            let start = end + 1;
+            end = code.outline.find(&code.tokens, start, &[","]);
+            arguments.push(start..end);
+        }
+        (at, arguments)
+    };
+    places.filter(|&at| code.text(at) == name && code.text(at + 1) == "(").map(with_arguments).collect()
+}
