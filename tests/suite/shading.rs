@@ -221,13 +221,51 @@ fn a_corner_is_darker_than_open_floor_and_a_ground_shadow_is_black() {
     assert!(picture.pixels().filter(|pixel| pixel[0] == 0 && pixel[3] > 20).count() > 100);
 }
 
+/// A cube at `x`, with faces that count back from its own last vertex.
+fn box_obj(x: f32, is_inside_out: bool) -> String {
+    let mut mesh = Shape::Cube.mesh();
+    if is_inside_out {
+        mesh.indices.reverse();
+    }
+    let vertices = mesh.positions.iter().map(|at| format!("v {} {} {}\n", at.x + x, at.y + 0.0, at.z + 0.0));
+    let back = |index: u32| mesh.positions.len() as u32 - index;
+    let faces =
+        mesh.indices.chunks(3).map(|face| format!("f -{} -{} -{}\n", back(face[0]), back(face[1]), back(face[2])));
+    vertices.chain(faces).collect()
+}
+
+#[test]
+fn back_faces_are_drawn_wherever_they_can_be_seen() {
+    let sandbox = Sandbox::new();
+    let open: String =
+        box_obj(0.0, false).lines().filter(|line| !line.starts_with("f -21")).map(|line| format!("{line}\n")).collect();
+    for (model, camera) in [
+        (box_obj(0.0, false) + &box_obj(3.0, false), ""),
+        (box_obj(0.0, false) + &box_obj(3.0, true), ""),
+        (box_obj(0.0, false), "--eye 0,0,0.5"),
+        (open, ""),
+    ] {
+        sandbox.write("box.obj", model);
+        let [usual, all] =
+            ["", "--cull none"].map(|cull| sandbox.snapshot(&format!("box.obj --size 64 {camera} {cull}")));
+        assert!(share_off(&usual, &all, 4) < 0.002);
+    }
+}
+
+#[test]
+fn lines_are_solid_and_show_on_the_face_that_they_lie_in() {
+    let sandbox = Sandbox::new();
+    let vertices =
+        "v -1 -1 0 0 0 1\nv 1 -1 0 0 0 1\nv 1 1 0 0 0 1\nv -1 1 0 0 0 1\nv -1 0.025 0 1 0 0\nv 1 0.025 0 1 0 0\n";
+    sandbox.write("ruled.obj", format!("{vertices}f 1 2 3 4\nl 5 6\n"));
+    let picture = sandbox.snapshot(&format!("ruled.obj {FLAT}"));
+    assert!((5..35).map(|x| picture.get_pixel(x, 19)).all(|pixel| pixel[0] > 200 && pixel[2] < 80));
+}
+
 #[test]
 fn the_three_faces_of_a_bare_box_differ_and_show_on_any_page() {
     let sandbox = Sandbox::new();
-    let mesh = Shape::Cube.mesh();
-    let vertices = mesh.positions.iter().map(|at| format!("v {} {} {}\n", at.x, at.y, at.z));
-    let faces = mesh.indices.chunks(3).map(|face| format!("f {} {} {}\n", face[0] + 1, face[1] + 1, face[2] + 1));
-    sandbox.write("box.obj", vertices.chain(faces).collect::<String>());
+    sandbox.write("box.obj", box_obj(0.0, false));
     let picture = sandbox.snapshot("box.obj --size 100");
     let [top, front, side] = [(50, 18), (35, 55), (80, 55)].map(|(x, y)| picture.get_pixel(x, y)[1]);
     assert!(top < 200 && top > front + 12 && front > side + 30 && side > 70, "{top} {front} {side}");

@@ -55,6 +55,8 @@ pub(crate) struct Piece {
     /// In the mesh's space, like `point_diameter`.
     pub centre: DVec3,
     pub point_diameter: f64,
+    /// Whether no back face can be in view, whatever its material.
+    pub hides_backs: bool,
 }
 
 /// What is drawn.

@@ -105,7 +105,7 @@ impl<'a> Painter<'a> {
                 builder.add_program(Program::new("a model's material", vertex_shader(vertex.clone()), fragment))
             });
 
-        let cull = if finish.material.double_sided { Cull::None } else { Cull::Back };
+        let cull = if finish.material.double_sided && !piece.hides_backs { Cull::None } else { Cull::Back };
         let mut draw = Draw::new(program, builder.add_mesh(piece.mesh.clone()), State { cull, ..State::SOLID });
         draw.transform = piece.transform.clone();
         draw.instances = if mesh.topology == Topology::Lines && self.stroke > 1 { 2 * self.stroke } else { 1 };

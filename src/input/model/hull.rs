@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::{DMat4, DVec3, Vec3A};
 
 use super::primitives::{corner, corners_each};
-use crate::world::{Mesh, Model};
+use crate::world::{Mesh, Model, Part};
 
 /// The most poses of an animation that are fitted, and the most work that they may take together.
 const MOST_POSES: usize = 48;
@@ -125,10 +125,9 @@ pub struct Hull {
 impl Hull {
     /// The pose at `time`, or without one, those of the whole animation.
     pub fn of(model: &Model, time: Option<f64>) -> Self {
-        let is_moving = |part: &&crate::world::Part| !(part.mesh.is_fixed() && part.transform.is_fixed());
-        let cost = |part: &crate::world::Part| {
-            COST_OF_A_PART + if part.mesh.is_fixed() { 0 } else { part.mesh.at(0.0).corner_count() }
-        };
+        let is_moving = |part: &&Part| !(part.mesh.is_fixed() && part.transform.is_fixed());
+        let cost =
+            |part: &Part| COST_OF_A_PART + if part.mesh.is_fixed() { 0 } else { part.mesh.at(0.0).corner_count() };
         let times = time.map_or_else(
             || {
                 let cost: usize = model.parts.iter().filter(is_moving).map(cost).sum();

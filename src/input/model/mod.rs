@@ -11,6 +11,7 @@ mod merge;
 mod options;
 mod primitives;
 mod shot;
+mod solid;
 mod stray;
 mod subject;
 
@@ -97,7 +98,7 @@ impl Loaded {
     ) -> Result<Vec<Draw>> {
         ensure!(!self.is_preview(), "{} has no mesh to draw; export it again with its meshes", self.path.display());
         let finishes = self.maps.finishes(&self.model, options.timeline.origin, f64::INFINITY, false, assets);
-        let subject = subject::subject(&self.model, &self.traits, finishes, transform, &options.model, assets);
+        let subject = subject::subject(&self.model, &self.traits, finishes, transform, false, &options.model, assets);
         let lighting = light::lighting(&options.model, camera, DMat3::IDENTITY, false, assets)?;
         Ok(shading::direct_draws(builder, &subject, &lighting, linear))
     }
@@ -154,7 +155,15 @@ impl Loaded {
         );
         let is_clay = own.env.is_none() && self.model.images.is_empty();
         Ok(Scene {
-            subject: subject::subject(&self.model, &self.traits, finishes, shot.to_unit().into(), own, assets),
+            subject: subject::subject(
+                &self.model,
+                &self.traits,
+                finishes,
+                shot.to_unit().into(),
+                own.framing.is_fitted(),
+                own,
+                assets,
+            ),
             camera: shot.unit_camera(),
             lighting: lighting?,
             shows_environment,

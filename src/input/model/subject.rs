@@ -7,10 +7,11 @@ use glam::{DMat4, DVec3, Vec3, Vec4};
 
 use super::ModelOptions;
 use super::cloud::Cloud;
+use super::solid::is_solid;
 use crate::assets::Assets;
 use crate::color::srgb_to_linear;
 use crate::effect::shading::{Finish, MOST_LIGHTS, Piece, Subject};
-use crate::world::{Animated, Light, Material, Mesh, Model, Topology};
+use crate::world::{AlphaMode, Animated, Light, Material, Mesh, Model, Part, Topology};
 
 /// The linear colour of parts with none of their own: a mid blue that stands out on white and on black.
 const CLAY: Vec3 = Vec3::new(0.25, 0.4, 0.62);
@@ -21,26 +22,37 @@ const PLASTER: Vec3 = Vec3::splat(0.8);
 #[derive(Clone, Copy, Default)]
 pub struct Traits {
     point_diameter: f64,
+    /// Whether it is opaque and closed, so that its back faces are hidden from outside.
+    is_solid: bool,
 }
 
-/// Gives point clouds their normals and the size of their discs.
+/// Gives point clouds their normals and the size of their discs, and finds the solids.
 pub fn prepare(model: &mut Model) -> Vec<Traits> {
     let mut known = HashMap::<*const Mesh, (Arc<Mesh>, Traits)>::new();
-    let traits = |mesh: &mut Animated<Arc<Mesh>>| match mesh {
+    let mut solids = HashMap::new();
+    let is_two_sided_and_opaque = |material: &Material| {
+        material.double_sided && material.alpha_mode == AlphaMode::Opaque && material.transmission == 0.0
+    };
+    let traits = |part: &mut Part| match &mut part.mesh {
         Animated::Fixed(mesh) if mesh.topology == Topology::Points => {
             let prepared = known.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
                 let Some(cloud) = Cloud::of(&mesh.positions) else { return (mesh.clone(), Traits::default()) };
                 if mesh.normals.is_empty() {
                     Arc::make_mut(mesh).normals = cloud.normals(&mesh.positions);
                 }
-                (mesh.clone(), Traits { point_diameter: cloud.disc_diameter.into() })
+                (mesh.clone(), Traits { point_diameter: cloud.disc_diameter.into(), is_solid: false })
             });
             *mesh = prepared.0.clone();
             prepared.1
         }
+        Animated::Fixed(mesh)
+            if part.material.is_none_or(|material| is_two_sided_and_opaque(&model.materials[material])) =>
+        {
+            Traits { is_solid: *solids.entry(Arc::as_ptr(mesh)).or_insert_with(|| is_solid(mesh)), point_diameter: 0.0 }
+        }
         _ => Traits::default(),
     };
-    model.parts.iter_mut().map(|part| &mut part.mesh).map(traits).collect()
+    model.parts.iter_mut().map(traits).collect()
 }
 
 /// The model under `placement`. `finishes` are those of its materials.
@@ -49,6 +61,7 @@ pub fn subject(
     traits: &[Traits],
     mut finishes: Vec<Finish>,
     placement: Animated<DMat4>,
+    is_seen_from_outside: bool,
     options: &ModelOptions,
     assets: &Assets,
 ) -> Subject {
@@ -59,11 +72,20 @@ pub fn subject(
     finishes.extend(defaults.map(|material| Finish { material, textures: Default::default() }));
     let placed =
         |transform: &Animated<DMat4>| placement.clone().zip(transform.clone()).map(|(outer, inner)| outer * inner);
-    let piece = |(part, traits): (&crate::world::Part, &Traits)| {
+    let piece = |(part, traits): (&Part, &Traits)| {
         let posed = part.mesh.at(0.0);
         let finish = part.material.unwrap_or(first_default + usize::from(!posed.colors.is_empty()));
         let (mesh, transform) = (part.mesh.clone(), placed(&part.transform));
-        Piece { mesh, centre: rough_centre(&posed), posed, finish, transform, point_diameter: traits.point_diameter }
+        let hides_backs = traits.is_solid && is_seen_from_outside;
+        Piece {
+            mesh,
+            hides_backs,
+            centre: rough_centre(&posed),
+            posed,
+            finish,
+            transform,
+            point_diameter: traits.point_diameter,
+        }
     };
     let pieces = model.parts.iter().zip(traits).map(piece).filter(|piece| piece.posed.corner_count() > 0).collect();
 
