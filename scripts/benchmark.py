@@ -168,7 +168,7 @@ class Bench:
         )
 
         photos = self.prepared("photos", make_photos)
-        each = f"ls {photos}/* | xargs -P {CORES} -n {-(-200 // CORES)} vipsthumbnail --size 256 -o {self.out}/%s.png"
+        each = f"ls {photos}/* | xargs -P {CORES} -n {-(-200 // CORES)} env VIPS_CONCURRENCY=1 vipsthumbnail --size 256 -o {self.out}/%s.png"
         yield Case("thumbs, 200 photos", self.thumbnails([photos]), ["sh", "-c", each], "vipsthumbnail", 1.5, runs=2)
 
     def models(self) -> Iterator[Case]:

@@ -18,7 +18,8 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), TryReser
     Ok(())
 }
 
-fn prefer_huge_pages<T>(items: &mut [T]) {
+/// Asks for huge pages under memory that has not been touched yet.
+pub(crate) fn prefer_huge_pages<T>(items: &mut [T]) {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;
@@ -29,5 +30,21 @@ fn prefer_huge_pages<T>(items: &mut [T]) {
             // SAFETY: the range is page-aligned and ours, and this advice changes none of its contents.
             unsafe { libc::madvise(bytes.wrapping_add(start).cast(), length, libc::MADV_HUGEPAGE) };
         }
+    }
+}
+
+/// Puts the start of the main thread's heap on huge pages, and keeps it there. For a program's `main`, before any GL.
+///
+/// A CPU driver touches some 20 MB in small pieces as it starts, and the page faults are a fifth of that time.
+pub fn prepare_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        const SPAN: usize = 31 << 20;
+        // SAFETY: these only tune the allocator: to serve this much from the heap, and not to give it back when freed.
+        unsafe {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, SPAN as i32 + (1 << 20));
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * SPAN as i32);
+        }
+        _ = reserve(std::hint::black_box(&mut Vec::<u8>::new()), SPAN);
     }
 }

@@ -11,7 +11,7 @@ void main() {
         vec2 offset = vec2(tap % 3 - 1, tap / 3 - 1) / vec2(textureSize(u_shade, 0));
         sum += textureLod(u_shade, place * 0.5 + 0.5 + offset, 0.0).r;
     }
-    vec2 margin = 0.5 - abs(whole_pixel() / u_resolution - 0.5);
-    float fade = (1.0 - smoothstep(0.6, 1.0, length(place))) * smoothstep(0.0, 0.08, min(margin.x, margin.y));
+    vec2 inside = smoothstep(0.0, 0.18, 0.5 - abs(whole_pixel() / u_resolution - 0.5));
+    float fade = (1.0 - smoothstep(0.6, 1.0, length(place))) * inside.x * inside.y;
     shadow = vec4(0.0, 0.0, 0.0, 0.85 * fade * sum / 9.0);
 }

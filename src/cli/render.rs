@@ -11,7 +11,7 @@ use rtt_render::exec::Schedule;
 use rtt_render::input::Kind;
 use rtt_render::sink::{Destination, Encoding, Format, Output, Run};
 use rtt_render::timeline::{Fps, Shard};
-use rtt_render::{Device, Options, Plan, Renderer, fingerprint};
+use rtt_render::{Device, Options, Plan, Renderer, fingerprint, memory};
 
 use super::settings::{FrameArgs, PictureArgs, RunArgs};
 use super::{console, signals};
@@ -59,6 +59,7 @@ struct OutputArgs {
 
 pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     let began = Instant::now();
+    memory::prepare_heap();
     ensure!(args.more_inputs.is_empty(), "a render takes one input; for several, use `rtt-render thumbs`");
     let cancel = signals::cancel_flag()?;
     let OutputArgs { ref out, format, bit_depth, quality } = args.output;
@@ -97,7 +98,8 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
         let (frames, size, seconds) = (console::counted(drawn, "frame"), plan.size(), began.elapsed().as_secs_f64());
         console::note(format!("Rendered {frames} of {size} to {destination} in {seconds:.2} s{kept}"));
     }
-    Ok(ExitCode::SUCCESS)
+    // Everything is written. The driver's own clean-up would take as long as drawing several frames.
+    signal_hook::low_level::exit(0)
 }
 
 /// Opening GL takes about as long as loading a small input, so both happen at once.

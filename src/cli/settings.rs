@@ -8,11 +8,8 @@ use std::thread;
 use anyhow::{Context, Result, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
-use rtt_render::effect::{Effects, Tonemap};
-use rtt_render::input::Background;
-use rtt_render::plan::{Cull, Value};
 use rtt_render::timeline::{Fps, Timeline};
-use rtt_render::{Device, Options, Precision, Size, color};
+use rtt_render::{Background, Cull, Device, Effects, Options, Precision, Size, Tonemap, Value, color};
 
 use super::model::ModelArgs;
 use super::shader::ShaderArgs;

@@ -1,5 +1,6 @@
 //! Runs plans. No input file is read on this side.
 
+mod crew;
 mod draw;
 mod exposure;
 mod machine;

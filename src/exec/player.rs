@@ -12,6 +12,7 @@ use super::machine::Machine;
 use super::tiling::{Tile, Tiling};
 use crate::frame::{Frame, Precision, Size};
 use crate::gl::{self, ReadBack};
+use crate::memory;
 use crate::plan::{Format, Plan, Rect};
 
 /// A plan that is set up on a renderer. It draws any frame, in any order.
@@ -21,8 +22,7 @@ pub struct Player<'plan> {
     plan: &'plan Plan,
     context: Rc<gl::Context>,
     machine: Machine<'plan>,
-    /// Two, so that one frame can be on its way back while the next is drawn.
-    reads: [ReadBack; 2],
+    read_back: ReadBack,
     exposure: Exposure,
     /// In words, so that it is aligned for every precision.
     later_sample: Vec<u32>,
@@ -34,9 +34,9 @@ impl<'plan> Player<'plan> {
         let context = renderer.context.clone();
         let _entered = context.enter()?;
         let tiling = Tiling::choose(plan, context.driver())?;
-        let read = || ReadBack::new(&context, plan.output.precision.into());
-        let (machine, reads) = (Machine::new(&renderer.programs, plan, tiling.window_size())?, [read()?, read()?]);
-        Ok(Self { plan, context, machine, reads, exposure: Exposure::default(), later_sample: Vec::new(), tiling })
+        let machine = Machine::new(&renderer.programs, plan, tiling.window_size())?;
+        let read_back = ReadBack::new(&context, plan.output.precision.into())?;
+        Ok(Self { plan, context, machine, read_back, exposure: Exposure::default(), later_sample: Vec::new(), tiling })
     }
 
     /// Draws the frame with this number.
@@ -77,17 +77,24 @@ impl<'plan> Player<'plan> {
         }
     }
 
-    /// Draws a frame of one tile and one sample, and starts to read it, without waiting.
-    pub(super) fn start(&mut self, index: u32) {
-        let whole = self.plan.size.into();
-        self.reads.swap(0, 1);
-        self.machine.begin(index, whole);
-        self.reads[0].start(self.machine.sample(index, 0, whole), whole);
+    pub(super) fn reads_in_the_background(&self) -> bool {
+        !self.read_back.is_direct()
     }
 
-    /// Waits for the frame that was started last, or with `age` 1, the one before it.
-    pub(super) fn finish(&self, age: usize, image: &mut DynamicImage) -> Result<()> {
-        self.reads[age].finish(self.plan.size.into(), bytes_of(image))?;
+    pub(super) fn new_read_back(&self) -> Result<ReadBack> {
+        ReadBack::new(&self.context, self.plan.output.precision.into())
+    }
+
+    /// Has the driver begin on a frame of one tile and one sample, without waiting for it.
+    pub(super) fn start(&mut self, index: u32, read_back: &mut ReadBack) {
+        let whole = self.plan.size.into();
+        self.machine.begin(index, whole);
+        read_back.start(self.machine.sample(index, 0, whole), whole);
+    }
+
+    /// Waits for the frame that was started with `read_back`.
+    pub(super) fn finish(&self, read_back: &ReadBack, image: &mut DynamicImage) -> Result<()> {
+        read_back.finish(self.plan.size.into(), bytes_of(image))?;
         self.refuse_blank(image)
     }
 
@@ -120,11 +127,11 @@ impl<'plan> Player<'plan> {
     fn expose(&mut self, index: u32, &Tile { window, core }: &Tile, pixels: &mut [u8]) -> Result<()> {
         let area = Rect { x: core.x - window.x, y: core.y - window.y, size: core.size };
         self.machine.begin(index, window);
-        self.reads[0].read(self.machine.sample(index, 0, window), area, pixels)?;
+        self.read_back.read(self.machine.sample(index, 0, window), area, pixels)?;
         for sample in 1..self.plan.samples() {
             self.later_sample.resize(pixels.len() / 4, 0);
             let later = cast_slice_mut(&mut self.later_sample);
-            self.reads[0].read(self.machine.sample(index, sample, window), area, later)?;
+            self.read_back.read(self.machine.sample(index, sample, window), area, later)?;
             self.exposure.add(self.plan.output.precision, pixels, later);
         }
         self.exposure.develop(self.plan.output.precision, pixels);
@@ -137,11 +144,13 @@ impl<'plan> Player<'plan> {
 }
 
 pub(super) fn blank_image(Size { width, height }: Size, precision: Precision) -> DynamicImage {
-    match precision {
+    let mut image = match precision {
         Precision::Eight => DynamicImage::ImageRgba8(ImageBuffer::new(width, height)),
         Precision::Sixteen => DynamicImage::ImageRgba16(ImageBuffer::new(width, height)),
         Precision::Float => DynamicImage::ImageRgba32F(ImageBuffer::new(width, height)),
-    }
+    };
+    memory::prefer_huge_pages(bytes_of(&mut image));
+    image
 }
 
 fn bytes_of(image: &mut DynamicImage) -> &mut [u8] {

@@ -3,7 +3,7 @@
 //! A fixed set of tickets goes round: drawers fill one, encoders compress it, and the collector appends
 //! results in order and only then reissues the ticket. So memory is bounded however slow the sink is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, thread};
@@ -11,14 +11,13 @@ use std::{fmt, thread};
 use anyhow::{Result, ensure};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
+use super::crew::Crew;
 use super::player::blank_image;
 use super::{Player, Renderer};
 use crate::frame::Frame;
-use crate::plan::{Format, Plan};
+use crate::plan::Plan;
 use crate::sink::Sink;
 
-/// What the frames in flight may take together, and what the contexts' attachments may.
-const MEMORY_BUDGET: u64 = 1 << 30;
 /// A tiled frame larger than this goes to the sink in bands.
 const MAX_HELD_BYTES: u64 = 128 << 20;
 
@@ -69,17 +68,11 @@ impl Renderer {
         }
         let _entered = self.context.enter()?;
         let mut player = self.play(plan)?;
-        let frame_bytes = plan.size.pixels() * Format::from(plan.output.precision).bytes_per_pixel();
-        if !player.tiling.is_whole() && frame_bytes > MAX_HELD_BYTES {
+        if !player.tiling.is_whole() && plan.frame_bytes() > MAX_HELD_BYTES {
             return stream(&mut player, schedule, sink);
         }
-        let affordable = |bytes: u64| (MEMORY_BUDGET / bytes).max(1) as usize;
-        let encoders = schedule.jobs.get().min(schedule.frames.len()).min(affordable(frame_bytes));
-        // A GPU is fastest with one context that never waits. With feedback, each context would replay every frame.
-        let overlaps = !self.driver().is_software() && player.tiling.is_whole() && plan.samples() == 1;
-        let is_parallel = !overlaps && !plan.has_feedback();
-        let drawers = if is_parallel { encoders.min(affordable(player.tiling.bytes(plan))) } else { 1 };
-        let tickets = (drawers + encoders + 2).min(affordable(frame_bytes));
+        let jobs = schedule.jobs.get().min(schedule.frames.len());
+        let Crew { drawers, lanes, encoders, tickets } = Crew::choose(plan, &player, self.driver(), jobs, sink);
 
         let (issue, issued) = unbounded();
         let (send_drawn, drawn) = unbounded();
@@ -97,16 +90,43 @@ impl Renderer {
                 scope.spawn(move || {
                     let work = |renderer: Self| {
                         let _entered = renderer.context.enter()?;
-                        draw(&mut renderer.play(plan)?, &issued, &send_drawn)
+                        draw(&mut renderer.play(plan)?, lanes, &issued, &send_drawn)
                     };
                     report(Self::new(device).and_then(work), &send_drawn);
                 });
             }
-            let work = if overlaps { draw_overlapped } else { draw };
-            report(work(&mut player, &issued, &send_drawn), &send_drawn);
+            report(draw(&mut player, lanes, &issued, &send_drawn), &send_drawn);
             drop(send_drawn);
             collector.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
+    }
+}
+
+/// Fills tickets, with up to `lanes` frames on their way back while the next is drawn.
+fn draw(player: &mut Player, lanes: usize, issued: &Receiver<Ticket>, drawn: &Sender<Result<Ticket>>) -> Result<()> {
+    let send = |ticket| drawn.send(Ok(ticket)).map_err(|_| Cancelled);
+    if lanes == 1 {
+        for mut ticket in issued {
+            player.draw_into(ticket.frame.index, &mut ticket.frame.image)?;
+            send(ticket)?;
+        }
+        return Ok(());
+    }
+    let mut idle = (0..lanes).map(|_| player.new_read_back()).collect::<Result<Vec<_>>>()?;
+    let mut started = VecDeque::new();
+    loop {
+        // It never waits for a ticket while it holds one, which the collector may be waiting for.
+        while !idle.is_empty()
+            && let Some(ticket) = if started.is_empty() { issued.recv().ok() } else { issued.try_recv().ok() }
+            && let Some(mut read_back) = idle.pop()
+        {
+            player.start(ticket.frame.index, &mut read_back);
+            started.push_back((ticket, read_back));
+        }
+        let Some((mut ticket, read_back)) = started.pop_front() else { return Ok(()) };
+        player.finish(&read_back, &mut ticket.frame.image)?;
+        idle.push(read_back);
+        send(ticket)?;
     }
 }
 
@@ -122,34 +142,6 @@ fn stream(player: &mut Player, schedule: &Schedule, sink: &dyn Sink) -> Result<(
 fn report(result: Result<()>, drawn: &Sender<Result<Ticket>>) {
     if let Err(error) = result {
         _ = drawn.send(Err(error));
-    }
-}
-
-fn draw(player: &mut Player, issued: &Receiver<Ticket>, drawn: &Sender<Result<Ticket>>) -> Result<()> {
-    for mut ticket in issued {
-        player.draw_into(ticket.frame.index, &mut ticket.frame.image)?;
-        drawn.send(Ok(ticket)).map_err(|_| Cancelled)?;
-    }
-    Ok(())
-}
-
-/// Starts each frame before it collects the one before, so that the GPU does not wait for us.
-fn draw_overlapped(player: &mut Player, issued: &Receiver<Ticket>, drawn: &Sender<Result<Ticket>>) -> Result<()> {
-    let mut in_flight = None::<Ticket>;
-    loop {
-        let next = if in_flight.is_some() { issued.try_recv().ok() } else { issued.recv().ok() };
-        if let Some(ticket) = &next {
-            player.start(ticket.frame.index);
-        }
-        match in_flight {
-            Some(mut ticket) => {
-                player.finish(usize::from(next.is_some()), &mut ticket.frame.image)?;
-                drawn.send(Ok(ticket)).map_err(|_| Cancelled)?;
-            }
-            None if next.is_none() => return Ok(()),
-            None => {}
-        }
-        in_flight = next;
     }
 }
 

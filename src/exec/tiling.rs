@@ -42,7 +42,7 @@ impl Tiling {
         let whole = Self { frame, core: frame, margin: 0 };
         let scale = attachments(plan).map(|attachment| attachment.extent.scale()).max().unwrap_or(1);
         let pixel_bytes = Format::from(plan.output.precision).bytes_per_pixel();
-        let fits = frame.longest_side() * scale <= limit && frame.pixels() * pixel_bytes <= MAX_READ_BYTES;
+        let fits = frame.longest_side() * scale <= limit && plan.frame_bytes() <= MAX_READ_BYTES;
         let is_small = plan.tile_size.is_none_or(|side| frame.longest_side() <= side);
         if fits && is_small && whole.bytes(plan) <= COMFORTABLE_BYTES {
             return Ok(whole);

@@ -58,5 +58,11 @@ pub fn load_model(path: &Path, selection: &Selection, assets: &Assets) -> Result
     if model.parts.is_empty() && model.preview.is_none() {
         bail!("{} has no geometry to draw; export it again with its meshes", path.display());
     }
+    // A damaged texture costs only a warning, when it is decoded.
+    for image in &model.images {
+        if let Some(error) = picture::size_of(&image.bytes).err().filter(|error| error.is::<picture::TooLarge>()) {
+            return Err(error.context(format!("cannot load the texture {} of {}", image.name, path.display())));
+        }
+    }
     Ok(model)
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail};
 use glow::{HasContext, PixelPackData};
+use rayon::prelude::*;
 
 use super::image::layout;
 use super::object::Owned;
@@ -13,32 +14,44 @@ use crate::plan::{Format, Rect};
 /// `GL_PACK_INVERT_MESA`, which reads rows from the top.
 const PACK_INVERT: u32 = 0x8758;
 
-/// One read in flight. Between its start and its finish a GPU can draw the next frame.
+/// One core copies a frame more slowly than a GPU draws it, so several share the copy.
+const BYTES_FOR_A_THREAD: usize = 1 << 20;
+
+/// One read in flight. Between its start and its finish the driver can work on other frames.
 pub struct ReadBack {
     buffer: Owned<glow::Buffer>,
     capacity: usize,
     format: Format,
+    is_direct: bool,
 }
 
 impl ReadBack {
     pub fn new(context: &Rc<Context>, format: Format) -> Result<Self> {
-        Ok(Self { buffer: Owned::new(context)?, capacity: 0, format })
+        let is_direct =
+            context.driver().is_software() && context.gl.supported_extensions().contains("GL_MESA_pack_invert");
+        Ok(Self { buffer: Owned::new(context)?, capacity: 0, format, is_direct })
     }
 
     /// Reads `area` straight into `pixels`, which must be exactly as long.
     pub fn read(&mut self, source: &Framebuffer, area: Rect, pixels: &mut [u8]) -> Result<()> {
-        let gl = self.buffer.gl();
-        // On the CPU a pack buffer would only add a copy.
-        if !(self.buffer.context.driver().is_software() && gl.supported_extensions().contains("GL_MESA_pack_invert")) {
+        if !self.is_direct {
             self.start(source, area);
             return self.finish(area, pixels);
         }
         assert_eq!(pixels.len(), self.length_of(area));
-        unsafe { gl.pixel_store_bool(PACK_INVERT, true) };
+        let gl = self.buffer.gl();
         // SAFETY: the length is asserted above.
-        unsafe { self.read_pixels(source, area, PixelPackData::Slice(Some(pixels))) };
-        unsafe { gl.pixel_store_bool(PACK_INVERT, false) };
+        unsafe {
+            gl.pixel_store_bool(PACK_INVERT, true);
+            self.read_pixels(source, area, PixelPackData::Slice(Some(pixels)));
+            gl.pixel_store_bool(PACK_INVERT, false);
+        }
         self.buffer.context.check("drawing a frame")
+    }
+
+    /// Whether it reads without a pack buffer, which on the CPU would only add a copy.
+    pub fn is_direct(&self) -> bool {
+        self.is_direct
     }
 
     pub fn start(&mut self, source: &Framebuffer, area: Rect) {
@@ -65,8 +78,10 @@ impl ReadBack {
             gl.bind_buffer(glow::PIXEL_PACK_BUFFER, Some(self.buffer.name));
             let mapped = gl.map_buffer_range(glow::PIXEL_PACK_BUFFER, 0, length as i32, glow::MAP_READ_BIT);
             if !mapped.is_null() {
-                let rows = std::slice::from_raw_parts(mapped, length).chunks_exact(row_length).rev();
-                pixels.chunks_exact_mut(row_length).zip(rows).for_each(|(to, from)| to.copy_from_slice(from));
+                let rows = std::slice::from_raw_parts(mapped, length).par_chunks_exact(row_length).rev();
+                let rows =
+                    pixels.par_chunks_exact_mut(row_length).zip(rows).with_min_len(BYTES_FOR_A_THREAD / row_length);
+                rows.for_each(|(to, from)| to.copy_from_slice(from));
                 gl.unmap_buffer(glow::PIXEL_PACK_BUFFER);
             }
             gl.bind_buffer(glow::PIXEL_PACK_BUFFER, None);

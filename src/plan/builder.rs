@@ -154,7 +154,10 @@ impl Builder {
         for pass in &self.passes {
             let Some(depth) = pass.target.depth else { continue };
             let uses_depth = |draw: &&Draw| draw.state.depth_test != Compare::Always || draw.state.depth_write;
-            let is_first_and_flat = |draw| pass.depth == Load::Clear(1.0) && tested.insert(depth) && self.is_flat(draw);
+            // A flat shape passes the depth test everywhere when it is alone.
+            let is_flat =
+                |draw: &Draw| draw.shape.is_some_and(Shape::is_flat) && draw.state.depth_test == Compare::Less;
+            let is_first_and_flat = |draw| pass.depth == Load::Clear(1.0) && tested.insert(depth) && is_flat(draw);
             if pass.target.color.is_empty()
                 || self.attachment(depth).format.has_stencil()
                 || !pass.draws.iter().filter(uses_depth).all(is_first_and_flat)
@@ -165,13 +168,6 @@ impl Builder {
         for pass in &mut self.passes {
             pass.target.depth.take_if(|depth| !busy.contains(depth));
         }
-    }
-
-    /// Whether a draw passes the depth test everywhere when it is alone.
-    fn is_flat(&self, draw: &Draw) -> bool {
-        self.shapes.iter().any(|&(shape, mesh)| mesh == draw.mesh && shape.is_flat())
-            && self.program(draw.program).is_built_in()
-            && draw.state.depth_test == Compare::Less
     }
 
     fn validate(&self, pass: &Pass) -> Result<()> {

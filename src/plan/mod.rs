@@ -80,6 +80,21 @@ impl Plan {
         &self.resources.attachments[id.0]
     }
 
+    /// Whether it has only our own shaders and few vertices, so that a second context would cost more than it saved.
+    pub(crate) fn is_light(&self) -> bool {
+        const FEW_CORNERS: usize = 20_000;
+        let corners = |draw: &Draw| match &self.resources.meshes[draw.mesh.0] {
+            Animated::Fixed(mesh) => mesh.corner_count() * draw.instances as usize,
+            Animated::Timed(_) => FEW_CORNERS,
+        };
+        self.resources.programs.iter().all(Program::is_built_in)
+            && self.passes.iter().flat_map(|pass| &pass.draws).map(corners).sum::<usize>() < FEW_CORNERS
+    }
+
+    pub(crate) fn frame_bytes(&self) -> u64 {
+        self.size.pixels() * Format::from(self.output.precision).bytes_per_pixel()
+    }
+
     pub(crate) fn samples(&self) -> u32 {
         self.shutter.map_or(1, |shutter| shutter.samples)
     }

@@ -7,7 +7,7 @@ use glam::{DMat4, DVec3, Vec4};
 use super::{AttachmentId, Binding, MeshId, ProgramId, Source, State, Uniform};
 use crate::diagnostic::Location;
 use crate::frame::Size;
-use crate::world::{Animated, Camera};
+use crate::world::{Animated, Camera, Shape};
 
 /// When a pass runs. Phases run in this order, and passes within one in the order added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -135,12 +135,14 @@ pub struct Draw {
     pub instances: u32,
     /// A point in the mesh's space. Draws that have one come after the others, the farthest first.
     pub sort_point: Option<DVec3>,
+    /// Its mesh, if that is a built-in shape which a built-in shader places by `transform`.
+    pub shape: Option<Shape>,
 }
 
 impl Draw {
     pub fn new(program: ProgramId, mesh: MeshId, state: State) -> Self {
         let transform = DMat4::IDENTITY.into();
-        Self { program, mesh, transform, state, uniforms: Vec::new(), instances: 1, sort_point: None }
+        Self { program, mesh, transform, state, uniforms: Vec::new(), instances: 1, sort_point: None, shape: None }
     }
 
     /// The same draw with one more uniform.

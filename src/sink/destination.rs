@@ -70,10 +70,6 @@ impl Destination {
         let fastest_gif = Fps::new(gif::FASTEST_FPS.into(), 1).ok();
         fastest_gif.filter(|_| self.codec.format == Format::Gif).unwrap_or_default()
     }
-
-    pub fn is_stdout(&self) -> bool {
-        matches!(self.place, Place::Stdout)
-    }
 }
 
 impl fmt::Display for Destination {

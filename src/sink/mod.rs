@@ -36,6 +36,11 @@ pub trait Sink: Sync {
     /// Takes what [`encode`](Self::encode) returned, one call at a time, in the order of the frames.
     fn append(&self, packet: Vec<u8>) -> Result<()>;
 
+    /// Whether encoding a frame takes less time than drawing even a simple one.
+    fn is_quick(&self) -> bool {
+        false
+    }
+
     /// Takes a frame that is too large to hold, as full-width bands of rows from the top.
     ///
     /// It stands for both calls above, and frames come to it one at a time, in order.

@@ -149,6 +149,15 @@ impl Output {
 }
 
 impl Sink for Output {
+    fn is_quick(&self) -> bool {
+        let format = match &self.writer {
+            Writer::Single(reel) => reel.clip.codec.format,
+            Writer::Numbered(files) => files.clip.codec.format,
+            Writer::Kept => return true,
+        };
+        matches!(format, Format::Png | Format::Apng | Format::Y4m | Format::Raw)
+    }
+
     fn encode(&self, frame: &Frame) -> Result<Vec<u8>> {
         match &self.writer {
             Writer::Single(reel) => return reel.encode(&frame.image),

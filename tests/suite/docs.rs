@@ -29,10 +29,12 @@ fn readers_folder() -> Sandbox {
     sandbox.write("studio.hdr", b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 2\n\x80\x80\x80\x81\x80\x80\x80\x81");
     let waves = "void mainImage(out vec4 c, vec2 p) { c = vec4(sin(p.x + iTime)); }";
     sandbox.write("waves.glsl", waves);
-    sandbox.write("project/image.glsl", waves);
-    sandbox.write("filter.glsl", "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p / iResolution.xy); }");
+    sandbox.write("sharpen.glsl", "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p / iResolution.xy); }");
     let pass = format!(r#"{{"type": "image", "name": "Image", "code": "{waves}", "inputs": [], "outputs": []}}"#);
-    sandbox.write("export.json", format!(r#"{{"shaders": [{{"info": {{"id": "abc123"}}, "renderpass": [{pass}]}}]}}"#));
+    let info = r#"{"id": "abc123", "name": "Rainy window"}"#;
+    sandbox.write("export.json", format!(r#"{{"shaders": [{{"info": {info}, "renderpass": [{pass}]}}]}}"#));
+    fs::create_dir(sandbox.path("textures")).unwrap();
+    std::os::unix::fs::symlink(fixture(""), sandbox.path("fixtures")).unwrap();
     sandbox.write("scene.toml", "size = 8\npasses = [{ clear = '#336699' }]");
     sandbox.write("rtt-tests.toml", "[cases.scene]\ninput = 'scene.toml'");
     sandbox.run("check --suite rtt-tests.toml --update");
@@ -67,6 +69,7 @@ fn every_documented_command_succeeds() {
             // Long runs are drawn small, to keep the test quick.
             let is_long = line.contains("--frames") && !line.contains("--size") && !line.contains(" check ");
             let line = if is_long { line.replacen("--frames", "--size 16 --frames", 1) } else { line.to_owned() };
+            let line = line.replace("1280x720", "16x10");
             let mut shell = Command::new("bash");
             shell.args(["-o", "pipefail", "-c", &line]).current_dir(sandbox.path(".")).env("PATH", &search_path);
             expect_exit(&mut shell, 0);

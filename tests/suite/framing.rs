@@ -143,6 +143,35 @@ fn a_flat_model_is_seen_from_its_front() {
 }
 
 #[test]
+fn strays_of_every_kind_leave_the_fit_alone() {
+    let sandbox = Sandbox::new();
+    let body = "v 100 100 100\nv 101 100 100\nv 100 101 100\nv 100 100 101\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
+    sandbox.write("clean.obj", body);
+    let clean = margins([&sandbox.snapshot("clean.obj --size 60")]);
+    let far = "v 1e4 0 -1e4\nv 1e4 1 -1e4\nv 1e4 0 -10001\nv 1e4 1 -10001\n";
+    for (copies, strays) in [
+        (1, format!("{far}f -1 -2 -3")),
+        (9, format!("{far}f -1 -2 -3\nf -3 -2 -1")),
+        (9, format!("{far}f -1 -2 -3\nf -2 -4 -3")),
+        (9, "v 0 0 0\nf -1 -1 -1\nf -1 -1 -1".to_owned()),
+    ] {
+        sandbox.write("stray.obj", body.repeat(copies) + &strays);
+        assert_eq!(margins([&sandbox.snapshot("stray.obj --size 60")]), clean, "{strays}");
+    }
+}
+
+#[test]
+fn a_texture_past_the_limit_is_an_error() {
+    let sandbox = Sandbox::new();
+    let mut picture = png::Encoder::new(fs::File::create(sandbox.path("huge.png")).unwrap(), 30_000, 30_000);
+    picture.set_depth(png::BitDepth::One);
+    picture.write_header().unwrap().write_chunk(png::chunk::IDAT, &[0x78, 0x01]).unwrap();
+    sandbox.write("a.mtl", "newmtl m\nmap_Kd huge.png");
+    sandbox.write("a.obj", "mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1");
+    assert_mentions(&sandbox.fail("a.obj", 2), &["huge.png", "30000x30000", "limits"]);
+}
+
+#[test]
 fn a_small_far_part_is_no_stray() {
     let far = json!({"translation": [30, 0, 0], "scale": [0.3, 0.3, 0.3]});
     let file = Gltf::of(Shape::Sphere, matt(0.5)).with(&Shape::Plane.mesh(), unlit(RED), far);

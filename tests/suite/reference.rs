@@ -42,6 +42,17 @@ fn a_frame_is_the_same_bytes_however_it_is_reached() {
 }
 
 #[test]
+fn overlapped_read_back_gives_the_same_frames_in_order() {
+    let sandbox = Sandbox::new();
+    for input in ["--size 97x61", "@examples/trails.toml --size 33x17"] {
+        let command = || sandbox.command(&format!("{input} --device cpu --frames 11 --format rgba --out -"));
+        let direct = expect_exit(&mut command(), 0).stdout;
+        // Without this extension Mesa is read as a GPU is, through pack buffers.
+        assert!(direct == expect_exit(command().env("MESA_EXTENSION_OVERRIDE", "-GL_MESA_pack_invert"), 0).stdout);
+    }
+}
+
+#[test]
 fn files_have_ordinary_permissions() {
     let sandbox = Sandbox::new();
     sandbox.run("--size 8");

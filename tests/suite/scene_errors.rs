@@ -45,7 +45,7 @@ fn faults_in_the_file_name_their_line_and_remedy() {
         ),
         ("targets.t.color = 'depth16'\n[[passes]]", &["s.toml:1", "colour format"]),
         ("targets.t.size = 256\n[[passes]]", &["s.toml:1", "[width, height]"]),
-        ("targets.t.size = [30000, 8]\n[[passes]]\ntarget = 't'\n[[passes]]", &["`t`", "driver's limit"]),
+        ("targets.t.size = [65000, 8]\n[[passes]]\ntarget = 't'\n[[passes]]", &["`t`", "driver's limit"]),
         ("[[passes]]\ncolor = [1, 1, 1]\nstencil = {}", &["s.toml:1", "stencil = true"]),
         ("[[passes]]\nclear = [1, 0]", &["s.toml:2", "colour"]),
         ("[[passes]]\nclear = [nan, 0, 0]", &["s.toml:2", "finite"]),

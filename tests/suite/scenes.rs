@@ -232,6 +232,15 @@ fn depth_cull_and_blend_state_apply() {
 }
 
 #[test]
+fn a_solid_shows_its_inside_where_the_near_plane_cuts_it() {
+    for camera in ["eye = [0, 0, 0.5]", "eye = [0, 0, 3], near = 2.5"] {
+        let scene =
+            format!("passes = [{{ camera = {{ {camera} }}, draws = [{{ mesh = 'cube', color = [1, 0, 0] }}] }}]");
+        assert_eq!(render(&scene, &[], "").get_pixel(8, 8).0, RED);
+    }
+}
+
+#[test]
 fn the_stencil_masks_a_later_pass() {
     let scene = "output.stencil = true
         [[passes]]

@@ -116,13 +116,25 @@ fn open(bytes: &[u8]) -> Result<Box<dyn Decoder + '_>> {
     Ok(decoder)
 }
 
+/// The error for a picture that is sound, but past the limits.
+#[derive(Debug)]
+pub struct TooLarge(Size);
+
+impl std::fmt::Display for TooLarge {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (size, side) = (self.0, Size::MAX_SIDE);
+        write!(
+            f,
+            "the picture is {size}, past the limits of 16384x16384 pixels in all and {side} a side; scale it down"
+        )
+    }
+}
+
+impl std::error::Error for TooLarge {}
+
 fn check_size(size: Size) -> Result<()> {
     ensure!(size.pixels() > 0, "the picture is {size}, so it is empty; save it again");
-    ensure!(
-        size.pixels() <= MOST_PIXELS && size.longest_side() <= Size::MAX_SIDE,
-        "the picture is {size}, past the limits of 16384x16384 pixels in all and {} a side; scale it down",
-        Size::MAX_SIDE
-    );
+    ensure!(size.pixels() <= MOST_PIXELS && size.longest_side() <= Size::MAX_SIDE, TooLarge(size));
     Ok(())
 }
 

@@ -87,7 +87,7 @@ impl Loaded {
     /// Draws of the model under `transform`, for a pass of another plan that has this camera.
     ///
     /// They are lit and tone-mapped, and premultiplied sRGB unless the target is `linear`.
-    pub fn draws(
+    pub(super) fn draws(
         &self,
         builder: &mut Builder,
         camera: Animated<Camera>,

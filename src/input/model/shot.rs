@@ -18,7 +18,7 @@ const TURN_STEPS: u32 = 48;
 /// How far the ground's shadow reaches, in radii of the model.
 const GROUND_REACH: f64 = 1.7;
 /// The room that the fit leaves around the model's footprint for that shadow, in diagonals.
-const SHADOW_ROOM: f64 = 0.05;
+const SHADOW_ROOM: f64 = 0.07;
 
 /// A camera, and the model as it sees it.
 pub struct Shot {

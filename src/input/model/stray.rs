@@ -6,11 +6,15 @@ use glam::DVec3;
 
 use super::hull::{Block, Blocks, Bounds, Hull};
 use super::primitives::{corner, corners_each};
+use crate::world::Topology;
 
-/// A few more than this are a real part. The model must have eight times as many primitives as it has strays.
+/// A few more than this are a real part. A scan's noise can be a hundredth of its points.
 const MOST_STRAYS: usize = 8;
+const MOST_STRAY_POINTS: usize = 256;
 /// A stray is at least this many of the model's diagonals away from it.
 const FAR: f64 = 2.0;
+/// A model is a speck in a picture that spans this many of its diagonals.
+const SPECK: f64 = 20.0;
 
 /// A primitive with a corner far from the rest of the model.
 struct Suspect {
@@ -19,10 +23,20 @@ struct Suspect {
     corners: Vec<DVec3>,
 }
 
+impl Suspect {
+    /// `None` for a line or a point.
+    fn area(&self) -> Option<f64> {
+        let &[a, b, c] = self.corners.as_slice() else { return None };
+        Some((b - a).cross(c - a).length() / 2.0)
+    }
+}
+
 /// The hull without its strays, and how many there were.
 pub fn without_strays(hull: &Hull) -> Option<(Hull, usize)> {
-    let near = neighbourhood(hull)?;
-    let suspects = suspects(hull, near)?;
+    let most = most_strays(hull);
+    let core = core(hull, most)?;
+    let near = Bounds { low: core.low - FAR * core.diagonal(), high: core.high + FAR * core.diagonal() };
+    let suspects = suspects(hull, near, most).filter(|suspects| !suspects.is_empty())?;
     let is_joined = |one: &Suspect| {
         let shares_corner = |other: &&Suspect| other.corners.iter().any(|corner| one.corners.contains(corner));
         suspects.iter().filter(shares_corner).count() > 1
@@ -35,7 +49,12 @@ pub fn without_strays(hull: &Hull) -> Option<(Hull, usize)> {
             .fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), &at| (low.min(at), high.max(at)));
         low.cmple(near.high).all() && high.cmpge(near.low).all()
     };
-    if suspects.is_empty() || suspects.iter().any(|one| is_joined(one) || surrounds(one)) {
+    let is_meant = |one: &Suspect| one.area() != Some(0.0) && (is_joined(one) || surrounds(one));
+    // Unless keeping it would leave next to nothing to see.
+    let span = hull.bounds().diagonal();
+    let area: f64 = suspects.iter().filter_map(Suspect::area).sum();
+    let ruins_the_picture = span > SPECK * core.diagonal() && area < (span / SPECK).powi(2);
+    if suspects.iter().any(is_meant) && !ruins_the_picture {
         return None;
     }
     let mut hull = hull.clone();
@@ -52,11 +71,21 @@ pub fn without_strays(hull: &Hull) -> Option<(Hull, usize)> {
     Some((hull, suspects.len()))
 }
 
-/// The box around all but the few outermost blocks on each side, grown by the distance of a stray.
-fn neighbourhood(hull: &Hull) -> Option<Bounds> {
+fn most_strays(hull: &Hull) -> usize {
+    let clouds = hull
+        .placed
+        .iter()
+        .map(|(blocks, _)| &blocks.mesh)
+        .map(|mesh| (mesh.topology == Topology::Points).then(|| mesh.corner_count()));
+    (clouds.sum::<Option<usize>>().unwrap_or(0) / 100).clamp(MOST_STRAYS, MOST_STRAY_POINTS)
+}
+
+/// The box around all but the few outermost blocks on each side.
+fn core(hull: &Hull, most_strays: usize) -> Option<Bounds> {
     const MOST_BLOCKS: usize = 1 << 20;
     let count: usize = hull.placed.iter().map(|(blocks, _)| blocks.blocks.len()).sum();
-    let trimmed = (count / 9).min(MOST_STRAYS);
+    // A model has eight times as many primitives as it has strays, or is at least a tetrahedron beside one.
+    let trimmed = (count / 9).max(usize::from(count > 4)).min(most_strays);
     // A model of so many instances is boxed by instance.
     let boxes = hull.placed.iter().flat_map(|(blocks, transform)| {
         let blocks = if count > MOST_BLOCKS { std::slice::from_ref(&blocks.whole) } else { &blocks.blocks };
@@ -71,12 +100,11 @@ fn neighbourhood(hull: &Hull) -> Option<Bounds> {
     };
     let low = DVec3::from([0, 1, 2].map(|axis| least(&|bounds| bounds.low[axis])));
     let high = DVec3::from([0, 1, 2].map(|axis| -least(&|bounds| -bounds.high[axis])));
-    let margin = FAR * low.distance(high);
-    (margin > 0.0).then_some(Bounds { low: low - margin, high: high + margin })
+    (low != high).then_some(Bounds { low, high })
 }
 
 /// `None` if there are too many to be strays.
-fn suspects(hull: &Hull, near: Bounds) -> Option<Vec<Suspect>> {
+fn suspects(hull: &Hull, near: Bounds, most: usize) -> Option<Vec<Suspect>> {
     let mut suspects = Vec::new();
     for (part, (blocks, transform)) in hull.placed.iter().enumerate() {
         let pokes_out = |block: &&Block| {
@@ -94,7 +122,7 @@ fn suspects(hull: &Hull, near: Bounds) -> Option<Vec<Suspect>> {
             if corners.clone().any(|corner| !near.holds(corner)) {
                 suspects.push(Suspect { part, first_corner, corners: corners.collect() });
             }
-            if suspects.len() > MOST_STRAYS {
+            if suspects.len() > most {
                 return None;
             }
         }

@@ -154,7 +154,8 @@ impl<'a> Lowering<'a> {
                 (Some(shape), None) => {
                     let mesh = self.builder.shape(shape);
                     let (draw, opacity) = self.draw(&layers, mesh, false)?;
-                    vec![(Draw { transform, ..draw }, opacity)]
+                    let shape = self.builder.program(draw.program).is_built_in().then_some(shape);
+                    vec![(Draw { transform, shape, ..draw }, opacity)]
                 }
                 (None, Some(file)) => self.model_draws(file, &layers, transform, pass, at_draw.key("model"))?,
                 _ => return Err(at_draw.error("give a draw either a `mesh`, such as \"cube\", or a `model` file")),
