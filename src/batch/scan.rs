@@ -63,6 +63,13 @@ impl Scan {
             followed: HashSet::new(),
             scan: Self { base, inputs: Vec::new(), in_place, warnings: Vec::new() },
         };
+        let is_users =
+            |out: &Path| out.read_dir().is_ok_and(|mut entries| entries.next().is_some()) && !out.join(STATE).exists();
+        if walk.out.as_ref().is_some_and(|out| out.starts_with(&walk.real_base) && is_users(out)) {
+            walk.scan
+                .warnings
+                .push(format!("{} is the output folder, so the files already in it are passed over", out.display()));
+        }
         paths.iter().for_each(|path| walk.add_named(path, paths.len() == 1));
         Ok(walk.finish())
     }
