@@ -119,7 +119,8 @@ class Bench:
         yield Case(
             "10 frames of 16 blur samples", full_hd(10, "--motion-blur", 16, "--out", self.out), plain, "160 frames", 1
         )
-        yield Case("160 frames as Y4M", full_hd(160, "--out", self.out / "all.y4m"), plain, "as PNG", 1)
+        piped = ["sh", "-c", '"$@" | cat >/dev/null', "sh", *full_hd(160, "--out", "-")]
+        yield Case("160 frames as Y4M, piped", piped, plain, "as PNG", 1)
 
     def shader(self) -> Iterator[Case]:
         rings = PEERS / "rings.glsl"

@@ -18,8 +18,7 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), TryReser
     Ok(())
 }
 
-/// Asks for huge pages under memory that has not been touched yet.
-pub(crate) fn prefer_huge_pages<T>(items: &mut [T]) {
+fn prefer_huge_pages<T>(items: &mut [T]) {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;
@@ -33,18 +32,20 @@ pub(crate) fn prefer_huge_pages<T>(items: &mut [T]) {
     }
 }
 
-/// Puts the start of the main thread's heap on huge pages, and keeps it there. For a program's `main`, before any GL.
+/// Has an idle core fault in the start of the main thread's heap. For a program's `main`, before any GL.
 ///
-/// A CPU driver touches some 20 MB in small pieces as it starts, and the page faults are a fifth of that time.
+/// A CPU driver takes this much in small pieces as it starts, and the page faults are a fifth of that time.
+/// Huge pages would do too, but in a virtual machine they are often slower to come by.
 pub fn prepare_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
-        const SPAN: usize = 31 << 20;
+        const SPAN: usize = 20 << 20;
         // SAFETY: these only tune the allocator: to serve this much from the heap, and not to give it back when freed.
         unsafe {
-            libc::mallopt(libc::M_MMAP_THRESHOLD, SPAN as i32 + (1 << 20));
-            libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * SPAN as i32);
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
         }
-        _ = reserve(std::hint::black_box(&mut Vec::<u8>::new()), SPAN);
+        let mut pages = Vec::<u8>::with_capacity(SPAN);
+        std::thread::spawn(move || std::hint::black_box(&mut pages).resize(SPAN, 1));
     }
 }

@@ -28,9 +28,9 @@ impl Crew {
         let most_frames = affordable(plan.frame_bytes());
         let is_one_read = player.tiling.is_whole() && plan.samples() == 1;
         let lanes = if is_one_read && player.reads_in_the_background() { LANES.min(most_frames) } else { 1 };
-        // llvmpipe shares a context's pixels among the cores, but not its vertices or our own work on its samples.
+        // llvmpipe shares a context's pixels among the cores, but not its vertices.
         // With feedback, each context would replay every frame.
-        let drawers = if lanes > 1 || plan.has_feedback() || is_one_read && plan.is_light() {
+        let drawers = if lanes > 1 || plan.has_feedback() || plan.is_light() && (is_one_read || driver.is_software()) {
             1
         } else {
             let most = if driver.is_software() { most_frames } else { MOST_GPU_CONTEXTS };

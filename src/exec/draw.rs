@@ -12,7 +12,7 @@ use super::uploads::Uploads;
 use crate::diagnostic::{error_at, suggest};
 use crate::gl::{self, UniformKind, UniformSlot};
 use crate::glsl::{TILE_ORIGIN, TILE_TRANSFORM, variable_of};
-use crate::plan::{self, Attribute, Builtin, Cull, Draw, Image, Plan, Source, State, Uniform, Value};
+use crate::plan::{self, Attribute, Builtin, Cull, Draw, Image, Pass, Plan, Source, State, Uniform, Value};
 use crate::world::Animated;
 
 /// A compiled program, and the vertex data that each of its inputs takes.
@@ -77,7 +77,15 @@ impl<'plan> ReadyDraw<'plan> {
         Ok(Self { draw, program: linked.program.clone(), vertices, feeds })
     }
 
-    pub fn issue(&self, model: DMat4, stage: &Stage, placement: &Placement, surfaces: &Surfaces, uploads: &Uploads) {
+    pub fn issue(
+        &self,
+        pass: &Pass,
+        model: DMat4,
+        stage: &Stage,
+        placement: &Placement,
+        surfaces: &Surfaces,
+        uploads: &Uploads,
+    ) {
         let program = &self.program;
         program.bind();
         for (slot, feed) in program.uniforms.iter().zip(&self.feeds) {
@@ -93,21 +101,26 @@ impl<'plan> ReadyDraw<'plan> {
                 Feed::Image(unit, Image::Previous(id), sampler) => surfaces.previous(*id).bind(*unit, sampler),
             }
         }
-        uploads.context.apply(&self.state(model, stage), (stage.view * model).determinant() < 0.0);
+        uploads.context.apply(&self.state(pass, model, stage), (stage.view * model).determinant() < 0.0);
         self.vertices.draw(uploads.mesh(self.draw.mesh), self.draw.instances);
     }
 
     /// A solid shape that the near plane does not cut hides its own back, so that need not be drawn.
-    fn state(&self, model: DMat4, stage: &Stage) -> State {
+    /// What is left of a convex one needs no sorting.
+    fn state(&self, pass: &Pass, model: DMat4, stage: &Stage) -> State {
         let is_uncut = || {
             let to_clip = stage.projection * stage.view * model;
             let near = to_clip.row(2) + to_clip.row(3);
             // Without a camera, clip space is left-handed and faces wind the other way.
             stage.projection.determinant() < 0.0 && near.w > near.truncate().abs().element_sum()
         };
-        let is_closed = stage.has_depth && self.draw.shape.is_some_and(|shape| !shape.is_flat());
-        let state = self.draw.state;
-        if is_closed && state == State::SOLID && is_uncut() { State { cull: Cull::Back, ..state } } else { state }
+        match self.draw.shape.filter(|shape| !shape.is_flat() && pass.target.depth.is_some()) {
+            Some(shape) if self.draw.state == State::SOLID && is_uncut() => {
+                let is_sorted = shape.is_convex() && pass.has_depth_to_itself;
+                State { cull: Cull::Back, ..if is_sorted { State::OVERLAY } else { State::SOLID } }
+            }
+            _ => self.draw.state,
+        }
     }
 }
 

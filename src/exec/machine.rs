@@ -134,7 +134,7 @@ impl<'plan> Machine<'plan> {
 impl ReadyPass<'_> {
     fn run(&self, moment: Moment, viewport: Size, placement: &Placement, surfaces: &Surfaces, uploads: &mut Uploads) {
         let Pass { target, color, depth, stencil, camera, .. } = self.pass;
-        let mut stage = Stage { moment, viewport, has_depth: target.depth.is_some(), ..Stage::default() };
+        let mut stage = Stage { moment, viewport, ..Stage::default() };
         if let Some(camera) = camera.as_ref().map(|camera| camera.at(moment.time)) {
             (stage.view, stage.projection) = (camera.view, camera.lens.projection(viewport.aspect()));
         }
@@ -143,7 +143,7 @@ impl ReadyPass<'_> {
         surfaces.open(target, &self.framebuffers).begin(placement.area, clear);
         for (ready, model) in self.draws_in_order(&stage) {
             uploads.pose(ready.draw.mesh, moment.time);
-            ready.issue(model, &stage, placement, surfaces, uploads);
+            ready.issue(self.pass, model, &stage, placement, surfaces, uploads);
         }
     }
 

@@ -20,7 +20,6 @@ pub struct Moment {
 pub struct Stage {
     pub moment: Moment,
     pub viewport: Size,
-    pub has_depth: bool,
     pub view: DMat4,
     pub projection: DMat4,
 }
@@ -28,7 +27,7 @@ pub struct Stage {
 impl Stage {
     /// The value for a draw with this `model` matrix. Where a built-in has two forms, `components` picks one.
     pub fn value(&self, builtin: Builtin, model: DMat4, components: usize) -> Value {
-        let Self { moment, viewport, view, projection, .. } = *self;
+        let Self { moment, viewport, view, projection } = *self;
         let for_normals = |matrix| {
             let normal = DMat3::from_mat4(matrix).inverse().transpose();
             if components == 16 { DMat4::from_mat3(normal).into() } else { normal.into() }
@@ -61,6 +60,6 @@ impl Stage {
 impl Default for Stage {
     fn default() -> Self {
         let (view, projection) = (DMat4::IDENTITY, DMat4::IDENTITY);
-        Self { moment: Moment::default(), viewport: Size::square(1), has_depth: false, view, projection }
+        Self { moment: Moment::default(), viewport: Size::square(1), view, projection }
     }
 }

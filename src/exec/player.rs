@@ -12,7 +12,6 @@ use super::machine::Machine;
 use super::tiling::{Tile, Tiling};
 use crate::frame::{Frame, Precision, Size};
 use crate::gl::{self, ReadBack};
-use crate::memory;
 use crate::plan::{Format, Plan, Rect};
 
 /// A plan that is set up on a renderer. It draws any frame, in any order.
@@ -128,13 +127,20 @@ impl<'plan> Player<'plan> {
         let area = Rect { x: core.x - window.x, y: core.y - window.y, size: core.size };
         self.machine.begin(index, window);
         self.read_back.read(self.machine.sample(index, 0, window), area, pixels)?;
-        for sample in 1..self.plan.samples() {
-            self.later_sample.resize(pixels.len() / 4, 0);
-            let later = cast_slice_mut(&mut self.later_sample);
-            self.read_back.read(self.machine.sample(index, sample, window), area, later)?;
-            self.exposure.add(self.plan.output.precision, pixels, later);
+        let (samples, precision) = (self.plan.samples(), self.plan.output.precision);
+        for sample in 1..=samples {
+            // The driver draws each sample while the one before is added.
+            let drawn = (sample < samples).then(|| self.machine.sample(index, sample, window));
+            if sample > 1 {
+                self.context.flush();
+                self.exposure.add(precision, pixels, cast_slice_mut(&mut self.later_sample));
+            }
+            if let Some(drawn) = drawn {
+                self.later_sample.resize(pixels.len() / 4, 0);
+                self.read_back.read(drawn, area, cast_slice_mut(&mut self.later_sample))?;
+            }
         }
-        self.exposure.develop(self.plan.output.precision, pixels);
+        self.exposure.develop(precision, pixels);
         Ok(())
     }
 
@@ -144,13 +150,11 @@ impl<'plan> Player<'plan> {
 }
 
 pub(super) fn blank_image(Size { width, height }: Size, precision: Precision) -> DynamicImage {
-    let mut image = match precision {
+    match precision {
         Precision::Eight => DynamicImage::ImageRgba8(ImageBuffer::new(width, height)),
         Precision::Sixteen => DynamicImage::ImageRgba16(ImageBuffer::new(width, height)),
         Precision::Float => DynamicImage::ImageRgba32F(ImageBuffer::new(width, height)),
-    };
-    memory::prefer_huge_pages(bytes_of(&mut image));
-    image
+    }
 }
 
 fn bytes_of(image: &mut DynamicImage) -> &mut [u8] {

@@ -66,6 +66,11 @@ impl Context {
         unsafe { self.gl.finish() };
     }
 
+    /// Has the driver begin on what it has been given.
+    pub fn flush(&self) {
+        unsafe { self.gl.flush() };
+    }
+
     /// Fails if any GL call has since the last check.
     pub fn check(&self, doing: &str) -> Result<()> {
         match unsafe { self.gl.get_error() } {

@@ -147,26 +147,30 @@ impl Builder {
         Ok(Plan { size, timeline, tile_size, resources, passes, usage, shutter, output, blank_error, record })
     }
 
-    /// Drops depth buffers that cannot change a picture. On the CPU one costs a third of a simple pass.
+    /// Finds the depth buffers that at most one draw uses, and drops those that cannot change a picture.
+    /// On the CPU one costs a third of a simple pass.
     fn detach_idle_depth(&mut self) {
-        let mut busy: BTreeSet<_> = self.passes.iter().flat_map(Pass::sampled).collect();
-        let mut tested = BTreeSet::new();
+        let uses_depth = |draw: &Draw| draw.state.depth_test != Compare::Always || draw.state.depth_write;
+        let mut shared: BTreeSet<_> = self.passes.iter().flat_map(Pass::sampled).collect();
+        let (mut tested, mut needed) = (BTreeSet::new(), BTreeSet::new());
         for pass in &self.passes {
             let Some(depth) = pass.target.depth else { continue };
-            let uses_depth = |draw: &&Draw| draw.state.depth_test != Compare::Always || draw.state.depth_write;
-            // A flat shape passes the depth test everywhere when it is alone.
-            let is_flat =
-                |draw: &Draw| draw.shape.is_some_and(Shape::is_flat) && draw.state.depth_test == Compare::Less;
-            let is_first_and_flat = |draw| pass.depth == Load::Clear(1.0) && tested.insert(depth) && is_flat(draw);
-            if pass.target.color.is_empty()
-                || self.attachment(depth).format.has_stencil()
-                || !pass.draws.iter().filter(uses_depth).all(is_first_and_flat)
-            {
-                busy.insert(depth);
+            if pass.target.color.is_empty() || self.attachment(depth).format.has_stencil() {
+                shared.insert(depth);
+            }
+            for draw in pass.draws.iter().filter(|draw| uses_depth(draw)) {
+                if pass.depth != Load::Clear(1.0) || !tested.insert(depth) {
+                    shared.insert(depth);
+                }
+                // A flat shape passes the depth test everywhere when it is alone.
+                if !(draw.shape.is_some_and(Shape::is_flat) && draw.state.depth_test == Compare::Less) {
+                    needed.insert(depth);
+                }
             }
         }
         for pass in &mut self.passes {
-            pass.target.depth.take_if(|depth| !busy.contains(depth));
+            pass.target.depth.take_if(|depth| !shared.contains(depth) && !needed.contains(depth));
+            pass.has_depth_to_itself = pass.target.depth.is_some_and(|depth| !shared.contains(&depth));
         }
     }
 

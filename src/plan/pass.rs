@@ -86,6 +86,8 @@ pub struct Pass {
     /// Without one, the view and projection are the identity.
     pub camera: Option<Animated<Camera>>,
     pub draws: Vec<Draw>,
+    /// Set by the builder: its depth buffer serves only to sort the surfaces of one draw.
+    pub has_depth_to_itself: bool,
     pub origin: Option<Location>,
 }
 
@@ -102,6 +104,7 @@ impl Pass {
             viewport: None,
             camera: None,
             draws: Vec::new(),
+            has_depth_to_itself: false,
             origin: None,
         }
     }

@@ -34,6 +34,10 @@ impl Shape {
         matches!(self, Self::Plane | Self::Disc)
     }
 
+    pub fn is_convex(self) -> bool {
+        self != Self::Torus
+    }
+
     pub fn mesh(self) -> Mesh {
         let mut mesh = Mesh { uvs: vec![Vec::new()], ..Mesh::default() };
         let (up, down) = (Mat3::from_rotation_x(-FRAC_PI_2), Mat3::from_rotation_x(FRAC_PI_2));
