@@ -208,7 +208,7 @@ def make_photos(folder: Path) -> None:
         for cell, strength, channels in ((500, 45, 3), (60, 18, 3), (8, 9, 1), (1, 4, 1)):
             noise = random.normal(0, strength, (channels, 3000 // cell, 4000 // cell)).astype(np.float32)
             light += np.dstack(
-                [Image.fromarray(plane).resize((4000, 3000), Image.Resampling.BICUBIC) for plane in noise]
+                [np.asarray(Image.fromarray(plane).resize((4000, 3000), Image.Resampling.BICUBIC)) for plane in noise]
             )
         Image.fromarray(light.clip(0, 255).astype(np.uint8)).save(folder / f"{seed}_0.jpg", quality=90)
         for copy in range(1, 50):

@@ -31,7 +31,9 @@ def camera(aspect: float, distance: float) -> np.ndarray:
     f = 1 / np.tan(np.radians(15))
     back = np.eye(4)
     back[2, 3] = -distance
-    return np.array([[f / aspect, 0, 0, 0], [0, f, 0, 0], [0, 0, -101 / 99, -200 / 99], [0, 0, -1, 0]]) @ back
+    return np.asarray(
+        np.array([[f / aspect, 0, 0, 0], [0, f, 0, 0], [0, 0, -101 / 99, -200 / 99], [0, 0, -1, 0]]) @ back
+    )
 
 
 workers = len(os.sched_getaffinity(0)) if mode == "tuned" else 1
@@ -46,7 +48,7 @@ faces = [rotate(1, a) for a in (0, 90, 180, 270)] + [rotate(0, 90), rotate(0, -9
 vertices = [[x, y, 0, (x + 1) / 2, (y + 1) / 2] for x, y in corners]
 vertices += [[*(f @ (x, y, 1, 1))[:3], (x + 1) / 2, (y + 1) / 2] for f in faces for x, y in corners]
 geometry = ctx.vertex_array(program, [(ctx.buffer(np.array(vertices, "f4")), "3f 2f", "p", "t")])
-picture = Image.open(texture).convert("RGBA").transpose(Image.FLIP_TOP_BOTTOM)
+picture = Image.open(texture).convert("RGBA").transpose(Image.Transpose.FLIP_TOP_BOTTOM)
 sky, cube_view = ctx.texture(picture.size, 4, picture.tobytes()), ctx.texture((256, 256), 4)
 inner, outer = ctx.framebuffer(cube_view, ctx.depth_renderbuffer((256, 256))), ctx.simple_framebuffer((width, height))
 ctx.enable(moderngl.DEPTH_TEST)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 os.environ.update(PYOPENGL_PLATFORM="egl", EGL_PLATFORM="surfaceless")
-np.infty = np.inf  # pyrender 0.1.45 predates NumPy 2
+vars(np)["infty"] = np.inf  # pyrender 0.1.45 predates NumPy 2
 import pyrender
 import trimesh
 from PIL import Image
@@ -56,7 +56,7 @@ def draw(path: str) -> np.ndarray:
     )
     for direction, intensity in (((-0.5, 0.7, 1), 2.5), ((1, -0.2, 0.6), 1.0), ((0, 0.5, -1), 1.0)):
         scene.add(pyrender.DirectionalLight(intensity=intensity), pose=eye @ look(direction, (0, 1, 0)))
-    return renderer().render(scene, flags=pyrender.RenderFlags.RGBA)[0]
+    return np.asarray(renderer().render(scene, flags=pyrender.RenderFlags.RGBA)[0])
 
 
 def thumbnail(job: tuple[int, str]) -> bool:
