@@ -9,13 +9,12 @@ use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::{AnimationDecoder, DynamicImage, ImageFormat};
 use memchr::memmem::rfind;
 
-use crate::format::picture::{self, Content};
-use crate::frame::Size;
+use crate::format::picture;
 
 /// Decodes a picture file's own numbers: no colour profile or orientation is applied.
 pub(super) fn decode(bytes: &[u8], path: &Path) -> Result<DynamicImage> {
     let decode = || {
-        let image = picture::decode(bytes, Content::Data, Size::square(Size::MAX_SIDE))?;
+        let image = picture::decode_as_stored(bytes)?;
         if let Ok(format) = image::guess_format(bytes) {
             ensure!(has_its_end(bytes, format), "the picture is truncated; save or download it again");
             ensure!(

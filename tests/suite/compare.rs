@@ -206,3 +206,15 @@ fn folders_pair_by_path_and_nothing_slips_through() {
         assert_eq!(expect_exit(&mut sandbox.command(&format!("compare {line}")), 2).text(), "");
     }
 }
+
+#[test]
+fn nan_and_infinity_in_a_file_equal_only_themselves() {
+    let sandbox = Sandbox::new();
+    for (name, light) in [("nan", f32::NAN), ("black", 0.0), ("infinite", f32::INFINITY), ("bright", 65_504.0)] {
+        let picture = image::Rgb32FImage::from_pixel(16, 16, Rgb([light; 3]));
+        sandbox.write(format!("{name}.exr"), encoded(picture, ImageFormat::OpenExr));
+    }
+    sandbox.run("compare nan.exr nan.exr --exact");
+    sandbox.fail("compare nan.exr black.exr", 1);
+    sandbox.fail("compare infinite.exr bright.exr", 1);
+}

@@ -9,7 +9,7 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use tiff::tags::Tag;
 
-use super::{Content, Conversion, Decoder, EXTENSIONS, MOST_BYTES, Pixels, bytes_mut, check_memory, damaged};
+use super::{Content, Conversion, Decoder, EXTENSIONS, MOST_BYTES, Pixels, check_memory, damaged};
 use crate::frame::Size;
 
 pub struct General<'a> {
@@ -64,14 +64,6 @@ impl Decoder for General<'_> {
     fn read(self: Box<Self>, _: Content, _: Size) -> Result<Pixels> {
         check_memory(self.size(), self.decoder.color_type())?;
         let mut image = DynamicImage::from_decoder(self.decoder).map_err(explain)?;
-        if matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_)) {
-            // One NaN or infinity would spread through every filter that touches it.
-            for value in bytemuck::cast_slice_mut::<_, f32>(bytes_mut(&mut image)) {
-                if !value.is_finite() {
-                    *value = if *value > 0.0 { half::f16::MAX.to_f32() } else { 0.0 };
-                }
-            }
-        }
         match &mut image {
             DynamicImage::ImageRgba8(pixels) if self.premultiplied => straighten(pixels, u8::MAX),
             DynamicImage::ImageRgba16(pixels) if self.premultiplied => straighten(pixels, u16::MAX),

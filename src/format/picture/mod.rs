@@ -54,6 +54,7 @@ pub fn decode(bytes: &[u8], content: Content, bounds: Size) -> Result<DynamicIma
         (None, conversion)
     };
     let mut pixels = decoder.read(content, if early.is_some() { stored } else { size })?;
+    make_finite(&mut pixels.image);
     if let Some(conversion) = early {
         pixels.image = conversion.apply(pixels.image)?;
     }
@@ -63,6 +64,24 @@ pub fn decode(bytes: &[u8], content: Content, bounds: Size) -> Result<DynamicIma
     }
     image.apply_orientation(orientation);
     Ok(image)
+}
+
+/// Decodes a picture's own numbers, NaN and infinity among them.
+pub(crate) fn decode_as_stored(bytes: &[u8]) -> Result<DynamicImage> {
+    let decoder = open(bytes)?;
+    let size = decoder.size();
+    Ok(decoder.read(Content::Data, size)?.image)
+}
+
+/// One NaN or infinity would spread through every filter that touches it.
+fn make_finite(image: &mut DynamicImage) {
+    if matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_)) {
+        for value in bytemuck::cast_slice_mut::<_, f32>(bytes_mut(image)) {
+            if !value.is_finite() {
+                *value = if *value > 0.0 { half::f16::MAX.to_f32() } else { 0.0 };
+            }
+        }
+    }
 }
 
 /// A decoded photo, shrunk further to fit inside `bounds`.
