@@ -6,9 +6,10 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Error, Result, anyhow, ensure};
+
+use crate::sync::Mutex;
 
 /// What a load depended on, and what the user should hear about it.
 #[derive(Clone, Debug, Default)]
@@ -72,7 +73,7 @@ impl Assets {
         let beside = Path::new(reference.file_name().unwrap_or_default());
         let mut outside = None;
         for candidate in [&reference, beside] {
-            self.record().files.insert(folder.join(candidate));
+            self.record.lock().files.insert(folder.join(candidate));
             match find_in_any_case(folder, candidate).and_then(|path| Some((path.canonicalize().ok()?, path))) {
                 Some((real, path)) if real.starts_with(&root) && real.is_file() => return Ok(Some(path)),
                 Some((real, _)) if real.is_file() => outside = Some(real),
@@ -85,7 +86,7 @@ impl Assets {
     /// Tells the user something, once.
     pub fn warn(&self, message: impl Into<String>) {
         const MOST_WARNINGS: usize = 100;
-        let (message, warnings) = (message.into(), &mut self.record().warnings);
+        let (message, warnings) = (message.into(), &mut self.record.lock().warnings);
         if warnings.len() < MOST_WARNINGS && !warnings.contains(&message) {
             warnings.push(message);
         }
@@ -93,19 +94,15 @@ impl Assets {
 
     /// What has been read and warned of so far.
     pub fn so_far(&self) -> Record {
-        self.record().clone()
+        self.record.lock().clone()
     }
 
     pub fn into_record(self) -> Record {
-        self.record.into_inner().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn record(&self) -> MutexGuard<'_, Record> {
-        self.record.lock().unwrap_or_else(PoisonError::into_inner)
+        self.record.into_inner()
     }
 
     fn open_any(&self, path: &Path) -> Result<File> {
-        self.record().files.insert(path.to_owned());
+        self.record.lock().files.insert(path.to_owned());
         if let Some(root) = self.fence.first() {
             let real = path.canonicalize().map_err(|error| read_error(path, &error))?;
             ensure!(self.fence.iter().any(|place| real.starts_with(place)), outside_error(&real, root));
@@ -160,7 +157,7 @@ fn spelling_in(folder: &Path, name: &OsStr) -> Option<OsString> {
     let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
     let state = fs::metadata(folder).ok()?;
     let key = (state.dev(), state.ino(), state.ctime(), state.ctime_nsec());
-    let mut listings = LISTINGS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut listings = LISTINGS.lock();
     if !listings.contains_key(&key) {
         listings.retain(|kept, _| (kept.0, kept.1) != (key.0, key.1));
         if listings.len() >= MOST_KEPT {

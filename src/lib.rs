@@ -31,6 +31,7 @@ pub mod memory;
 mod gl;
 mod glsl;
 mod plan;
+mod sync;
 
 pub use effect::{Effects, Tonemap};
 pub use exec::{Player, Renderer};

@@ -4,7 +4,6 @@ use std::panic::resume_unwind;
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 use std::{env, fs, thread};
 
@@ -18,6 +17,7 @@ use super::worker::{Job, Reply};
 use super::{Batch, stamp};
 use crate::files::{extension_of, folder_of};
 use crate::input::Kind;
+use crate::sync::Mutex;
 
 /// Takes an input, its entry unless it turned out to be no input, and the share of the work that is now done.
 type OnResult<'a> = &'a mut (dyn FnMut(&Input, Option<Entry>, f64) -> Result<()> + Send);
@@ -105,7 +105,7 @@ impl Pool<'_> {
                 Err(Lost::Failed(cause, message)) => failed(cause, message),
             };
             let done = self.total - self.unfinished.fetch_sub(weight, Relaxed) + weight;
-            on_result.lock().unwrap_or_else(PoisonError::into_inner)(input, entry, done as f64 / self.total as f64)?;
+            on_result.lock()(input, entry, done as f64 / self.total as f64)?;
         }
         Ok(())
     }

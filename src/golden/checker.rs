@@ -1,7 +1,6 @@
 //! The sink that compares frames with their goldens.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use image::{DynamicImage, GenericImage};
@@ -14,6 +13,7 @@ use crate::assets::Assets;
 use crate::files;
 use crate::frame::{Frame, Size};
 use crate::sink::{Format, Sink, encode_picture};
+use crate::sync::Mutex;
 
 /// Which goldens are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,7 +52,7 @@ pub struct Checker<'a> {
 impl Checker<'_> {
     /// One for each frame that it was given.
     pub fn into_entries(self) -> Vec<Entry> {
-        self.entries.into_inner().unwrap_or_else(PoisonError::into_inner)
+        self.entries.into_inner()
     }
 
     fn check(&self, index: u32, image: &DynamicImage) {
@@ -72,7 +72,7 @@ impl Checker<'_> {
             }
             Update::Failing | Update::All => self.write(entry, target, image),
         });
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner).push(entry);
+        self.entries.lock().push(entry);
     }
 
     fn judge(&self, entry: &mut Entry, name: &Path, image: &DynamicImage) -> Result<()> {

@@ -15,7 +15,6 @@ mod target;
 mod video;
 
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use image::DynamicImage;
@@ -58,7 +57,3 @@ impl fmt::Display for ClosedPipe {
 }
 
 impl std::error::Error for ClosedPipe {}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, bail, ensure};
 use image::DynamicImage;
@@ -17,9 +16,10 @@ use super::encoder::{self, Bands, Clip, Encoder};
 use super::pattern::Pattern;
 use super::resume::Recipe;
 use super::target::Target;
-use super::{Format, Sink, gif, lock};
+use super::{Format, Sink, gif};
 use crate::files;
 use crate::frame::{Frame, Size};
+use crate::sync::Mutex;
 use crate::timeline::{Fps, Shard};
 
 /// What an output needs to know of the frames to come.
@@ -217,7 +217,7 @@ struct Reel {
 impl Reel {
     fn start(clip: Clip, mut target: Target, recipe: Recipe, sidecar: bool) -> Result<Self> {
         let encoder = target.with(|out| encoder::start(clip, out))?;
-        Ok(Self { clip, encoder, target: target.into(), written: AtomicU32::new(0), recipe, sidecar })
+        Ok(Self { clip, encoder, target: Mutex::new(target), written: AtomicU32::new(0), recipe, sidecar })
     }
 
     fn encode(&self, image: &DynamicImage) -> Result<Vec<u8>> {
@@ -242,7 +242,7 @@ impl Reel {
     }
 
     fn add_frame(&self, write: impl FnOnce(&mut Target) -> Result<()>) -> Result<()> {
-        lock(&self.target).with(write)?;
+        self.target.lock().with(write)?;
         self.written.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }
@@ -258,7 +258,7 @@ impl Reel {
     fn finish(self) -> Result<()> {
         let (written, wanted) = (self.written.into_inner(), self.clip.frame_count);
         ensure!(written == wanted, "the output was ended after {written} of its {wanted} frames");
-        let mut target = self.target.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut target = self.target.into_inner();
         target.with(|out| self.encoder.finish(out))?;
         target.commit(&self.recipe, self.sidecar)
     }

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use crate::sync::Mutex;
 
 /// A constant, or a pure function of the time in seconds.
 ///
@@ -45,11 +47,10 @@ impl<T: Clone + Send + Sync + 'static> Animated<T> {
         let instants = (MOST_BYTES / size.max(1)).clamp(4, 128);
         let recent = Mutex::new(VecDeque::<(u64, T)>::new());
         Self::timed(move |time| {
-            let lock = || recent.lock().unwrap_or_else(PoisonError::into_inner);
-            if let Some((_, known)) = lock().iter().find(|(instant, _)| *instant == time.to_bits()) {
+            if let Some((_, known)) = recent.lock().iter().find(|(instant, _)| *instant == time.to_bits()) {
                 return known.clone();
             }
-            let (value, mut recent) = (at(time), lock());
+            let (value, mut recent) = (at(time), recent.lock());
             recent.truncate(instants - 1);
             recent.push_front((time.to_bits(), value.clone()));
             value

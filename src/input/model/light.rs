@@ -1,6 +1,6 @@
 //! Chooses a model's environment, and which way it faces.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use glam::{DMat3, DVec3};
@@ -12,6 +12,7 @@ use crate::color::srgb_to_linear;
 use crate::effect::shading::{Environment, Lighting};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
+use crate::sync::Mutex;
 use crate::world::{Animated, Camera};
 
 /// The most of a panorama that is kept to light by, and to show.
@@ -51,8 +52,7 @@ fn panorama(bytes: &[u8], bounds: Size) -> Result<Arc<Environment>> {
     type Key = (blake3::Hash, Size);
     static LAST: Mutex<Option<(Key, Arc<Environment>)>> = Mutex::new(None);
     let key = (blake3::hash(bytes), bounds);
-    let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, known)) = last().as_ref().filter(|(known, _)| *known == key) {
+    if let Some((_, known)) = LAST.lock().as_ref().filter(|(known, _)| *known == key) {
         return Ok(known.clone());
     }
     let picture = picture::decode(bytes, Content::Photo, bounds)?;
@@ -61,5 +61,5 @@ fn panorama(bytes: &[u8], bounds: Size) -> Result<Arc<Environment>> {
     if !is_linear {
         light.iter_mut().for_each(|channel| *channel = srgb_to_linear(*channel));
     }
-    Ok(last().insert((key, Arc::new(Environment::of_panorama(&light)))).1.clone())
+    Ok(LAST.lock().insert((key, Arc::new(Environment::of_panorama(&light)))).1.clone())
 }

@@ -1,7 +1,7 @@
 //! Decodes a model's maps at the size that a picture needs, and keeps them for the next one.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use glam::DVec2;
@@ -15,6 +15,7 @@ use crate::effect::shading::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
 use crate::plan::{Format, Texture};
+use crate::sync::Mutex;
 use crate::world::{AlphaMode, EncodedImage, Material, Model, Slot};
 
 /// The fewest texels that a map keeps for each pixel that it covers.
@@ -77,7 +78,7 @@ impl Maps {
             let need = needs.entry(key(map)).or_default();
             *need = need.max(*span * pixels_per_unit * TEXELS_PER_PIXEL);
         }
-        let mut decoded = self.decoded.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut decoded = self.decoded.lock();
         let mut jobs = sized(model, &needs);
         jobs.retain(|(key, halvings, _)| decoded.get(key).is_none_or(|(known, _)| known > halvings));
         let results: Vec<_> =

@@ -16,7 +16,7 @@ mod stray;
 mod subject;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use glam::{DMat3, DMat4};
@@ -31,6 +31,7 @@ use crate::effect::{Depth, Effects, Picture, Tonemap};
 use crate::format;
 use crate::frame::Precision;
 use crate::plan::{Builder, Draw, Plan};
+use crate::sync::Mutex;
 use crate::world::{Animated, Camera, Model, Part};
 use hull::Hull;
 use maps::Maps;
@@ -188,7 +189,7 @@ impl Loaded {
     }
 
     fn hull(&self, key @ (instant, drops_strays): HullKey, assets: &Assets) -> Arc<Hull> {
-        let mut last = self.fitted.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.fitted.lock();
         last.take_if(|(known, _)| *known != key);
         let make = || {
             let hull = Hull::of(&self.model, instant);

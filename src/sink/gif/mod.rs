@@ -4,16 +4,15 @@ mod dither;
 mod palette;
 
 use std::io::Write;
-use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use gif::{DisposalMethod, Frame, Repeat};
 use image::DynamicImage;
 
 use super::encoder::{Clip, Encoder};
-use super::lock;
 use super::picture::rgba8;
 use super::target::Target;
+use crate::sync::Mutex;
 use crate::timeline::Fps;
 
 /// Browsers and ffmpeg show a frame of under two hundredths of a second for ten.
@@ -76,7 +75,7 @@ impl Encoder for Gif {
     }
 
     fn append(&self, packet: Vec<u8>, out: &mut Target) -> Result<()> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let State { writer, frames, held } = &mut *state;
         let (pixels, palette, indices) = self.unpack(&packet);
         let mut indices = indices.to_vec();
@@ -105,7 +104,7 @@ impl Encoder for Gif {
     }
 
     fn finish(&self, out: &mut Target) -> Result<()> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let mut writer = state.writer.take().context("the animation has ended")?;
         if let Some((last, _)) = state.held.take() {
             writer.write_lzw_pre_encoded_frame(&last)?;

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Seek};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow, bail};
 use image::DynamicImage;
@@ -12,9 +11,10 @@ use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::yuv::{Converter, Matrix};
 use crate::frame::Size;
+use crate::sink::Format;
 use crate::sink::encoder::{Clip, Encoder};
 use crate::sink::target::{Target, widen_pipe};
-use crate::sink::{Format, lock};
+use crate::sync::Mutex;
 
 /// Said of the input too, or ffmpeg 7 would convert to them.
 const COLOR_TAGS: &str = "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
@@ -54,7 +54,13 @@ impl Ffmpeg {
             anyhow!("{format} output needs ffmpeg, which {cause}; install it (apt install ffmpeg), or write gif, apng or y4m")
         })?;
         process.stdin.iter().for_each(widen_pipe);
-        Ok(Self { format, converter: Converter::new(size, Matrix::BT709), process: process.into(), messages, spool })
+        Ok(Self {
+            format,
+            converter: Converter::new(size, Matrix::BT709),
+            process: Mutex::new(process),
+            messages,
+            spool,
+        })
     }
 
     /// Closes ffmpeg's input and waits for it to end.
@@ -81,13 +87,13 @@ impl Encoder for Ffmpeg {
     }
 
     fn append(&self, packet: Vec<u8>, _out: &mut Target) -> Result<()> {
-        let mut process = lock(&self.process);
+        let mut process = self.process.lock();
         let input = process.stdin.as_mut().context("ffmpeg has ended")?;
         self.converter.write(packet, input).or_else(|_| self.wait(&mut process, false))
     }
 
     fn finish(&self, out: &mut Target) -> Result<()> {
-        self.wait(&mut lock(&self.process), true)?;
+        self.wait(&mut self.process.lock(), true)?;
         if let Some(mut spool) = self.spool.as_ref() {
             io::copy(&mut spool, out)?;
         }
@@ -97,7 +103,7 @@ impl Encoder for Ffmpeg {
 
 impl Drop for Ffmpeg {
     fn drop(&mut self) {
-        let mut process = lock(&self.process);
+        let mut process = self.process.lock();
         // Both do nothing if it has ended.
         _ = process.kill();
         _ = process.wait();

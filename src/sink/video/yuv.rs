@@ -1,15 +1,14 @@
 //! Converts frames to 8-bit, limited-range Y'CbCr 4:2:0. Video has no alpha, so they are laid on black.
 
 use std::io::{self, Write};
-use std::sync::Mutex;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i16x32, i32x16, u8x32, u8x64, u16x32, u32x16};
 use image::DynamicImage;
 
 use crate::frame::Size;
-use crate::sink::lock;
 use crate::sink::picture::rgba8;
+use crate::sync::Mutex;
 
 /// Pixels across that are converted together.
 const SPAN: usize = 32;
@@ -55,7 +54,7 @@ impl Converter {
         let image = rgba8(image);
         let (width, height) = (self.size.width as usize, self.size.height as usize);
         let chroma_bytes = width.div_ceil(2) * height.div_ceil(2);
-        let spare = lock(&self.spare).pop();
+        let spare = self.spare.lock().pop();
         let mut planes = spare.unwrap_or_else(|| vec![0; width * height + 2 * chroma_bytes]);
         let (luma, chroma) = planes.split_at_mut(width * height);
         let (blue, red) = chroma.split_at_mut(chroma_bytes);
@@ -73,7 +72,7 @@ impl Converter {
     /// Writes what [`convert`](Self::convert) returned.
     pub fn write(&self, planes: Vec<u8>, out: &mut impl Write) -> io::Result<()> {
         out.write_all(&planes)?;
-        lock(&self.spare).push(planes);
+        self.spare.lock().push(planes);
         Ok(())
     }
 
