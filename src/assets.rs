@@ -68,19 +68,19 @@ impl Assets {
     /// A missing file is `None`. One outside `root`, symbolic links resolved, is an error.
     pub fn locate(&self, root: &Path, folder: &Path, reference: &str) -> Result<Option<PathBuf>> {
         let reference = PathBuf::from(reference.trim().replace('\\', "/"));
-        let root = root.canonicalize().map_err(|error| read_error(root, &error))?;
+        let real_root = || root.canonicalize().map_err(|error| read_error(root, &error));
         // Exporters often write a path from the author's machine for a file that now sits beside the model.
         let beside = Path::new(reference.file_name().unwrap_or_default());
         let mut outside = None;
         for candidate in [&reference, beside] {
             self.record.lock().files.insert(folder.join(candidate));
             match find_in_any_case(folder, candidate).and_then(|path| Some((path.canonicalize().ok()?, path))) {
-                Some((real, path)) if real.starts_with(&root) && real.is_file() => return Ok(Some(path)),
+                Some((real, path)) if real.starts_with(real_root()?) && real.is_file() => return Ok(Some(path)),
                 Some((real, _)) if real.is_file() => outside = Some(real),
                 _ => {}
             }
         }
-        outside.map_or(Ok(None), |path| Err(outside_error(&path, &root)))
+        outside.map_or(Ok(None), |path| Err(outside_error(&path, &real_root()?)))
     }
 
     /// Tells the user something, once.

@@ -81,7 +81,7 @@ struct LookArgs {
     /// One of the file's material variants
     #[arg(long, value_name = "NAME|INDEX")]
     variant: Option<String>,
-    /// One of a glTF file's scenes
+    /// One of a glTF file's scenes, or of a slicer project's plates
     #[arg(long, value_name = "NAME|INDEX")]
     scene: Option<String>,
     /// The folder that the model may read textures and buffers from [default: its own]

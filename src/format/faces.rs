@@ -7,6 +7,7 @@ use std::ops::Range;
 use anyhow::{Error, Result, anyhow};
 use glam::{Vec2, Vec3};
 
+use super::colors::UNCOLORED;
 use super::geometry::{Triangulator, fan_triangles, strip_lines};
 use super::normals::{self, Smoothing};
 use crate::world::{Mesh, Topology};
@@ -238,7 +239,7 @@ impl Faces {
             positions: corners().map(|corner| pools.positions[corner.position as usize]).collect(),
             normals: gather(&pools.normals, normals, Vec3::ZERO),
             uvs: if uvs.is_empty() { Vec::new() } else { vec![uvs] },
-            colors: gather(&pools.colors, colors, super::look::UNCOLORED),
+            colors: gather(&pools.colors, colors, UNCOLORED),
             indices,
             ..Mesh::default()
         };

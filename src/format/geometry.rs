@@ -5,19 +5,10 @@ use glam::{DVec3, Vec2, Vec3};
 
 use crate::assets::Assets;
 use crate::memory;
-use crate::world::{Mesh, Topology};
+use crate::world::Mesh;
 
-/// How many points decide where a mesh is.
+/// How many of the first points of a stream decide where it is.
 const SAMPLE: usize = 1024;
-
-/// How many vertices make one point, line or triangle.
-pub(super) fn corners_of(topology: Topology) -> usize {
-    match topology {
-        Topology::Points => 1,
-        Topology::Lines => 2,
-        Topology::Triangles => 3,
-    }
-}
 
 /// Makes room for the corners or vertices that a header counts.
 pub(super) fn reserve<T>(items: &mut Vec<T>, count: usize) -> Result<()> {
@@ -54,7 +45,7 @@ pub(super) fn drop_non_finite(mesh: &mut Mesh, assets: &Assets) {
     if mesh.indices.is_empty() {
         mesh.indices = (0..mesh.positions.len() as u32).collect();
     }
-    let whole = mesh.indices.chunks_exact(corners_of(mesh.topology));
+    let whole = mesh.indices.chunks_exact(mesh.topology.corners());
     let finite = whole.filter(|corners| corners.iter().all(|&index| mesh.positions[index as usize].is_finite()));
     mesh.indices = finite.flatten().copied().collect();
     match mesh.indices.first().map(|&index| mesh.positions[index as usize]) {
@@ -65,7 +56,8 @@ pub(super) fn drop_non_finite(mesh: &mut Mesh, assets: &Assets) {
 
 /// Moves points that are far from the origin, for their size, to around it. Returns where they were.
 pub(super) fn recentre(positions: &mut [Vec3]) -> DVec3 {
-    let sample = positions.iter().step_by(positions.len() / SAMPLE + 1).map(|point| point.as_dvec3());
+    const SPREAD_SAMPLE: usize = 31;
+    let sample = positions.iter().step_by(positions.len() / SPREAD_SAMPLE + 1).map(|point| point.as_dvec3());
     let origin = far_centre(sample.collect());
     if origin != DVec3::ZERO {
         positions.iter_mut().for_each(|point| *point -= origin.as_vec3());

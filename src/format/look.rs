@@ -1,32 +1,13 @@
-//! Colours and textures as the mesh formats give them, and the last step from a mesh to a part.
+//! Materials as the mesh formats give them, and the last step from a mesh to a part.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use anyhow::Result;
 use glam::{Affine2, DMat4, DVec3, Vec2, Vec3, Vec4};
 
-use super::{ModelSource, geometry, normals};
+use super::colors::{is_uniform, to_factor};
+use super::{geometry, normals};
 use crate::assets::Assets;
-use crate::color::srgb_to_linear;
 use crate::world::{AlphaMode, Map, Material, Mesh, Model, Part, Slot};
-
-/// The vertex colour of faces without one, beside faces that have one.
-pub(super) const UNCOLORED: [u16; 4] = [0x8000, 0x8000, 0x8000, u16::MAX];
-
-/// A vertex colour from sRGB bytes.
-#[inline]
-pub(super) fn from_srgb_bytes([red, green, blue, alpha]: [u8; 4]) -> [u16; 4] {
-    static LINEAR: LazyLock<[u16; 256]> =
-        LazyLock::new(|| std::array::from_fn(|level| (srgb_to_linear(level as f32 / 255.0) * 65535.0).round() as u16));
-    let linear = &*LINEAR;
-    [linear[usize::from(red)], linear[usize::from(green)], linear[usize::from(blue)], u16::from(alpha) * 257]
-}
-
-pub(super) fn to_factor(color: [u16; 4]) -> Vec4 {
-    Vec4::from_array(color.map(f32::from)) / 65535.0
-}
 
 /// From (0, 0) at a picture's bottom left to its top left, or back.
 pub(super) fn flip(uv: Vec2) -> Vec2 {
@@ -96,89 +77,6 @@ pub(super) fn drop_placeholders(model: &mut Model) {
     }
 }
 
-/// sRGB vertex colours whose scale, 1 or 255, shows only when all have been read.
-#[derive(Default)]
-pub(super) struct Colors {
-    /// Times 255.
-    values: Vec<[u16; 4]>,
-    /// Whether the scale is known to be 255.
-    are_bytes: bool,
-}
-
-impl Colors {
-    pub fn of_bytes() -> Self {
-        Self { are_bytes: true, ..Self::default() }
-    }
-
-    pub fn len(&self) -> usize {
-        self.values.len()
-    }
-
-    /// An infinite channel is full at either scale.
-    #[inline]
-    pub fn push(&mut self, color: [f64; 4]) {
-        self.values.push(color.map(|channel| (channel * 255.0 + 0.5) as u16));
-    }
-
-    /// Pads with white.
-    pub fn resize(&mut self, count: usize) {
-        self.values.resize(count, [u16::MAX; 4]);
-    }
-
-    pub fn finish(mut self) -> Vec<[u16; 4]> {
-        let is_byte = |value: &u16| (2 * 255..u16::MAX).contains(value);
-        let color_bytes = self.are_bytes || self.values.iter().any(|color| color[..3].iter().any(is_byte));
-        let alpha_bytes = self.are_bytes || self.values.iter().any(|color| is_byte(&color[3]));
-        let byte = |value: u16, is_byte: bool| if is_byte { value / 255 } else { value }.min(255) as u8;
-        for color in &mut self.values {
-            let [red, green, blue] = [0, 1, 2].map(|channel| byte(color[channel], color_bytes));
-            *color = from_srgb_bytes([red, green, blue, byte(color[3], alpha_bytes)]);
-        }
-        self.values
-    }
-}
-
-/// Looks for each texture of a model once, and reads each file once.
-#[derive(Default)]
-pub(super) struct TextureFiles {
-    by_references: HashMap<Vec<String>, Option<usize>>,
-    by_path: HashMap<PathBuf, Option<usize>>,
-}
-
-impl TextureFiles {
-    /// The number in `model` of the first of `references` that exists. If none does, a warning names the last.
-    pub fn image(&mut self, references: &[&str], source: &ModelSource, model: &mut Model) -> Result<Option<usize>> {
-        let mut references: Vec<_> = references.iter().map(ToString::to_string).collect();
-        references.dedup();
-        if let Some(&known) = self.by_references.get(&references) {
-            return Ok(known);
-        }
-        let image = self.find(&references, source, model)?;
-        self.by_references.insert(references, image);
-        Ok(image)
-    }
-
-    fn find(&mut self, references: &[String], source: &ModelSource, model: &mut Model) -> Result<Option<usize>> {
-        let Some(last) = references.last() else { return Ok(None) };
-        // Asset packs keep pictures in this folder, whatever the model says.
-        let packed = format!("textures/{}", last.rsplit(['/', '\\']).next().unwrap_or(last));
-        let mut outside = None;
-        for reference in references.iter().chain([&packed]) {
-            match source.locate(reference) {
-                Ok(Some(path)) if self.by_path.contains_key(&path) => return Ok(self.by_path[&path]),
-                Ok(Some(path)) => {
-                    let image = source.texture(reference)?.map(|image| append(&mut model.images, image));
-                    self.by_path.insert(path, image);
-                    return Ok(image);
-                }
-                Ok(None) => {}
-                Err(error) => outside = Some(error),
-            }
-        }
-        outside.map_or_else(|| source.texture(last), Err).map(|_| None)
-    }
-}
-
 /// Pushes an item and returns its index.
 pub(super) fn append<T>(items: &mut Vec<T>, item: T) -> usize {
     items.push(item);
@@ -209,10 +107,6 @@ pub(super) fn settle_colors(mesh: &mut Mesh, material: Option<usize>, model: &mu
         mesh.colors = Vec::new();
     }
     if mesh.colors.is_empty() { material } else { translucent_material(mesh, model) }
-}
-
-pub(super) fn is_uniform(colors: &[[u16; 4]]) -> bool {
-    colors.first().is_some_and(|first| colors.iter().all(|color| color == first))
 }
 
 /// A material that lets vertex alpha through, if it has any meaning.

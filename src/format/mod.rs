@@ -5,6 +5,7 @@ pub mod picture;
 pub(crate) mod shadertoy;
 
 mod budget;
+mod colors;
 mod faces;
 mod fbx;
 mod geometry;
@@ -16,6 +17,7 @@ mod ply;
 mod source;
 mod stl;
 mod text;
+mod textures;
 mod threemf;
 
 use std::path::Path;
@@ -54,9 +56,12 @@ pub fn load_model(path: &Path, selection: &Selection, assets: &Assets) -> Result
         bail!("{} is not a model; its name should end in one of: {known}", path.display());
     };
     let source = ModelSource { path, file: assets.open(path)?, selection, assets };
-    let model = load(&source).with_context(|| format!("cannot load {}", path.display()))?;
+    let mut model = load(&source).with_context(|| format!("cannot load {}", path.display()))?;
     if model.parts.is_empty() && model.preview.is_none() {
         bail!("{} has no geometry to draw; export it again with its meshes", path.display());
+    }
+    if model.is_still() {
+        model.duration = 0.0;
     }
     // A damaged texture costs only a warning, when it is decoded.
     for image in &model.images {

@@ -28,7 +28,7 @@ pub struct Selection {
     pub clip: Clip,
     /// A material variant, by name or index.
     pub variant: Option<String>,
-    /// One of the file's scenes, by name or index.
+    /// One of a glTF file's scenes or a slicer project's plates, by name or index.
     pub scene: Option<String>,
     /// The folder that the model may read from. The default is the model's own.
     pub asset_root: Option<PathBuf>,
@@ -69,14 +69,13 @@ impl ModelSource<'_> {
         self.assets.locate(self.selection.asset_root.as_deref().unwrap_or(folder), folder, reference)
     }
 
-    /// Reads a texture's file. One that is missing or unreadable gives a warning and `None`.
-    pub fn texture(&self, reference: &str) -> Result<Option<EncodedImage>> {
-        let Some(path) = self.locate(reference)? else {
-            self.assets.warn(format!("the texture {reference} is missing; its material is drawn without it"));
-            return Ok(None);
-        };
+    /// Reads the texture that `reference` led to. One that is unreadable gives a warning and `None`.
+    pub(super) fn texture(&self, reference: &str, path: &Path) -> Option<EncodedImage> {
         let warn = |error| self.assets.warn(format!("{error:#}; its material is drawn without it"));
-        let bytes = self.assets.bytes(&path).map_err(warn).ok();
-        Ok(bytes.map(|bytes| EncodedImage { name: reference.to_owned(), bytes: bytes.into() }))
+        Some(EncodedImage { name: reference.to_owned(), bytes: self.assets.bytes(path).map_err(warn).ok()? })
+    }
+
+    pub(super) fn miss_texture(&self, reference: &str) {
+        self.assets.warn(format!("the texture {reference} is missing; its material is drawn without it"));
     }
 }

@@ -1,4 +1,4 @@
-//! STL, binary and text. Triangles stay unwelded and their stored normals are ignored, as slicers ignore them.
+//! STL, binary and text. Stored normals are ignored, as slicers ignore them.
 
 use std::io::Read;
 use std::os::unix::fs::FileExt;
@@ -7,8 +7,9 @@ use anyhow::{Result, ensure};
 use glam::{DVec3, Vec3};
 
 use super::ModelSource;
+use super::colors::{UNCOLORED, from_srgb_bytes};
 use super::geometry::{Positions, Triangulator, fan_triangles, recentre, reserve};
-use super::look::{UNCOLORED, add_part, from_srgb_bytes};
+use super::look::{add_part, append};
 use super::text::{BLOCK, Text, truncated, unmarked};
 use crate::world::{Mesh, Model};
 
@@ -41,21 +42,61 @@ fn read_binary(source: &ModelSource, length: u64) -> Result<(Mesh, DVec3)> {
     let mut header = [0; HEADER];
     (&source.file).read_exact(&mut header).map_err(|_| truncated("its header"))?;
     let count = facet_count(&header, length - HEADER as u64, source)?;
-    let (mut positions, mut attributes) = (Vec::<Vec3>::new(), Vec::new());
-    reserve(&mut positions, 3 * count)?;
+    let (mut welder, mut attributes) = (Welder::for_corners(3 * count)?, Vec::new());
     let mut block = vec![[0; FACET]; count.min(BLOCK / FACET)];
-    while positions.len() < 3 * count {
-        let done = positions.len() / 3;
+    for done in (0..count).step_by(BLOCK / FACET) {
         let facets = &mut block[..(count - done).min(BLOCK / FACET)];
         (&source.file).read_exact(facets.as_flattened_mut())?;
-        positions.extend(facets.iter().flat_map(corners));
+        facets.iter().flat_map(corners).for_each(|corner| welder.push(corner));
         if facets.iter().any(|facet| attribute(facet) != 0) {
             attributes.resize(done, 0);
             attributes.extend(facets.iter().map(attribute));
         }
     }
-    let origin = recentre(&mut positions);
-    Ok((Mesh { colors: colors(&header, &attributes, count), positions, ..Mesh::default() }, origin))
+    let (mut mesh, colors) = (welder.mesh, colors(&header, &attributes, count));
+    if !colors.is_empty() {
+        let positions = (0..colors.len()).map(|corner| mesh.corner(corner)).collect();
+        mesh = Mesh { positions, colors, ..Mesh::default() };
+    }
+    let origin = recentre(&mut mesh.positions);
+    Ok((mesh, origin))
+}
+
+/// Shares the vertices that facets repeat, which halves the memory and the work of drawing.
+///
+/// Neighbours are close together in a file, so a table of recent vertices, small enough for the cache, finds most.
+struct Welder {
+    mesh: Mesh,
+    recent: Vec<u32>,
+}
+
+impl Welder {
+    const BITS: u32 = 15;
+
+    fn for_corners(count: usize) -> Result<Self> {
+        let mut mesh = Mesh::default();
+        reserve(&mut mesh.indices, count)?;
+        reserve(&mut mesh.positions, count)?;
+        Ok(Self { mesh, recent: vec![u32::MAX; 1 << Self::BITS] })
+    }
+
+    #[inline]
+    fn push(&mut self, point: Vec3) {
+        let index = &mut self.recent[(hash(point) >> (64 - Self::BITS)) as usize];
+        if self.mesh.positions.get(*index as usize) != Some(&point) {
+            *index = append(&mut self.mesh.positions, point) as u32;
+        }
+        self.mesh.indices.push(*index);
+    }
+}
+
+#[inline]
+fn hash(point: Vec3) -> u64 {
+    // Adding zero makes -0 the same as 0.
+    let mix = |sum: u64, number: f32| {
+        (sum.rotate_left(32) ^ u64::from((number + 0.0).to_bits())).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    };
+    point.to_array().into_iter().fold(1, mix)
 }
 
 fn facet_count(header: &[u8], body: u64, source: &ModelSource) -> Result<usize> {
@@ -108,7 +149,8 @@ fn colors(header: &[u8], attributes: &[u16], count: usize) -> Vec<[u16; 4]> {
 fn read_text(source: &ModelSource) -> Result<(Mesh, DVec3)> {
     let mut text = Text::new(unmarked(&source.file), 0);
     let (mut positions, mut outline, mut triangulator) = (Positions::default(), Vec::new(), Triangulator::default());
-    let (mut in_facet, mut in_solid, mut is_stl) = (false, false, false);
+    // An open solid is the number of its first corner.
+    let (mut in_facet, mut open_solid, mut is_stl) = (false, None, false);
     while text.next_line()? {
         while text.has_more() {
             let word = text.word();
@@ -122,7 +164,7 @@ fn read_text(source: &ModelSource) -> Result<(Mesh, DVec3)> {
             } else if is(b"facet") || is(b"loop") {
                 in_facet = true;
             } else if is(b"solid") || is(b"endsolid") || is(b"end") {
-                (in_solid, is_stl) = (is(b"solid"), true);
+                (open_solid, is_stl) = (is(b"solid").then_some(positions.len()), true);
                 // A name may hold keywords, and a file may be all on one line.
                 text.skip_to(b"facet normal");
             }
@@ -132,11 +174,23 @@ fn read_text(source: &ModelSource) -> Result<(Mesh, DVec3)> {
         return Err(truncated("the middle of a facet"));
     }
     ensure!(is_stl || positions.len() > 0, "it is text, but has no STL solid in it; check the file's type");
-    if in_solid {
-        source.assets.warn("the file has no closing `endsolid`, so it may be truncated");
-    }
     let (positions, origin) = positions.finish();
+    // Some writers leave the last line out, but a cut leaves a hole in the surface too.
+    if let Some(first) = open_solid {
+        ensure!(
+            is_closed(&positions[first..]),
+            "the file is truncated: it has no closing `endsolid`, and its surface is not closed; \
+             export or download it again, or add that line if it is whole"
+        );
+        source.assets.warn("the file has no closing `endsolid`, but its surface is closed, so it is taken to be whole");
+    }
     Ok((Mesh { positions, ..Mesh::default() }, origin))
+}
+
+/// Whether there are triangles, and every edge has a twin, so that their hashes cancel.
+fn is_closed(corners: &[Vec3]) -> bool {
+    let edges = corners.as_chunks().0.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).filter(|[a, b]| a != b);
+    !corners.is_empty() && edges.fold(0, |all, [a, b]| all ^ (hash(a) | 1).wrapping_mul(hash(b) | 1)) == 0
 }
 
 /// Some exporters write polygons.

@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use glam::{DMat4, Vec4};
+use anyhow::Result;
+use glam::{DMat4, DVec3, Vec4};
 
-use super::texture::{MAX_TEXTURE, is_opaque, upright_texture};
+use super::texture::{MAX_TEXTURE, decode_picture, is_opaque, texture_of};
 use super::{Lowered, Options, scene};
 use crate::assets::Assets;
 use crate::effect::Picture;
-use crate::format::picture::{self, Content};
 use crate::frame::Size;
 use crate::plan::{Attachment, Binding, Builder, Draw, Extent, Filter, Image, Pass, Rect, Sampler, State};
 use crate::world::{Shape, Wrap};
@@ -20,9 +19,7 @@ pub(super) fn lower(path: &Path, options: &Options, assets: &Assets) -> Result<L
 
 /// A picture that is the file at `path`, or is held in it.
 pub(super) fn lower_bytes(bytes: &[u8], path: &Path, options: &Options) -> Result<Lowered> {
-    let mut image =
-        picture::decode(bytes, Content::Photo, options.size.unwrap_or(MAX_TEXTURE).shrunk_into(MAX_TEXTURE))
-            .with_context(|| format!("cannot read the picture {}", path.display()))?;
+    let mut image = decode_picture(bytes, path, options.size.unwrap_or(MAX_TEXTURE).shrunk_into(MAX_TEXTURE))?;
     let (own, size) = (Size::of(&image), options.size.unwrap_or(Size::of(&image)));
     let is_fitted = own.width == size.width || own.height == size.height;
     let shown = if is_fitted { own } else { own.scaled(f64::from(size.longest_side())).shrunk_into(size) };
@@ -31,15 +28,16 @@ pub(super) fn lower_bytes(bytes: &[u8], path: &Path, options: &Options) -> Resul
     if !is_solid && image.color().bytes_per_pixel() == image.color().channel_count() {
         image = image.into_rgba16().into();
     }
-    let texture = upright_texture(&path.display().to_string(), &image, true);
+    let texture = texture_of(path.display().to_string(), image, true);
     let format = texture.format;
 
     let mut builder = Builder::new(size);
     let color = builder.add_attachment(Attachment::new("the picture", Extent::OUTPUT, format));
     let binding = Binding::new(Image::Texture(builder.add_texture(texture)), Sampler::new(Filter::Linear, Wrap::Clamp));
     let program = builder.add_program(scene::plain_program(true, false));
+    // Turning the square over saves a flipped copy of the picture.
     let draw = Draw::new(program, builder.shape(Shape::Plane), State::OVERLAY)
-        .with("u_model_view_projection", DMat4::IDENTITY)
+        .with("u_model_view_projection", DMat4::from_scale(DVec3::new(1.0, -1.0, 1.0)))
         .with("u_color", Vec4::ONE)
         .with("u_texture", binding);
     let viewport = Rect { x: (size.width - shown.width) / 2, y: (size.height - shown.height) / 2, size: shown };

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use bytemuck::cast_slice;
-use image::{ColorType, DynamicImage, Primitive};
+use image::{ColorType, DynamicImage, Primitive, Rgba32FImage};
 
 use crate::assets::Assets;
 use crate::color::srgb_to_linear;
@@ -17,7 +17,12 @@ pub const MAX_TEXTURE: Size = Size::square(16_384);
 
 /// Reads a picture file, upright and inside `bounds`.
 pub fn read_picture(path: &Path, bounds: Size, assets: &Assets) -> Result<DynamicImage> {
-    picture::decode(&assets.bytes(path)?, Content::Photo, bounds)
+    decode_picture(&assets.bytes(path)?, path, bounds)
+}
+
+/// As [`read_picture`], for bytes that are the file at `path` or are held in it.
+pub fn decode_picture(bytes: &[u8], path: &Path, bounds: Size) -> Result<DynamicImage> {
+    picture::decode(bytes, Content::Photo, bounds)
         .with_context(|| format!("cannot read the picture {}", path.display()))
 }
 
@@ -55,16 +60,15 @@ pub fn decoded_texture(label: &str, image: &DynamicImage, premultiplied: bool) -
     match image.color().bytes_per_pixel() / image.color().channel_count() {
         1 if !premultiplied => Texture { format: Format::Srgb8, ..upright_texture(label, image, false) },
         // GL decodes only eight bits, and alpha must weigh the light rather than its encoding.
-        1 | 2 => {
-            let mut light = image.to_rgba32f();
-            light
-                .pixels_mut()
-                .flat_map(|pixel| &mut pixel.0[..3])
-                .for_each(|channel| *channel = srgb_to_linear(*channel));
-            upright_texture(label, &light.into(), premultiplied)
-        }
+        1 | 2 => upright_texture(label, &recoded(image.to_rgba32f(), srgb_to_linear), premultiplied),
         _ => upright_texture(label, image, premultiplied),
     }
+}
+
+/// The picture with `curve` applied to every channel but alpha.
+pub fn recoded(mut image: Rgba32FImage, curve: fn(f32) -> f32) -> DynamicImage {
+    image.pixels_mut().flat_map(|pixel| &mut pixel.0[..3]).for_each(|channel| *channel = curve(*channel));
+    image.into()
 }
 
 /// RGBA channels, with colour multiplied by alpha if `by_alpha`.

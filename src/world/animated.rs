@@ -66,6 +66,11 @@ impl<T: Clone + Send + Sync + 'static> Animated<T> {
     }
 }
 
+/// The time within a clip that repeats.
+pub(crate) fn looped(time: f64, duration: f64) -> f64 {
+    if duration > 0.0 { time.rem_euclid(duration) } else { 0.0 }
+}
+
 impl<T> From<T> for Animated<T> {
     fn from(value: T) -> Self {
         Self::Fixed(value)

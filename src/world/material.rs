@@ -1,7 +1,5 @@
 //! One material for every format: glTF's, with its extensions. Colours are in linear light.
 
-use std::sync::Arc;
-
 use glam::{Affine2, Vec3, Vec4};
 
 /// A picture as its file holds it. It is decoded later, at no more than the size that is needed.
@@ -9,7 +7,7 @@ use glam::{Affine2, Vec3, Vec4};
 pub struct EncodedImage {
     /// For messages.
     pub name: String,
-    pub bytes: Arc<[u8]>,
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]

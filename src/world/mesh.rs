@@ -1,6 +1,6 @@
 //! Vertex data, laid out as it is uploaded.
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{DMat3, Vec2, Vec3, Vec4};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Topology {
@@ -9,6 +9,17 @@ pub enum Topology {
     /// Counter-clockwise from the front.
     #[default]
     Triangles,
+}
+
+impl Topology {
+    /// How many corners make one point, line or triangle.
+    pub fn corners(self) -> usize {
+        match self {
+            Self::Points => 1,
+            Self::Lines => 2,
+            Self::Triangles => 3,
+        }
+    }
 }
 
 /// Vertices and how they join. Each attribute is empty, or as long as `positions`.
@@ -34,4 +45,28 @@ impl Mesh {
     pub fn corner_count(&self) -> usize {
         if self.indices.is_empty() { self.positions.len() } else { self.indices.len() }
     }
+
+    /// The number of the vertex at a corner.
+    pub fn vertex(&self, corner: usize) -> usize {
+        self.indices.get(corner).map_or(corner, |&index| index as usize)
+    }
+
+    /// Where a corner is.
+    pub fn corner(&self, corner: usize) -> Vec3 {
+        self.positions[self.vertex(corner)]
+    }
+
+    /// The vertices of at most `most` triangles from all over the mesh, and how many triangles each stands for.
+    pub(crate) fn some_triangles(&self, most: usize) -> (impl Iterator<Item = [usize; 3]>, f64) {
+        let count = if self.topology == Topology::Triangles { self.corner_count() / 3 } else { 0 };
+        // An odd step does not fall in with the pairs that quads are made of.
+        let step = count.div_ceil(most.max(1)) | 1;
+        ((0..count).step_by(step).map(|triangle| [0, 1, 2].map(|at| self.vertex(3 * triangle + at))), step as f64)
+    }
+}
+
+/// What `turn` does to normals, but for their length: its inverse transpose, which this has even if it flattens.
+pub(crate) fn turn_of_normals(turn: DMat3) -> DMat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = turn;
+    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * turn.determinant().signum()
 }

@@ -8,8 +8,10 @@ mod model;
 mod shape;
 
 pub use animated::Animated;
+pub(crate) use animated::looped;
 pub use camera::{Camera, Lens};
 pub use material::*;
+pub(crate) use mesh::turn_of_normals;
 pub use mesh::{Mesh, Topology};
 pub use model::*;
 pub use shape::Shape;

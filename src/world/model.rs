@@ -18,10 +18,21 @@ pub struct Model {
     pub lights: Vec<Light>,
     /// The direction that is up by the format's custom or the file's word. `None` is +Y.
     pub up: Option<DVec3>,
+    /// The direction that its front faces, if the file says.
+    pub front: Option<DVec3>,
     /// Seconds after which the animation repeats; zero if nothing moves.
     pub duration: f64,
     /// The picture that a file with no mesh, such as a sliced 3MF, holds in its place.
     pub preview: Option<EncodedImage>,
+}
+
+impl Model {
+    /// Whether no part, camera or light moves.
+    pub fn is_still(&self) -> bool {
+        self.parts.iter().all(Part::is_still)
+            && self.cameras.iter().all(|camera| camera.transform.is_fixed())
+            && self.lights.iter().all(|light| light.transform.is_fixed())
+    }
 }
 
 /// One mesh at one place. Instances share their mesh.
@@ -33,6 +44,12 @@ pub struct Part {
     pub material: Option<usize>,
     /// In double precision, so that a loader can keep a mesh that is far from the origin around its own centre.
     pub transform: Animated<DMat4>,
+}
+
+impl Part {
+    pub fn is_still(&self) -> bool {
+        self.mesh.is_fixed() && self.transform.is_fixed()
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -4,11 +4,12 @@ use std::fs;
 
 use glam::{Quat, Vec3};
 use image::RgbaImage;
+use rtt_render::color::linear_to_srgb;
 use rtt_render::world::Shape;
 use serde_json::json;
 
 use crate::shading_models::*;
-use crate::support::{Sandbox, assert_mentions, expect_exit, fixture, share_off};
+use crate::support::{Sandbox, assert_mentions, assert_pixel, expect_exit, fixture, share_off};
 
 const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
 
@@ -61,6 +62,35 @@ fn any_box_at_any_scale_and_distance_spans_nine_tenths() {
         let size = format!("--size {}x{}", random.u32(100..200), random.u32(100..200));
         assert_fitted(&[file.snapshot(&sandbox, &format!("{size} {lens}"))]);
     }
+}
+
+#[test]
+fn a_wide_lens_or_a_rod_seen_end_on_still_fills_the_frame() {
+    let sandbox = Sandbox::new();
+    for (shape, depth, lens) in [
+        (Shape::Cube, 1, "--fov 140"),
+        (Shape::Cube, 1, "--fov 179"),
+        (Shape::Sphere, 1, "--fov 160"),
+        (Shape::Torus, 1, "--fov 170"),
+        (Shape::Cube, 500, "--view front"),
+    ] {
+        let file = Gltf::new().with(&shape.mesh(), matt(0.5), json!({"scale": [1, 1, depth]}));
+        assert_fitted(&[file.snapshot(&sandbox, &format!("--size 100 {lens}"))]);
+    }
+}
+
+#[test]
+fn an_fbx_is_seen_from_the_front_that_it_names() {
+    let (sandbox, flag) = (Sandbox::new(), fs::read_to_string(fixture("models/flag.fbx")).unwrap());
+    let axis = |name: &str, value: i32| format!(r#""{name}", "int", "Integer", "",{value}"#);
+    let turned = [("FrontAxis", 1, 0), ("FrontAxisSign", -1, 1), ("CoordAxis", 0, 1)];
+    let turned =
+        turned.iter().fold(flag.clone(), |text, &(name, from, to)| text.replace(&axis(name, from), &axis(name, to)));
+    sandbox.write("y.fbx", flag);
+    sandbox.write("x.fbx", turned);
+    let [from_x, its_front] = ["y.fbx --azimuth 120", "x.fbx --azimuth 30"]
+        .map(|line| sandbox.snapshot(&format!("{line} --elevation 20 --size 60")));
+    assert!(share_off(&from_x, &its_front, 4) < 0.01);
 }
 
 #[test]
@@ -187,6 +217,27 @@ fn many_small_parts_look_as_they_do_apart() {
     let apart = file.snapshot(&sandbox, "--size 60");
     (0..200).for_each(|_| file.node(json!({"mesh": 0, "scale": [0.1, 0.1, 0.1]})));
     assert!(share_off(&apart, &file.snapshot(&sandbox, "--size 60"), 4) < 0.01);
+}
+
+#[test]
+fn a_crowd_of_materials_keeps_each_colour_and_the_order_of_layers() {
+    let (sandbox, square) = (Sandbox::new(), Shape::Plane.mesh());
+    let tile = |number: u32| json!({"translation": [number % 40 * 2, number / 40 * 2, 0]});
+    let color = |number: u32| [(number % 40) as f32 / 40.0, (number / 40) as f32 / 30.0, (number % 2) as f32, 1.0];
+    let grid = (0..1200).fold(Gltf::new(), |file, number| file.with(&square, unlit(color(number)), tile(number)));
+    let camera = "--eye 39,29,30 --target 39,29,0 --fov 90 --tonemap none --size 160x120";
+    let picture = grid.snapshot(&sandbox, camera);
+    for number in 0..1200 {
+        let expected = color(number).map(|light| (linear_to_srgb(light) * 255.0).round() as u8);
+        assert_pixel(&picture, (number % 40 * 4 + 2, 118 - number / 40 * 4), expected);
+    }
+    // Faint sheets, of which the nearest half are red and come first in the file.
+    let sheet = |file: Gltf, number: i32| {
+        let color = if number < 600 { [1.0, 0.0, 0.0, 0.02] } else { [0.0, 0.0, 1.0, 0.02] };
+        file.with(&square, unlit(color), json!({"translation": [0, 0, -f64::from(number) / 100.0]}))
+    };
+    let stack = (0..1200).fold(Gltf::new(), sheet).snapshot(&sandbox, "--view front --ortho --tonemap none --size 16");
+    assert!(matches!(stack.get_pixel(8, 8).0, [240..=255, 0, 0..=20, _]), "{:?}", stack.get_pixel(8, 8));
 }
 
 #[test]

@@ -9,7 +9,8 @@ use ufbx::{MaterialMap, ShaderType};
 use super::vector;
 use crate::color::srgb_to_linear;
 use crate::format::ModelSource;
-use crate::format::look::{TextureFiles, append, attach_map, flip_transform, roughness_of_exponent};
+use crate::format::look::{append, attach_map, flip_transform, roughness_of_exponent};
+use crate::format::textures::TextureFiles;
 use crate::world::{EncodedImage, Map, Material, Model, Slot, Wrap};
 
 /// Makes each material, and reads each picture, when it is first used.

@@ -7,9 +7,10 @@ use glam::{DVec2, DVec3};
 
 use super::vector;
 use crate::assets::Assets;
+use crate::format::colors::Colors;
 use crate::format::faces::{ABSENT, Corner, Faces, Piece, Pools, Style};
 use crate::format::geometry::Positions;
-use crate::format::look::{Colors, cleaned, flip};
+use crate::format::look::{cleaned, flip};
 use crate::world::Topology;
 
 /// A piece for each material, and the origin that their positions are measured from.

@@ -30,7 +30,11 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
         library: Library::new(&scene, source),
         shapes: HashMap::new(),
         budget: Budget::default(),
-        model: Model { up: direction(scene.settings.axes.up), ..Model::default() },
+        model: Model {
+            up: direction(scene.settings.axes.up),
+            front: direction(scene.settings.axes.front),
+            ..Model::default()
+        },
         source,
     };
     // Old files mark every node as hidden, and a file of hidden things is still worth a picture.
@@ -59,10 +63,7 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
         }
     }
     let Build { mut model, playback, .. } = build;
-    let moves = model.parts.iter().any(|part| !part.mesh.is_fixed() || !part.transform.is_fixed());
-    if moves || model.cameras.iter().any(|camera| !camera.transform.is_fixed()) {
-        model.duration = playback.duration;
-    }
+    model.duration = playback.duration;
     drop_placeholders(&mut model);
     Ok(model)
 }

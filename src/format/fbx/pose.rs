@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DMat3, DMat4, Vec3};
+use glam::{DMat3, DMat4, DVec3};
 use ufbx::SceneRoot;
 
 use super::{Shape, matrix, vector};
 use crate::format::source::{Clip, choose};
-use crate::world::{Animated, Mesh};
+use crate::world::{Animated, Mesh, looped, turn_of_normals};
 
 /// The scene, playing one of its takes over and over.
 pub(super) struct Playback {
@@ -41,7 +41,7 @@ impl Playback {
         let (start, duration) = (takes[take].time_begin, (takes[take].time_end - takes[take].time_begin).max(0.0));
         let base = scene.clone();
         let at = move |time: f64| {
-            let time = start + if duration > 0.0 { time.rem_euclid(duration) } else { 0.0 };
+            let time = start + looped(time, duration);
             // It fails only for want of memory.
             ufbx::evaluate_scene(&base, &base.anim_stacks[take].anim, time, Default::default())
                 .unwrap_or_else(|_| base.clone())
@@ -96,9 +96,8 @@ fn deformed(node: &ufbx::Node, shape: &Shape) -> Arc<Mesh> {
             let bones = matrix(&if is_bound { ufbx::get_skin_vertex_matrix(skin, number, &unbound) } else { unbound });
             point = bones.transform_point3(point + shape.origin);
             if let Some(normal) = mesh.normals.get_mut(vertex) {
-                let DMat3 { x_axis: x, y_axis: y, z_axis: z } = DMat3::from_mat4(bones);
-                let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
-                *normal = (cofactors * normal.as_dvec3()).try_normalize().map_or(Vec3::Y, |it| it.as_vec3());
+                let turned = turn_of_normals(DMat3::from_mat4(bones)) * normal.as_dvec3();
+                *normal = turned.normalize_or(DVec3::Y).as_vec3();
             }
         }
         if point.as_vec3().is_finite() {

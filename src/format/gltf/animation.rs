@@ -156,11 +156,6 @@ impl Clip {
     }
 }
 
-/// The time within a clip that repeats.
-pub fn wrap(time: f64, duration: f64) -> f64 {
-    if duration > 0.0 { time.rem_euclid(duration) } else { 0.0 }
-}
-
 fn track(keys: &Keys, times: Arc<Vec<f32>>, values: Arc<Vec<f32>>, width: Option<usize>) -> Result<Track> {
     let (interpolation, elements) = match keys.interpolation.as_deref() {
         Some("LINEAR") | None => (Interpolation::Linear, times.len()),

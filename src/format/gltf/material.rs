@@ -1,7 +1,6 @@
 //! Materials, and the images that they use. Both are read when first asked for.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use glam::{Affine2, Vec2, Vec3};
@@ -238,14 +237,18 @@ impl<'a> Library<'a> {
             Origin::View(view) => {
                 let span = self.data.view(view)?;
                 self.data.allowance.spend(span.len(), 1)?;
-                let mut bytes: Arc<[u8]> = std::iter::repeat_n(0, span.len()).collect();
-                span.copy_to(Arc::make_mut(&mut bytes))?;
-                return Ok(Some(EncodedImage { name, bytes }));
+                return Ok(Some(EncodedImage { name, bytes: span.bytes()?.into_owned() }));
             }
         };
         match uri::resolve(self.source, uri)? {
-            Resource::Embedded(bytes) => Ok(Some(EncodedImage { name, bytes: bytes.into() })),
-            Resource::File(reference) => self.source.texture(&reference),
+            Resource::Embedded(bytes) => Ok(Some(EncodedImage { name, bytes })),
+            Resource::File(reference) => match self.source.locate(&reference)? {
+                Some(path) => Ok(self.source.texture(&reference, &path)),
+                None => {
+                    self.source.miss_texture(&reference);
+                    Ok(None)
+                }
+            },
             Resource::Remote => {
                 let message =
                     format!("the texture {uri} is a URL, which is never fetched; its material is drawn without it");

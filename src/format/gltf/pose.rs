@@ -5,11 +5,11 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use glam::{DAffine3, DMat4, DQuat, DVec3, Mat4};
 
-use super::animation::{Clip, Property, Track, unit_rotation, wrap};
+use super::animation::{Clip, Property, Track, unit_rotation};
 use super::buffers::Data;
 use super::schema::{Document, Node, Skin};
 use super::tree::Tree;
-use crate::world::Animated;
+use crate::world::{Animated, looped};
 
 /// A node's transform within its parent.
 struct Local {
@@ -109,7 +109,7 @@ impl Pose {
         let duration = clip.duration;
         let size = movers.len() * size_of::<DAffine3>();
         let moving = Animated::timed(move |time| {
-            let (time, mut matrices) = (wrap(time, duration), Vec::with_capacity(movers.len()));
+            let (time, mut matrices) = (looped(time, duration), Vec::with_capacity(movers.len()));
             for (parent, local) in &movers {
                 matrices.push(parent.among(&matrices) * local.at(time));
             }
@@ -168,7 +168,7 @@ pub fn weights(rest: &[f32], count: usize, clip: &Clip, node: usize) -> Animated
     let at = move |time| {
         let mut weights = rest.clone();
         for (first, track) in &tracks {
-            let pairs = weights.iter_mut().skip(*first).zip(track.at(wrap(time, duration)));
+            let pairs = weights.iter_mut().skip(*first).zip(track.at(looped(time, duration)));
             pairs.for_each(|(weight, value)| *weight = value as f32);
         }
         weights

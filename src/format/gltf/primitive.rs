@@ -88,7 +88,7 @@ fn join(data: &Data, mode: u32, mesh: &mut Mesh) -> Result<bool> {
         TRIANGLES | TRIANGLE_STRIP | TRIANGLE_FAN => Topology::Triangles,
         _ => bail!("{mode} is not a primitive mode; export it again"),
     };
-    let corners = geometry::corners_of(mesh.topology);
+    let corners = mesh.topology.corners();
     if matches!(mode, POINTS | LINES | TRIANGLES) && mesh.corner_count().is_multiple_of(corners) {
         return Ok(true);
     }

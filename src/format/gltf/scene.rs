@@ -54,13 +54,12 @@ impl Stage<'_> {
             let pieces = node.mesh.map_or(&[][..], |mesh| &meshes[&mesh]);
             builder.add(place, index, pieces).with_context(|| format!("node {index}"))?;
         }
-        let model = builder.model;
-        let moves = (model.parts.iter().map(|part| part.mesh.is_fixed() && part.transform.is_fixed()))
-            .chain(model.cameras.iter().map(|camera| camera.transform.is_fixed()))
-            .chain(model.lights.iter().map(|light| light.transform.is_fixed()))
-            .any(|fixed| !fixed);
-        let duration = if moves { self.clip.duration } else { 0.0 };
-        Ok(Model { materials: library.materials, images: library.images, duration, ..model })
+        Ok(Model {
+            materials: library.materials,
+            images: library.images,
+            duration: self.clip.duration,
+            ..builder.model
+        })
     }
 
     /// Each place in the scene, with its node's index and its node.

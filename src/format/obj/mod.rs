@@ -9,9 +9,10 @@ use anyhow::{Result, ensure};
 use glam::Vec2;
 
 use super::ModelSource;
+use super::colors::Colors;
 use super::faces::{ABSENT, Corner, Faces, Piece, Pools, Style};
 use super::geometry::Positions;
-use super::look::{Colors, add_part, drop_placeholders, flip};
+use super::look::{add_part, drop_placeholders, flip};
 use super::normals::Smoothing;
 use super::text::{Text, unmarked};
 use crate::world::{Model, Topology};

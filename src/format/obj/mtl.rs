@@ -7,8 +7,9 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 
 use crate::color::srgb_to_linear;
 use crate::format::ModelSource;
-use crate::format::look::{TextureFiles, append, attach_map, flip_transform, is_default_name, roughness_of_exponent};
+use crate::format::look::{append, attach_map, flip_transform, is_default_name, roughness_of_exponent};
 use crate::format::text::{Text, unmarked};
+use crate::format::textures::TextureFiles;
 use crate::world::{Map, Material, Model, Slot, Wrap};
 
 /// The materials of all of a model's libraries. Only those that are used read their textures.

@@ -13,10 +13,12 @@ use self::header::{Element, Encoding, Header};
 use self::record::{Field, Record};
 use self::values::{Binary, Values};
 use super::ModelSource;
+use super::colors::{Colors, is_uniform};
 use super::faces::{ABSENT, Corner, Faces, Piece, Pools, Style};
 use super::geometry::{Positions, reserve, strip_triangles};
-use super::look::{Colors, TextureFiles, add_part, append, flip, is_uniform};
+use super::look::{add_part, append, flip};
 use super::text::{Text, unmarked};
+use super::textures::TextureFiles;
 use crate::world::{Map, Material, Mesh, Model, Slot, Topology};
 
 pub(super) fn load(source: &ModelSource) -> Result<Model> {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::header::{Element, Kind};
 use super::values::Values;
-use crate::format::look::Colors;
+use crate::format::colors::Colors;
 
 /// What a property is to us. Lists are `Corners` and `CornerUvs`.
 #[derive(Clone, Copy, PartialEq)]

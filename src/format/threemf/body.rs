@@ -9,8 +9,9 @@ use anyhow::{Result, ensure};
 use glam::{DVec3, Vec3, Vec4};
 
 use super::document::Body;
+use super::paint::{Paint, painted_patches};
 use super::properties::{Finish, Layer, Properties};
-use super::slicer::{Stretch, painted_patches};
+use super::slicer::Stretch;
 use crate::assets::Assets;
 use crate::format::faces::{ABSENT, Corner, Faces, Pools, Style, bad_vertex_index};
 use crate::format::look::{append, cleaned};
@@ -107,13 +108,13 @@ impl Painter {
         }
         let (mut paint, mut volumes, mut coats) = (body.paint.iter().peekable(), volumes.iter().peekable(), Vec::new());
         for (number, &triangle) in body.indices.as_chunks().0.iter().enumerate() {
-            let code = paint.next_if(|(painted, _)| *painted == number);
+            let painted = paint.next_if(|paint| paint.triangle == number);
             while volumes.next_if(|(stretch, _)| *stretch.end() < number).is_some() {}
             let volume = volumes.peek().filter(|it| it.0.contains(&number)).map(|it| it.1).unwrap_or_default();
             let named = body.properties.get(number).copied().filter(|named| named[0] != ABSENT);
-            match (code, named.or(body.property.map(|(group, index)| [group, index, index, index]))) {
+            match (painted, named.or(body.property.map(|(group, index)| [group, index, index, index]))) {
                 _ if volume.is_hidden => {}
-                (Some((_, code)), _) => self.add_painted(triangle, code, volume.filament)?,
+                (Some(paint), _) => self.add_painted(triangle, paint, volume.filament)?,
                 (_, Some([group, indices @ ..])) if properties.resolve(group, indices, &mut coats).is_some() => {
                     self.add_coats(triangle, &coats)?;
                 }
@@ -151,10 +152,10 @@ impl Painter {
         Ok(points.map(|point| append(&mut self.pools.positions, point) as u32))
     }
 
-    fn add_painted(&mut self, triangle: [u32; 3], code: &str, unpainted: Option<u32>) -> Result<()> {
+    fn add_painted(&mut self, triangle: [u32; 3], paint: &Paint, unpainted: Option<u32>) -> Result<()> {
         let whole = self.points(triangle);
-        painted_patches(code, whole, |points, filament| {
-            let patch = if code.len() <= 2 && points == whole { triangle } else { self.new_patch(points)? };
+        painted_patches(paint, whole, |points, filament| {
+            let patch = if paint.code.len() <= 2 && points == whole { triangle } else { self.new_patch(points)? };
             self.add(patch.map(Corner::at), Look::Filament(if filament == 0 { unpainted } else { Some(filament) }));
             Ok(())
         })

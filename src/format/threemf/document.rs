@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DMat4, DVec3};
 
 use super::beams::Lattice;
+use super::paint::Paint;
 use super::properties::Properties;
 use super::xml::{Tag, Xml};
 use crate::assets::Assets;
@@ -48,7 +49,7 @@ pub(super) struct Body {
     /// Each triangle's group and its corners' indices in it, up to the last triangle that has any.
     pub properties: Vec<[u32; 4]>,
     /// The triangles that were painted in a slicer, in order.
-    pub paint: Vec<(usize, Box<str>)>,
+    pub paint: Vec<Paint>,
     pub lattice: Lattice,
 }
 
@@ -169,7 +170,7 @@ impl Body {
             if let Some(place) = NAMES.iter().position(|known| *known == name) {
                 values[place] = attribute.value.trim().parse().unwrap_or(ABSENT);
             } else if matches!(name, "paint_color" | "mmu_segmentation") && !attribute.value.is_empty() {
-                self.paint.push((triangle, attribute.value.into()));
+                self.paint.push(Paint { triangle, code: attribute.value.into(), is_prusa: name != "paint_color" });
             }
         }
         let [v1, v2, v3, group, p1, p2, p3] = values;

@@ -3,7 +3,10 @@
 mod beams;
 mod body;
 mod document;
+mod filaments;
 mod package;
+mod paint;
+mod plates;
 mod properties;
 mod slicer;
 mod xml;
@@ -17,11 +20,13 @@ use glam::{DMat4, DVec3, Vec4};
 use self::body::{Cover, Look, Meshes};
 use self::document::{Document, Placement};
 use self::package::{Entry, Package};
+use self::plates::Item;
 use self::properties::Finish;
 use self::slicer::{Project, Volume};
 use super::ModelSource;
 use super::budget::Budget;
-use super::look::{append, drop_placeholders, to_factor};
+use super::colors::to_factor;
+use super::look::{append, drop_placeholders};
 use crate::assets::Assets;
 use crate::world::{AlphaMode, Map, Material, Model, Part, Slot};
 
@@ -44,9 +49,12 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
         budget: Budget::default(),
         model: Model { up: Some(DVec3::Z), ..Model::default() },
     };
+    let mut items = Vec::new();
     for item in std::mem::take(&mut build.document(root)?.build) {
         build.place(&item, root, DMat4::IDENTITY, None)?;
+        items.push(Item { object: item.object, parts: build.model.parts.drain(..).collect() });
     }
+    build.model.parts = plates::arrange(items, &build.project, source.selection.scene.as_deref())?;
     build.finish()
 }
 
@@ -157,7 +165,12 @@ impl Build<'_> {
         }
         let material = match key.1 {
             Look::Filament(number) => {
-                let color = number.and_then(|number| *self.project.filaments.get(number as usize - 1)?);
+                let (number, filaments) = (number.unwrap_or(1), &self.project.filaments);
+                let color = filaments.get(&number).or_else(|| {
+                    let first = filaments.get(&1)?;
+                    self.assets.warn(format!("filament {number} has no colour in the project, so it has the first's"));
+                    Some(first)
+                });
                 color.map(|color| Material { name: "filament".into(), ..Material::plastic(color.with_w(1.0)) })
             }
             Look::Solid { ref name, color, finish } => {

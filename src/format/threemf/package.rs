@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use zip::ZipArchive;
 
 use super::xml::Xml;
+use crate::assets::decode_text;
 use crate::world::EncodedImage;
 
 /// For all the entries that are read, together.
@@ -81,7 +82,7 @@ impl<'a> Package<'a> {
         parsed.with_context(|| format!("in {name}"))
     }
 
-    pub fn bytes(&mut self, entry: Entry) -> Result<Vec<u8>> {
+    fn bytes(&mut self, entry: Entry) -> Result<Vec<u8>> {
         let (name, room) = (self.name(entry), MOST_HELD.saturating_sub(self.held));
         let mut bytes = Vec::new();
         let read = self.reader(entry).and_then(|mut reader| {
@@ -97,8 +98,13 @@ impl<'a> Package<'a> {
         Ok(bytes)
     }
 
+    /// `None` if there is no entry of this name.
+    pub fn text(&mut self, name: &str) -> Result<Option<String>> {
+        self.find(name).map(|entry| Ok(decode_text(&self.bytes(entry)?).into_owned())).transpose()
+    }
+
     pub fn image(&mut self, entry: Entry) -> Result<EncodedImage> {
-        Ok(EncodedImage { name: self.name(entry), bytes: self.bytes(entry)?.into() })
+        Ok(EncodedImage { name: self.name(entry), bytes: self.bytes(entry)? })
     }
 
     /// The entry that the package relates to itself as `kind`, or else the one that is usual for it.

@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use glam::{Vec2, Vec3, Vec4};
 
 use super::xml::Tag;
-use crate::format::look::{flip, from_srgb_bytes, to_factor};
+use crate::format::colors::{from_srgb_bytes, to_factor};
+use crate::format::look::flip;
 use crate::world::Wrap;
 
 const MOST_LAYERS: usize = 8;

@@ -1,22 +1,25 @@
-//! What PrusaSlicer, Bambu Studio and Orca keep beside the model: which volumes print, and in which filament.
+//! What PrusaSlicer, Bambu Studio and Orca keep beside the model: which volumes print, where, and in which filament.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use anyhow::{Result, ensure};
-use glam::{Vec3, Vec4};
+use anyhow::Result;
 
+use super::filaments::{self, Filaments};
 use super::package::Package;
-use super::properties::parse_color;
-use super::xml::Xml;
-use crate::assets::{Assets, decode_text};
+use super::plates::{Footprint, Plate};
+use super::xml::{Tag, Xml};
+use crate::assets::Assets;
 
 #[derive(Default)]
 pub(super) struct Project {
     /// By the id of an object in the root document.
     pub objects: HashMap<u32, Settings>,
-    /// From filament 1.
-    pub filaments: Vec<Option<Vec4>>,
+    pub filaments: Filaments,
+    /// Bambu Studio and Orca list their plates.
+    pub plates: Vec<Plate>,
+    /// PrusaSlicer has only the shape of its first bed, and the others follow from it.
+    pub bed: Option<Footprint>,
 }
 
 #[derive(Default)]
@@ -45,15 +48,17 @@ impl Project {
                 package.xml(entry, |xml| project.read_objects(xml, assets))?;
             }
         }
-        if let Some(entry) = package.find("Metadata/project_settings.config") {
-            #[derive(Default, serde::Deserialize)]
-            struct Bambu {
-                filament_colour: Vec<String>,
-            }
-            let settings: Bambu = serde_json::from_slice(&package.bytes(entry)?).unwrap_or_default();
-            project.filaments = settings.filament_colour.iter().map(|color| parse_color(color)).collect();
-        } else if let Some(entry) = package.find("Metadata/Slic3r_PE.config") {
-            project.filaments = prusa_filaments(&decode_text(&package.bytes(entry)?));
+        let json = |text: &str| serde_json::from_str(text).unwrap_or_default();
+        if let Some(settings) = package.text("Metadata/project_settings.config")? {
+            project.filaments = filaments::of_bambu(&json(&settings));
+        } else if let Some(settings) = package.text("Metadata/Slic3r_PE.config")? {
+            let value = |key: &str| {
+                let value = |line| str::strip_prefix(line, "; ")?.strip_prefix(key)?.strip_prefix(" =");
+                settings.lines().find_map(value).unwrap_or_default()
+            };
+            let mixes = package.text("Metadata/Prusa_Slicer_full_spectrum.json")?.unwrap_or_default();
+            project.filaments = filaments::of_prusa(value("extruder_colour"), value("filament_colour"), &json(&mixes));
+            project.bed = Footprint::of_bed(value("bed_shape"));
         }
         Ok(project)
     }
@@ -64,7 +69,10 @@ impl Project {
             if tag.depth == 1 {
                 open = tag.get("id").filter(|_| tag.name() == "object");
             }
-            let Some(settings) = open.map(|id| self.objects.entry(id).or_default()) else { continue };
+            let Some(settings) = open.map(|id| self.objects.entry(id).or_default()) else {
+                self.read_plate(&tag);
+                continue;
+            };
             let is_hidden = |kind: &str| {
                 if kind.to_lowercase().starts_with("negative") {
                     assets.warn("its negative volumes are left out, and are not cut from the model");
@@ -93,52 +101,16 @@ impl Project {
         }
         Ok(())
     }
-}
 
-/// An extruder's own colour, where it has one, overrides its filament's.
-fn prusa_filaments(settings: &str) -> Vec<Option<Vec4>> {
-    let colors = |key: &str| -> Vec<_> {
-        let list = settings.lines().find_map(|line| line.strip_prefix(key)).unwrap_or_default();
-        list.split(';').map(|color| parse_color(color.trim().trim_matches('"'))).collect()
-    };
-    let (extruders, filaments) = (colors("; extruder_colour ="), colors("; filament_colour ="));
-    let color = |index| [&extruders, &filaments].iter().find_map(|colors| colors.get(index).copied().flatten());
-    (0..extruders.len().max(filaments.len())).map(color).collect()
-}
-
-/// Calls `patch` with each piece of a painted triangle and its filament, which is 0 where it is unpainted.
-///
-/// The code is a tree in hexadecimal, last digit first. A digit's low two bits count the sides that are halved, and
-/// its high two give the corner to count from or, in a leaf, the filament. Children come last first.
-pub(super) fn painted_patches(
-    code: &str,
-    triangle: [Vec3; 3],
-    mut patch: impl FnMut([Vec3; 3], u32) -> Result<()>,
-) -> Result<()> {
-    /// Slicers stop halving at a tenth of a millimetre, long before this many pieces wait.
-    const MOST_WAITING: usize = 256;
-    let mut digits = code.chars().rev().map_while(|digit| digit.to_digit(16));
-    let mut waiting = vec![triangle];
-    while let Some(mut corners) = waiting.pop() {
-        let digit = digits.next().unwrap_or(0);
-        let (halved, mut high) = (digit & 3, digit >> 2);
-        ensure!(waiting.len() < MOST_WAITING, "a triangle's paint is damaged; export the model again");
-        if halved == 0 {
-            let mut goes_on = high == 3;
-            while goes_on && let Some(more) = digits.next() {
-                (high, goes_on) = (high + more, more == 15);
+    fn read_plate(&mut self, tag: &Tag) {
+        match (tag.name(), tag.text("key").as_deref(), self.plates.last_mut()) {
+            ("plate", ..) => self.plates.push(Plate::default()),
+            (_, Some("plater_name"), Some(plate)) => plate.name = tag.text("value").unwrap_or_default(),
+            (_, Some("object_id"), Some(plate)) => plate.items.extend(tag.get("value").map(|object| (object, 0))),
+            (_, Some("instance_id"), Some(Plate { items, .. })) => {
+                items.last_mut().into_iter().for_each(|item| item.1 = tag.get("value").unwrap_or(0));
             }
-            patch(corners, high)?;
-            continue;
-        }
-        corners.rotate_left(high as usize);
-        let [a, b, c] = corners;
-        let [ab, bc, ca] = [a.midpoint(b), b.midpoint(c), c.midpoint(a)];
-        match halved {
-            1 => waiting.extend([[a, b, bc], [bc, c, a]]),
-            2 => waiting.extend([[a, ab, ca], [ab, b, ca], [b, c, ca]]),
-            _ => waiting.extend([[a, ab, ca], [ab, b, bc], [bc, c, ca], [ab, bc, ca]]),
+            _ => {}
         }
     }
-    Ok(())
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use glam::{DMat3, DVec2};
 
-use super::primitives::some_triangles;
 use crate::world::{Model, Slot};
 
 const MOST_TRIANGLES_OF_A_PART: usize = 400;
@@ -24,7 +23,7 @@ pub fn spans(model: &Model, time: f64) -> BTreeMap<(usize, Slot), DVec2> {
         for (&slot, map) in &model.materials[material].maps {
             let samples = samples.entry((material, slot)).or_default();
             let Some(uvs) = mesh.uvs.get(map.uv_set).filter(|uvs| !uvs.is_empty()) else { continue };
-            let (triangles, weight) = some_triangles(&mesh, most);
+            let (triangles, weight) = mesh.some_triangles(most);
             samples.extend(triangles.map(|[a, b, c]| {
                 let [first, second] = [b, c].map(|to| transform * (mesh.positions[to] - mesh.positions[a]).as_dvec3());
                 let [one, two] = [b, c].map(|to| map.transform.transform_vector2(uvs[to] - uvs[a]).as_dvec2());

@@ -3,7 +3,6 @@
 use glam::{DMat3, DVec3};
 
 use super::View;
-use super::primitives::some_triangles;
 use crate::world::{Model, Topology};
 
 const MOST_TRIANGLES: usize = 30_000;
@@ -43,7 +42,7 @@ pub fn best_view(model: &Model, time: f64, upright: DMat3) -> View {
                 *sum += if is_two_sided { seen.abs() } else { seen.max(0.0) };
             }
         };
-        let (triangles, weight) = some_triangles(&mesh, most);
+        let (triangles, weight) = mesh.some_triangles(most);
         triangles.for_each(|triangle| add(triangle, weight, is_two_sided));
         // Triangles that span a drawing or a cloud lie in its plane, if it has one.
         if mesh.topology != Topology::Triangles && model.parts.len() < 100 {

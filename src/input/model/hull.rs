@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use glam::{DMat4, DVec3, Vec3A};
 
-use super::primitives::{corner, corners_each};
 use crate::world::{Mesh, Model, Part};
 
 /// The most poses of an animation that are fitted, and the most work that they may take together.
@@ -79,7 +78,7 @@ pub struct Blocks {
 
 impl Blocks {
     fn of(mesh: Arc<Mesh>) -> Self {
-        let (count, each) = (mesh.corner_count(), corners_each(mesh.topology));
+        let (count, each) = (mesh.corner_count(), mesh.topology.corners());
         let step = (count / each / 256).clamp(1, 64) * each;
         let blocks = (0..count).step_by(step).map(|start| Block::of(&mesh, start..count.min(start + step))).collect();
         Self::new(mesh, blocks)
@@ -105,7 +104,7 @@ impl Blocks {
         let mut found = None;
         for block in [first].into_iter().chain(&self.blocks) {
             if block.reach(direction) > least {
-                for point in block.corners.clone().map(|at| Vec3A::from(corner(&self.mesh, at))) {
+                for point in block.corners.clone().map(|at| Vec3A::from(self.mesh.corner(at))) {
                     if point.dot(direction) > least {
                         (least, found) = (point.dot(direction), Some(point));
                     }
@@ -125,7 +124,7 @@ pub struct Hull {
 impl Hull {
     /// The pose at `time`, or without one, those of the whole animation.
     pub fn of(model: &Model, time: Option<f64>) -> Self {
-        let is_moving = |part: &&Part| !(part.mesh.is_fixed() && part.transform.is_fixed());
+        let is_moving = |part: &&Part| !part.is_still();
         let cost =
             |part: &Part| COST_OF_A_PART + if part.mesh.is_fixed() { 0 } else { part.mesh.at(0.0).corner_count() };
         let times = time.map_or_else(

@@ -14,6 +14,7 @@ use crate::color::{linear_to_srgb, srgb_to_linear};
 use crate::effect::shading::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
+use crate::input::texture::recoded;
 use crate::plan::{Format, Texture};
 use crate::sync::Mutex;
 use crate::world::{AlphaMode, EncodedImage, Material, Model, Slot};
@@ -152,12 +153,7 @@ fn decode(image: &EncodedImage, reading: Reading, bounds: Size) -> Result<Textur
     let (size, has_alpha) = (Size::of(&picture), picture.color().has_alpha());
     let mut texels = match picture {
         DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_) if is_color => {
-            let mut light = picture.into_rgba32f();
-            light
-                .pixels_mut()
-                .flat_map(|pixel| &mut pixel.0[..3])
-                .for_each(|channel| *channel = linear_to_srgb(*channel));
-            DynamicImage::from(light).into_rgba8().into_raw()
+            recoded(picture.into_rgba32f(), linear_to_srgb).into_rgba8().into_raw()
         }
         _ => picture.into_rgba8().into_raw(),
     };

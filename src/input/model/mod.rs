@@ -9,7 +9,6 @@ mod light;
 mod maps;
 mod merge;
 mod options;
-mod primitives;
 mod shot;
 mod solid;
 mod stray;

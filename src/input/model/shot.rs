@@ -51,11 +51,7 @@ impl Shot {
         let bounds = hull.bounds();
         ensure!(bounds.diagonal().is_finite(), "its coordinates are too large to draw; scale it down");
         let up = framing.up.or(model.up).unwrap_or(DVec3::Y).normalize();
-        let upright = DMat3::from_quat(if up == DVec3::NEG_Y {
-            DQuat::from_rotation_z(PI)
-        } else {
-            DQuat::from_rotation_arc(DVec3::Y, up)
-        });
+        let upright = upright(up, model.front.filter(|_| model.up == Some(up)));
         let (centre, radius) = (bounds.centre(), if bounds.diagonal() > 0.0 { bounds.diagonal() / 2.0 } else { 1.0 });
         let target = framing.target.unwrap_or(centre);
         let fov = framing.fov.unwrap_or(USUAL_FOV);
@@ -125,6 +121,15 @@ impl Shot {
     }
 }
 
+/// A model's right, up and front. With no `front` of its own, that is where +Z goes as +Y is tipped to `up`.
+fn upright(up: DVec3, front: Option<DVec3>) -> DMat3 {
+    match front.filter(|front| front.dot(up) == 0.0) {
+        Some(front) => DMat3::from_cols(up.cross(front), up, front),
+        None if up == DVec3::NEG_Y => DMat3::from_rotation_z(PI),
+        None => DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, up)),
+    }
+}
+
 /// A lens that clips nothing yet. With a `height` it is orthographic.
 fn open_lens(fov: f64, height: Option<f64>) -> Lens {
     let (near, far) = (0.0, f64::INFINITY);
@@ -185,12 +190,14 @@ fn fitted(setting: &Setting, upright: DMat3, bounds: Bounds, fov: f64) -> Camera
         let points = turns.iter().map(|axes| axes.transpose() * (farthest(*axes * direction) - pivot));
         points.max_by(|a, b| a.dot(direction).total_cmp(&b.dot(direction))).unwrap_or_default()
     };
-    let (eye, height) = if framing.orthographic {
+    let (eye, lens) = if framing.orthographic {
         let (middle, height) = fit::orthographic(&outline, aspect, is_aimed);
-        (middle.extend(2.0 * size + pivot.distance(bounds.centre())), Some(height.max(size * 1e-3)))
+        (middle.extend(2.0 * size + pivot.distance(bounds.centre())), open_lens(fov, Some(height.max(size * 1e-3))))
     } else {
-        let eye = fit::perspective(&outline, DVec2::new(aspect, 1.0) * (fov / 2.0).to_radians().tan(), is_aimed);
-        (if bounds.diagonal() > 0.0 { eye } else { eye + DVec3::Z * 2.0 }, None)
+        let slope = (fov / 2.0).to_radians().tan();
+        let (eye, share) = fit::perspective(&outline, DVec2::new(aspect, 1.0) * slope, size, is_aimed);
+        let fov = if share < 1.0 { 2.0 * (slope * share).atan().to_degrees() } else { fov };
+        (if bounds.diagonal() > 0.0 { eye } else { eye + DVec3::Z * 2.0 }, open_lens(fov, None))
     };
-    Camera { view: view_from(turns[0], pivot + turns[0] * eye), lens: open_lens(fov, height) }
+    Camera { view: view_from(turns[0], pivot + turns[0] * eye), lens }
 }

@@ -1,6 +1,5 @@
 //! Recognises meshes whose back faces cannot be seen from outside, and so need not be drawn.
 
-use super::primitives::{corner, vertex};
 use crate::world::{Mesh, Topology};
 
 /// Past this, most triangles miss every sample, and the search costs more than it saves.
@@ -20,11 +19,11 @@ pub fn is_solid(mesh: &Mesh) -> bool {
     let Some(twins) = twins(mesh) else { return false };
     let (mut is_reached, mut pending) = (vec![false; triangles], Vec::new());
     (0..triangles).all(|first| {
-        let (mut volume, origin) = (0.0, corner(mesh, 3 * first).as_dvec3());
+        let (mut volume, origin) = (0.0, mesh.corner(3 * first).as_dvec3());
         pending.push(first);
         while let Some(triangle) = pending.pop() {
             if !std::mem::replace(&mut is_reached[triangle], true) {
-                let [a, b, c] = [0, 1, 2].map(|at| corner(mesh, 3 * triangle + at).as_dvec3() - origin);
+                let [a, b, c] = [0, 1, 2].map(|at| mesh.corner(3 * triangle + at).as_dvec3() - origin);
                 volume += a.dot(b.cross(c));
                 pending.extend(twins[3 * triangle..][..3].iter().map(|twin| twin / 3));
             }
@@ -37,7 +36,7 @@ pub fn is_solid(mesh: &Mesh) -> bool {
 fn twins(mesh: &Mesh) -> Option<Vec<usize>> {
     const NONE: u32 = u32::MAX;
     let (count, welded) = meshopt::generate_vertex_remap(&mesh.positions, None);
-    let starts: Vec<_> = (0..mesh.corner_count() / 3 * 3).map(|corner| welded[vertex(mesh, corner)]).collect();
+    let starts: Vec<_> = (0..mesh.corner_count() / 3 * 3).map(|corner| welded[mesh.vertex(corner)]).collect();
     // The edges that leave each vertex, as linked lists of where each ends and the next edge.
     let (mut heads, mut links) = (vec![NONE; count], Vec::with_capacity(starts.len()));
     for (edge, &start) in starts.iter().enumerate() {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::hull::{Block, Blocks, Bounds, Hull};
-use super::primitives::{corner, corners_each};
 use crate::world::Topology;
 
 /// A few more than this are a real part. A scan's noise can be a hundredth of its points.
@@ -114,11 +113,11 @@ fn suspects(hull: &Hull, near: Bounds, most: usize) -> Option<Vec<Suspect>> {
         if !pokes_out(&&blocks.whole) {
             continue;
         }
-        let each = corners_each(blocks.mesh.topology);
+        let each = blocks.mesh.topology.corners();
         for first_corner in blocks.blocks.iter().filter(pokes_out).flat_map(|block| block.corners.clone().step_by(each))
         {
             let corners = (first_corner..blocks.mesh.corner_count().min(first_corner + each))
-                .map(|at| transform.transform_point3(corner(&blocks.mesh, at).as_dvec3()));
+                .map(|at| transform.transform_point3(blocks.mesh.corner(at).as_dvec3()));
             if corners.clone().any(|corner| !near.holds(corner)) {
                 suspects.push(Suspect { part, first_corner, corners: corners.collect() });
             }

@@ -14,7 +14,7 @@ use std::path::Path;
 use glam::{DVec3, Vec4};
 use rtt_render::assets::Assets;
 use rtt_render::format::{Selection, load_model};
-use rtt_render::world::{Mesh, Model, Part, Topology};
+use rtt_render::world::{Model, Part, Topology};
 
 use crate::support::{Sandbox, assert_mentions};
 
@@ -59,14 +59,10 @@ fn assert_close(actual: f64, expected: f64) {
     assert!((actual - expected).abs() <= 1e-4 * expected.abs() + 1e-12, "{actual} is not {expected}");
 }
 
-fn vertex(mesh: &Mesh, corner: usize) -> usize {
-    mesh.indices.get(corner).map_or(corner, |&index| index as usize)
-}
-
 impl Loaded {
     fn corners_of(&self, part: &Part) -> Vec<DVec3> {
         let (mesh, transform) = (part.mesh.at(self.time), part.transform.at(self.time));
-        let corners = (0..mesh.corner_count()).map(|corner| mesh.positions[vertex(&mesh, corner)]);
+        let corners = (0..mesh.corner_count()).map(|corner| mesh.positions[mesh.vertex(corner)]);
         corners.map(|point| transform.transform_point3(point.as_dvec3())).collect()
     }
 
@@ -92,7 +88,7 @@ impl Loaded {
     /// The colour at a corner, before any texture; `None` where the look is left to the renderer.
     fn color(&self, part: &Part, corner: usize) -> Option<Vec4> {
         let mesh = part.mesh.at(0.0);
-        let own = mesh.colors.get(vertex(&mesh, corner)).map(|color| Vec4::from(color.map(f32::from)) / 65535.0);
+        let own = mesh.colors.get(mesh.vertex(corner)).map(|color| Vec4::from(color.map(f32::from)) / 65535.0);
         let material = part.material.map(|material| self.model.materials[material].base_color);
         own.into_iter().chain(material).reduce(|own, material| own * material)
     }

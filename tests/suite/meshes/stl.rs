@@ -58,6 +58,30 @@ fn text_is_read_however_it_was_saved() {
 fn a_file_that_stops_early_says_so() {
     assert_refused("a.stl", &TEXT[..60], &["truncated"]);
     assert_refused("a.stl", &binary(b"solid", &[0; 3])[..200], &["truncated", "3 triangles"]);
-    assert_mentions(&load("a.stl", TEXT.split("endsolid").next().unwrap()).warnings, &["endsolid"]);
     assert_refused("a.stl", "Not found\n", &["no STL solid"]);
+}
+
+#[test]
+fn text_with_no_last_line_is_whole_only_if_its_surface_is_closed() {
+    let corners = ["0 0 0", "1 0 0", "0 1 0", "0 -0 1"];
+    let facet = |facet: [usize; 3]| {
+        let [a, b, c] = facet.map(|corner| corners[corner]);
+        format!("facet normal 0 0 0\nouter loop\nvertex {a}\nvertex {b}\nvertex {c}\nendloop\nendfacet\n")
+    };
+    let facets = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]].map(facet);
+    for count in 0..4 {
+        let cut = format!("solid\n{}", facets[..count].concat());
+        assert_refused("a.stl", &cut, &["truncated", "endsolid"]);
+        assert_refused("a.stl", format!("{TEXT}{cut}"), &["truncated"]);
+    }
+    let whole = load("a.stl", format!("{TEXT}solid\n{}", facets.concat()));
+    assert_close(whole.area(), 4.0 + 0.75_f64.sqrt());
+    assert_mentions(&whole.warnings, &["endsolid"]);
+}
+
+#[test]
+fn shared_vertices_leave_every_facet_as_it_was() {
+    let loaded = load("a.stl", binary(b"", &vec![0; 100_000]));
+    assert!(loaded.facings().iter().zip(1..).all(|(facing, area)| facing.z == f64::from(area)));
+    assert!(loaded.model.parts[0].mesh.at(0.0).positions.len() < 101_000);
 }

@@ -135,6 +135,87 @@ fn a_prusa_project_has_its_printed_volumes_in_their_filaments() {
     assert_eq!((loaded.area(), loaded.area_in(RED), loaded.area_in(BLUE)), (3.0, 2.0, 1.0));
 }
 
+/// Items of one triangle, 2 by 1, at these places.
+fn spread(places: &[[u32; 2]]) -> Vec<u8> {
+    let item = |[x, y]: &[u32; 2]| format!(r#"<item objectid="1" transform="1 0 0 0 1 0 0 0 1 {x} {y} 0"/>"#);
+    let items: String = places.iter().map(item).collect();
+    format!("<model><resources>{}</resources><build>{items}</build></model>", object(r#"id="1""#, &[""])).into()
+}
+
+#[test]
+fn plates_are_drawn_close_together_or_one_alone() {
+    let plate = |name: &str, instances: &[u32]| {
+        let instance = |it| {
+            format!(
+                r#"<model_instance><metadata key="object_id" value="1"/><metadata key="instance_id" value="{it}"/></model_instance>"#
+            )
+        };
+        let instances: String = instances.iter().map(instance).collect();
+        format!(r#"<plate><metadata key="plater_name" value="{name}"/>{instances}</plate>"#)
+    };
+    let settings = format!("<config>{}{}{}</config>", plate("body", &[0, 2]), plate("", &[]), plate("lid", &[1]));
+    let model = spread(&[[100, 100], [700, 100], [100, 103], [0, 900]]);
+    let sandbox = Sandbox::new();
+    let path =
+        sandbox.write("a.3mf", archive(&[(ROOT, &model), ("Metadata/model_settings.config", settings.as_bytes())]));
+    let all = load_path(&path);
+    let ([low, high], corners) = (all.bounds(), all.corners(Topology::Triangles));
+    assert!(high[0] - low[0] < 7.0 && high[1] - low[1] < 7.0, "{low:?} to {high:?}");
+    assert_eq!([corners[0], corners[3]].map(|it| it.to_array()), [[100.0, 100.0, 0.0], [100.0, 103.0, 0.0]]);
+    for (one, other) in [(0, 6), (3, 6), (0, 9), (3, 9), (6, 9)] {
+        assert!((corners[one] - corners[other]).abs().cmpgt(DVec3::new(2.0, 1.0, 0.0)).any(), "they overlap");
+    }
+    let one = |name: &str| try_load(&path, &Selection { scene: Some(name.into()), ..Selection::default() });
+    assert_eq!(["lid", "1"].map(|name| one(name).unwrap().bounds()), [[[700.0, 100.0, 0.0], [702.0, 101.0, 0.0]]; 2]);
+    assert_mentions(&one("base").err().unwrap(), &["plate", "body", "lid"]);
+}
+
+#[test]
+fn prusa_beds_are_brought_together_unless_something_is_off_them() {
+    let width = |places: &[[u32; 2]]| {
+        let bed = ("Metadata/Slic3r_PE.config", &b"; bed_shape = 0x0,400x0,400x300,0x300\n"[..]);
+        let [low, high] = load("a.3mf", archive(&[(ROOT, &spread(places)), bed])).bounds();
+        high[0] - low[0]
+    };
+    assert!(width(&[[10, 10], [510, 10], [890, 690]]) < 7.0);
+    assert_eq!(width(&[[10, 10], [390, 10]]), 382.0);
+    assert_eq!(width(&[[10, 10], [450, 10], [510, 10]]), 502.0);
+}
+
+/// The colour of each triangle that is painted with one of `codes`, and the warnings.
+fn painted(attribute: &str, codes: &[&str], settings: &[(&str, &[u8])]) -> (Vec<Vec4>, String) {
+    let triangles: Vec<_> = codes.iter().map(|code| format!(r#" {attribute}="{code}""#)).collect();
+    let root = document(&object(r#"id="1""#, &triangles.iter().map(String::as_str).collect::<Vec<_>>()), 1);
+    let loaded = load("a.3mf", archive(&[&[(ROOT, &root[..])], settings].concat()));
+    (loaded.model.parts.iter().map(|part| loaded.color(part, 0).unwrap()).collect(), loaded.warnings)
+}
+
+#[test]
+fn mixed_filaments_blend_as_pigments() {
+    let settings = br##"{"filament_colour": ["#0000FF", "#FFFF00", "#FF0000"], "mixed_filament_definitions":
+        "1,3,0,0,50,0,g,w,d1;1,2,1,1,50,0,g,w,m2,d0,u7;1,3,1,100;2,1,1,1,0,0,g,w,d0,11,1;1,2,1,1,0,0,g123,w0/0/5"}"##;
+    let codes = ["1C", "2C", "3C", "4C", "9C"];
+    let (colors, warnings) = painted("paint_color", &codes, &[("Metadata/project_settings.config", settings)]);
+    assert!(colors[0].y > 2.0 * colors[0].x.max(colors[0].z), "blue and yellow are {}", colors[0]);
+    for (found, expected) in colors[1..].iter().zip([RED, RED.max(GREEN), RED, BLUE]) {
+        assert!(found.abs_diff_eq(expected, 1e-3), "{found} is not {expected}");
+    }
+    assert_mentions(&warnings, &["filament 12"]);
+}
+
+#[test]
+fn prusas_mixed_filaments_have_their_stated_colour_or_a_blend() {
+    let mixtures = br##"{"virtual_extruders": [{"id": 35, "color": "#00FF00"},
+        {"id": 3, "components": [{"extruder": 1, "ratio": 0.5}, {"extruder": 2, "ratio": 0.5}]}]}"##;
+    let settings = [
+        ("Metadata/Slic3r_PE.config", &b"; filament_colour = #FF0000;#0000FF\n"[..]),
+        ("Metadata/Prusa_Slicer_full_spectrum.json", mixtures),
+    ];
+    let (colors, warnings) = painted("slic3rpe:mmu_segmentation", &["12EC", "0C"], &settings);
+    assert_eq!((colors[0], warnings.as_str()), (GREEN, ""));
+    assert!(colors[1].x == colors[1].z && colors[1].x > 2.0 * colors[1].y, "red and blue are {}", colors[1]);
+}
+
 pub(super) fn sliced(preview: &[u8]) -> Vec<u8> {
     archive(&[(ROOT, b"<model><resources/><build/></model>"), ("Metadata/plate_1.png", preview)])
 }
@@ -142,7 +223,7 @@ pub(super) fn sliced(preview: &[u8]) -> Vec<u8> {
 #[test]
 fn a_sliced_file_gives_its_preview_and_says_so() {
     let loaded = load("a.gcode.3mf", sliced(&png([7; 4])));
-    assert_eq!(*loaded.model.preview.unwrap().bytes, png([7; 4]));
+    assert_eq!(loaded.model.preview.unwrap().bytes, png([7; 4]));
     assert_mentions(&loaded.warnings, &["preview"]);
 }
 

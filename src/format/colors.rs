@@ -1,0 +1,69 @@
+//! Vertex colours, as the mesh formats give them.
+
+use std::sync::LazyLock;
+
+use glam::Vec4;
+
+use crate::color::srgb_to_linear;
+
+/// The vertex colour of faces without one, beside faces that have one.
+pub(super) const UNCOLORED: [u16; 4] = [0x8000, 0x8000, 0x8000, u16::MAX];
+
+/// A vertex colour from sRGB bytes.
+#[inline]
+pub(super) fn from_srgb_bytes([red, green, blue, alpha]: [u8; 4]) -> [u16; 4] {
+    static LINEAR: LazyLock<[u16; 256]> =
+        LazyLock::new(|| std::array::from_fn(|level| (srgb_to_linear(level as f32 / 255.0) * 65535.0).round() as u16));
+    let linear = &*LINEAR;
+    [linear[usize::from(red)], linear[usize::from(green)], linear[usize::from(blue)], u16::from(alpha) * 257]
+}
+
+pub(super) fn to_factor(color: [u16; 4]) -> Vec4 {
+    Vec4::from_array(color.map(f32::from)) / 65535.0
+}
+
+pub(super) fn is_uniform(colors: &[[u16; 4]]) -> bool {
+    colors.first().is_some_and(|first| colors.iter().all(|color| color == first))
+}
+
+/// sRGB vertex colours whose scale, 1 or 255, shows only when all have been read.
+#[derive(Default)]
+pub(super) struct Colors {
+    /// Times 255.
+    values: Vec<[u16; 4]>,
+    /// Whether the scale is known to be 255.
+    are_bytes: bool,
+}
+
+impl Colors {
+    pub fn of_bytes() -> Self {
+        Self { are_bytes: true, ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    /// An infinite channel is full at either scale.
+    #[inline]
+    pub fn push(&mut self, color: [f64; 4]) {
+        self.values.push(color.map(|channel| (channel * 255.0 + 0.5) as u16));
+    }
+
+    /// Pads with white.
+    pub fn resize(&mut self, count: usize) {
+        self.values.resize(count, [u16::MAX; 4]);
+    }
+
+    pub fn finish(mut self) -> Vec<[u16; 4]> {
+        let is_byte = |value: &u16| (2 * 255..u16::MAX).contains(value);
+        let color_bytes = self.are_bytes || self.values.iter().any(|color| color[..3].iter().any(is_byte));
+        let alpha_bytes = self.are_bytes || self.values.iter().any(|color| is_byte(&color[3]));
+        let byte = |value: u16, is_byte: bool| if is_byte { value / 255 } else { value }.min(255) as u8;
+        for color in &mut self.values {
+            let [red, green, blue] = [0, 1, 2].map(|channel| byte(color[channel], color_bytes));
+            *color = from_srgb_bytes([red, green, blue, byte(color[3], alpha_bytes)]);
+        }
+        self.values
+    }
+}
