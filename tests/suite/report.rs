@@ -16,7 +16,7 @@ const HOSTILE: [&str; 5] = [
 
 /// Compares the hostile names, which differ, and `more` pictures, half of which do.
 fn reported(more: usize) -> (Sandbox, String) {
-    let (sandbox, plain, marked) = (Sandbox::new(), square(100), square(200));
+    let (sandbox, plain, marked) = (Sandbox::for_browser(), square(100), square(200));
     let numbered = (0..more).map(|index| (format!("case-{index:04}.png"), index % 2 == 1));
     for (name, differs) in HOSTILE.map(|name| (name.to_owned(), true)).into_iter().chain(numbered) {
         sandbox.write(format!("old/{name}"), &plain);

@@ -7,7 +7,7 @@ use super::*;
 
 #[test]
 fn the_gallery_shows_filters_and_keeps_names_as_text() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_browser();
     many_pictures(&sandbox, 300);
     let names = [&b"!<img src=x onerror=alert(1)>.png"[..], b"!#?%20\"'&.png", b"!caf\xe9.png", b"javascript:a.png"];
     names.iter().for_each(|name| _ = sandbox.write(sandbox.path("in").join(OsStr::from_bytes(name)), png(RED)));
