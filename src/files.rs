@@ -1,16 +1,16 @@
 //! Writing files so that they appear whole or not at all.
 
-use std::cell::LazyCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Context, Error, Result};
 use rustix::fs::{AtFlags, CWD, Mode, NFS_SUPER_MAGIC, OFlags, fstatfs, linkat};
 use tempfile::{Builder, NamedTempFile, TempPath};
 
@@ -24,7 +24,7 @@ const DESCRIPTORS: &str = "/proc/self/fd";
 /// A file that takes its name only on [`commit`](Self::commit). Dropping it leaves nothing behind.
 ///
 /// Where the file system allows, it has no name at all until then, so even `kill -9` leaves nothing.
-pub struct PendingFile {
+pub(crate) struct PendingFile {
     file: File,
     temporary: Option<TempPath>,
     path: Box<Path>,
@@ -90,12 +90,13 @@ fn give_name(file: &File, path: &Path) -> io::Result<()> {
 }
 
 fn temporary_beside<T>(path: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {
-    Builder::new().prefix(&format!("{}-", temporary_stem(path))).suffix(TEMPORARY_END).make_in(folder_of(path), make)
+    let start = format!("{TEMPORARY_START}{:08x}-", tag_of(path));
+    Builder::new().prefix(&start).suffix(TEMPORARY_END).make_in(folder_of(path), make)
 }
 
-/// How the temporary names for `path` start. It is a checksum because the name itself may leave no room.
-fn temporary_stem(path: &Path) -> String {
-    format!("{TEMPORARY_START}{:08x}", crc32fast::hash(path.file_name().unwrap_or_default().as_bytes()))
+/// What the temporary names for `path` hold. It is a checksum because the name itself may leave no room.
+fn tag_of(path: &Path) -> u32 {
+    crc32fast::hash(path.file_name().unwrap_or_default().as_bytes())
 }
 
 /// Keeps [`remove_abandoned`] away. Where there are no locks, that removes nothing anyway.
@@ -103,31 +104,56 @@ fn mark_in_use(file: &File) {
     _ = file.try_lock();
 }
 
-/// Removes the temporary files that a killed process left in `folder` on its way to writing any of `paths`.
-pub fn remove_abandoned(folder: &Path, paths: impl IntoIterator<Item = PathBuf>) {
-    let stems = LazyCell::new(|| paths.into_iter().map(|path| temporary_stem(&path)).collect::<BTreeSet<_>>());
-    let is_ours = |name: &str| {
-        let stem = name.strip_suffix(TEMPORARY_END).and_then(|name| name.rsplit_once('-'));
-        name.starts_with(TEMPORARY_START) && stem.is_some_and(|(stem, _)| stems.contains(stem))
+/// Removes the temporary files that a killed process left on its way to writing any of `paths`.
+pub(crate) fn remove_abandoned(paths: impl IntoIterator<Item = PathBuf>) {
+    let mut folders = BTreeMap::<PathBuf, BTreeSet<u32>>::new();
+    for path in paths {
+        folders.entry(folder_of(&path).to_owned()).or_default().insert(tag_of(&path));
+    }
+    let tag_in = |name: &str| {
+        let (tag, _) = name.strip_prefix(TEMPORARY_START)?.strip_suffix(TEMPORARY_END)?.split_once('-')?;
+        u32::from_str_radix(tag, 16).ok()
     };
     let is_unused = |path: &Path| File::options().write(true).open(path).is_ok_and(|file| file.try_lock().is_ok());
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().to_str().is_some_and(is_ours) && is_unused(&entry.path()) {
-            // One that stays is only litter.
-            _ = fs::remove_file(entry.path());
+    for (folder, tags) in folders {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let tag = entry.file_name().to_str().and_then(tag_in);
+            if tag.is_some_and(|tag| tags.contains(&tag)) && is_unused(&entry.path()) {
+                // One that stays is only litter.
+                _ = fs::remove_file(entry.path());
+            }
         }
     }
 }
 
 /// Writes `bytes` to `path`, whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_with(path, |file| file.write_all(bytes))
+}
+
+/// Has `fill` write the file at `path`, which appears whole or not at all.
+pub(crate) fn write_with(path: &Path, fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>) -> Result<()> {
     let mut pending = PendingFile::create(path)?;
-    pending.file().write_all(bytes).map_err(|error| write_error(path, &error))?;
+    let mut writer = BufWriter::with_capacity(64 << 10, pending.file());
+    fill(&mut writer).and_then(|()| writer.flush()).map_err(|error| write_error(path, &error))?;
+    drop(writer);
     pending.commit()
 }
 
+/// The error of a failed write.
+#[derive(Debug)]
+pub struct Unwritten(String);
+
+impl fmt::Display for Unwritten {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unwritten {}
+
 /// Names the file, the cause and the remedy of a failed write.
-pub fn write_error(path: &Path, error: &io::Error) -> Error {
+pub(crate) fn write_error(path: &Path, error: &io::Error) -> Error {
     let remedy = match error.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space, or write elsewhere",
         ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => "choose a folder that you can write to",
@@ -136,12 +162,19 @@ pub fn write_error(path: &Path, error: &io::Error) -> Error {
         }
         _ => "choose another path",
     };
-    anyhow!("cannot write {}: {error}; {remedy}", path.display())
+    Unwritten(format!("cannot write {}: {error}; {remedy}", path.display())).into()
 }
 
 /// The folder that holds `path`: `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A path from the root, with the links resolved in as much of it as exists.
+pub fn resolved(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path).with_context(|| format!("`{}` is not a path", path.display()))?;
+    let real = |base: &Path| Some(base.canonicalize().ok()?.join(path.strip_prefix(base).ok()?));
+    Ok(path.ancestors().find_map(real).unwrap_or_else(|| path.clone()))
 }
 
 /// The extension in lower case, or an empty string.

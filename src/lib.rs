@@ -1,6 +1,5 @@
 #![doc = include_str!("../docs/library.md")]
 
-pub mod assets;
 pub mod exec;
 pub mod format;
 pub mod frame;
@@ -11,6 +10,8 @@ pub mod timeline;
 pub mod world;
 
 // Public only because the binary or the tests use them.
+#[doc(hidden)]
+pub mod assets;
 #[doc(hidden)]
 pub mod batch;
 #[doc(hidden)]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use glam::DMat4;
-use image::{DynamicImage, GenericImageView, GrayImage, Luma};
+use image::{DynamicImage, GrayImage, Luma};
 use serde_json::{Value, json};
 
 use super::recipe::{Recipe, Shot, layer_name, with_ending};
@@ -16,7 +16,8 @@ const VERSION: u32 = 1;
 
 /// 255 where a layer has a surface, and 0 elsewhere.
 pub(super) fn mask(layer: &DynamicImage) -> DynamicImage {
-    GrayImage::from_fn(layer.width(), layer.height(), |x, y| Luma([layer.get_pixel(x, y)[3]])).into()
+    let floats = layer.as_rgba32f().expect("layers are drawn as floats");
+    GrayImage::from_fn(layer.width(), layer.height(), |x, y| Luma([(floats[(x, y)][3] * 255.0 + 0.5) as u8])).into()
 }
 
 /// The JSON that gives the camera, and the files, of each view of `input`.
@@ -27,7 +28,7 @@ pub(super) fn cameras(
 ) -> Result<String> {
     let (shots, file_name) = (recipe.shots(Kind::Model), Path::new(input.file_name().unwrap_or_default()));
     let mut views = Vec::new();
-    for of_view in shots.chunk_by(|a, b| (a.size, &a.view) == (b.size, &b.view)) {
+    for of_view in shots.chunk_by(Shot::shares_view_with) {
         let (camera, frame_count) = (camera(&of_view[0])?, recipe.frames.len());
         for (position, color) in of_view.iter().take_while(|shot| shot.layer == Layer::Color).enumerate() {
             let time = recipe.options.timeline.time_of(color.frames.start.into());

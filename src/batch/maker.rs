@@ -63,6 +63,9 @@ impl<'a> Maker<'a> {
         let mut shots = self.recipe.shots(kind);
         // Smaller ones reuse what the largest has decoded.
         shots.sort_by_key(|shot| Reverse(shot.size.pixels()));
+        for of_view in shots.chunk_by_mut(Shot::shares_view_with) {
+            of_view.sort_by_key(|shot| (shot.drawn as u8, shot.frames.start));
+        }
         let record = match kind {
             Kind::Picture => self.make_picture(job, &shots)?,
             Kind::Model => self.make_model(job, &shots)?,
@@ -169,10 +172,13 @@ impl<'a> Maker<'a> {
             return vet(None).and_then(|()| self.write_animation(job, &shots[0], plan));
         }
         let mut player = self.renderer()?.play(plan).map_err(because(Cause::Render))?;
-        for shot in shots {
-            let image = player.frame(shot.frames.start).map_err(because(Cause::Render))?.image;
+        for of_frame in shots.chunk_by(|a, b| a.frames == b.frames) {
+            let image = player.frame(of_frame[0].frames.start).map_err(because(Cause::Render))?.image;
             vet(Some(&image))?;
-            self.write_still(job, shot, &if shot.layer == Layer::Mask { dataset::mask(&image) } else { image })?;
+            for shot in of_frame {
+                let mask = (shot.layer == Layer::Mask).then(|| dataset::mask(&image));
+                self.write_still(job, shot, mask.as_ref().unwrap_or(&image))?;
+            }
         }
         Ok(())
     }

@@ -21,7 +21,7 @@ mod worker;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -40,7 +40,7 @@ use self::scan::{Input, Scan};
 use self::store::Store;
 pub use self::worker::serve;
 use crate::exec::Cancelled;
-use crate::files::{self, folder_of};
+use crate::files;
 use crate::input::Kind;
 use crate::timeline::Shard;
 
@@ -130,14 +130,8 @@ impl Batch<'_> {
 
     /// Removes the temporary files of workers that were killed as they wrote.
     fn remove_litter(&self, inputs: &[Input]) {
-        let mut folders = BTreeMap::<_, Vec<&Path>>::new();
-        inputs.iter().for_each(|input| folders.entry(folder_of(&input.name)).or_default().push(&input.name));
-        let outputs = |name: &Path| {
-            Kind::by_extension(name).map_or_else(Vec::<PathBuf>::new, |kind| self.recipe.outputs(name, kind))
-        };
-        for (folder, names) in folders {
-            files::remove_abandoned(&self.out.join(folder), names.into_iter().flat_map(outputs));
-        }
+        let outputs = |input: &Input| Some(self.recipe.outputs(&input.name, Kind::by_extension(&input.name)?));
+        files::remove_abandoned(inputs.iter().filter_map(outputs).flatten().map(|name| self.out.join(name)));
     }
 }
 

@@ -61,6 +61,8 @@ pub(super) struct Shot {
     pub size: Size,
     pub view: Option<Viewpoint>,
     pub layer: Layer,
+    /// The layer that is drawn for it. A mask is the alpha of any but colour, so it rarely needs a draw of its own.
+    pub drawn: Layer,
     pub frames: Range<u32>,
     pub format: Format,
     /// What follows the input's name.
@@ -68,8 +70,12 @@ pub(super) struct Shot {
 }
 
 impl Shot {
+    pub fn shares_view_with(&self, other: &Self) -> bool {
+        (self.size, &self.view) == (other.size, &other.view)
+    }
+
     pub fn shares_plan_with(&self, other: &Self) -> bool {
-        (self.size, &self.view, self.layer) == (other.size, &other.view, other.layer)
+        self.shares_view_with(other) && self.drawn == other.drawn
     }
 }
 
@@ -123,7 +129,7 @@ impl Recipe {
         let tag = |count: usize, text: String| if count > 1 { format!(".{text}") } else { String::new() };
         let (views, layers) =
             if kind == Kind::Model { (&self.views[..], &self.layers[..]) } else { Default::default() };
-        let clips = self.clips(kind);
+        let (clips, with_mask) = (self.clips(kind), layers.iter().copied().find(|&layer| layer != Layer::Mask));
         let mut shots = Vec::new();
         for (&size, view) in
             self.sizes.iter().flat_map(|size| (0..views.len().max(1)).map(move |n| (size, views.get(n))))
@@ -139,10 +145,11 @@ impl Recipe {
                         if layer == Layer::Mask { Format::Png } else { Format::Exr },
                     ),
                 };
+                let drawn = with_mask.filter(|_| layer == Layer::Mask).unwrap_or(layer);
                 shots.extend(clips.iter().map(|frames| {
                     let frame_tag = tag(clips.len(), format!("frame{:04}", frames.start));
                     let ending = format!("{start}{frame_tag}{layer_tag}.{format}");
-                    Shot { size, view: view.cloned(), layer, frames: frames.clone(), format, ending }
+                    Shot { size, view: view.cloned(), layer, drawn, frames: frames.clone(), format, ending }
                 }));
             }
         }
@@ -174,7 +181,7 @@ impl Recipe {
         options.background.take_if(|background| *background == Background::Environment && kind != Kind::Model);
         options.uniforms.retain(|_| kind != Kind::Model);
         options.model.selection.asset_root = Some(asset_root.to_owned());
-        options.model.layer = shot.layer;
+        options.model.layer = shot.drawn;
         if shot.layer != Layer::Color {
             (options.precision, options.background) = (Precision::Float, None);
         }

@@ -99,7 +99,7 @@ impl Store {
         self.journal.set_len(0).map_err(unwritten)?;
         if !abandoned.is_empty() {
             self.recovered = true;
-            files::remove_abandoned(&self.out, [path.clone(), Gallery::path(&self.out)]);
+            files::remove_abandoned([path.clone(), Gallery::path(&self.out)]);
         }
         abandoned.iter().for_each(|(path, _)| _ = fs::remove_file(path));
         gallery.map_or(Ok(()), |gallery| gallery.write(&self.out))

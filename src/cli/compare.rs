@@ -8,9 +8,17 @@ use clap::Args;
 use rtt_render::assets::read_error;
 use rtt_render::golden::{Report, compare_files, compare_folders};
 
+use super::LAYOUT;
+use super::settings::RunArgs;
 use super::verdicts::{ReportArgs, ToleranceArgs};
 
+const EXAMPLES: &str = "\
+Examples:
+  rtt-render compare expected.png actual.png --diff heat.png
+  rtt-render compare expected/ actual/ --report report/";
+
 #[derive(Args, Debug)]
+#[command(before_help = EXAMPLES, help_template = LAYOUT)]
 #[command(after_help = "Exits with 0 if everything matches, 1 if a picture differs or is missing, and 2 on bad input.")]
 pub struct CompareArgs {
     /// The golden picture, or a folder of them
@@ -24,10 +32,14 @@ pub struct CompareArgs {
 
     #[command(flatten)]
     reports: ReportArgs,
+
+    #[command(flatten)]
+    run: RunArgs,
 }
 
 pub fn run(args: &CompareArgs) -> Result<ExitCode> {
-    let CompareArgs { expected, actual, tolerance, reports } = args;
+    let CompareArgs { expected, actual, tolerance, reports, run } = args;
+    rayon::ThreadPoolBuilder::new().num_threads(run.jobs().get()).build_global()?;
     let folders = expected.is_dir() || actual.is_dir();
     let evidence = reports.evidence(folders, &[expected, actual])?;
     let entries = if folders {
@@ -39,5 +51,5 @@ pub fn run(args: &CompareArgs) -> Result<ExitCode> {
     } else {
         vec![compare_files(expected, actual, &tolerance.lower(), &evidence)]
     };
-    reports.finish(&Report::new("rtt-render compare", entries))
+    reports.finish(&Report::new("rtt-render compare", entries), run.quiet)
 }

@@ -1,11 +1,13 @@
 //! Printing that survives a closed pipe, and the progress bar.
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rtt_render::markup::printable;
 
 /// Prints a result. A reader that has gone away is no fault.
 pub fn print(line: impl Display) -> Result<()> {
@@ -25,7 +27,7 @@ pub fn note(line: impl Display) {
     _ = writeln!(io::stderr(), "{line}");
 }
 
-pub fn warn<'a>(warnings: impl IntoIterator<Item = &'a String>) {
+pub fn warn(warnings: impl IntoIterator<Item = impl Display>) {
     warnings.into_iter().for_each(|warning| note(format!("warning: {warning}")));
 }
 
@@ -41,4 +43,18 @@ pub fn progress_bar(length: usize, quiet: bool) -> Result<ProgressBar> {
 /// `1 frame`, `2 frames`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Words as one line that a shell splits into the same words.
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
+    let quote = |word: &OsStr| {
+        let plain = word.to_str().filter(|text| printable(text) == *text);
+        let harmless =
+            |text: &&str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./=,:@%+".contains(c));
+        match plain.filter(harmless).map(Into::into).or_else(|| shlex::try_quote(plain?).ok()) {
+            Some(quoted) => quoted.into_owned(),
+            None => format!("$'{}'", word.as_encoded_bytes().escape_ascii()),
+        }
+    };
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }

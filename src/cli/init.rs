@@ -25,6 +25,10 @@ pub fn run(args: &InitArgs) -> Result<ExitCode> {
         ensure!(is_free, "{} already exists; choose another folder, or move it away", path.display());
     }
     files.iter().rev().try_for_each(|(path, bytes)| files::write(path, bytes))?;
-    let scene = files[0].0.to_string_lossy();
-    console::finish_with(format!("Wrote {scene}. Render it with: rtt-render {}", shlex::try_quote(&scene)?))
+    let scene = &files[0].0;
+    console::finish_with(format!(
+        "Wrote {}. Render it with: rtt-render {}",
+        scene.display(),
+        console::shell_line([scene])
+    ))
 }

@@ -1,6 +1,5 @@
 //! The command line: the only place with clap, printing and exit codes.
 
-mod cases;
 mod check;
 mod compare;
 mod console;
@@ -8,20 +7,20 @@ mod doctor;
 mod init;
 mod manual;
 mod model;
-mod options;
 mod render;
 mod settings;
 mod shader;
 mod signals;
 mod thumbs;
-mod thumbs_progress;
 mod verdicts;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Error, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use anyhow::{Error, Result, bail};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use rtt_render::Unavailable;
+use rtt_render::diagnostic::suggest;
 use rtt_render::sink::ClosedPipe;
 
 const ABOUT: &str = "Render frames, check them against golden images and make thumbnails, with no display and no GPU";
@@ -78,21 +77,43 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    run(Cli::parse()).unwrap_or_else(|error| fail(&error))
+    run().unwrap_or_else(|error| fail(&error))
 }
 
-fn run(cli: Cli) -> Result<ExitCode> {
+fn run() -> Result<ExitCode> {
+    let matches = Cli::command().try_get_matches().or_else(|error| -> Result<_> {
+        if let Ok(as_far_as_it_goes) = Cli::command().ignore_errors(true).try_get_matches() {
+            refuse_command_as_input(&as_far_as_it_goes)?;
+        }
+        error.exit()
+    })?;
+    refuse_command_as_input(&matches)?;
+    let cli = Cli::from_arg_matches(&matches)?;
     match cli.command {
         None => render::run(&cli.render),
-        Some(Command::Check(args)) => check::run(&args),
+        Some(Command::Check(args)) => check::run(&args, matches.subcommand_matches("check").unwrap_or(&matches)),
         Some(Command::Compare(args)) => compare::run(&args),
         Some(Command::Thumbs(args)) => thumbs::run(&args),
-
         Some(Command::Init(args)) => init::run(&args),
         Some(Command::Schema) => console::finish_with(format!("{:#}", rtt_render::input::scene::schema())),
         Some(Command::Doctor(args)) => doctor::run(&args),
         Some(Command::Completions(args)) => manual::completions(&args, Cli::command()),
         Some(Command::Man(args)) => manual::man(&args, Cli::command()),
+    }
+}
+
+/// A command that is misspelled, or that follows an option, is parsed as the input.
+fn refuse_command_as_input(matches: &ArgMatches) -> Result<()> {
+    let input = matches.get_one::<PathBuf>("input").filter(|input| input.symlink_metadata().is_err());
+    let Some(word) = input.and_then(|input| input.to_str()).filter(|word| !word.contains(['.', '/'])) else {
+        return Ok(());
+    };
+    let command = Cli::command();
+    let names = command.get_subcommands().map(clap::Command::get_name);
+    match word {
+        "render" => bail!("rendering needs no command; leave out `render`"),
+        _ if Command::has_subcommand(word) => bail!("`{word}` is a command, so put it before the options"),
+        _ => bail!("no file or command is named `{word}`; {}", suggest(word, names)),
     }
 }
 

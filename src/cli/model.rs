@@ -90,14 +90,19 @@ struct LookArgs {
 }
 
 impl ModelArgs {
+    /// The frames in one turn, if the model turns.
+    pub fn turn_frames(&self, frames: &FrameArgs) -> Result<Option<u32>> {
+        Ok(self.camera.turn_frames.or(self.camera.turntable.then_some(frames.range()?.end)))
+    }
+
     pub fn options(&self, frames: &FrameArgs) -> Result<ModelOptions> {
-        let CameraArgs { turntable, turn_frames, view, azimuth, elevation, eye, target, fov, orthographic, camera, up } =
+        let CameraArgs { view, azimuth, elevation, eye, target, fov, orthographic, camera, up, .. } =
             self.camera.clone();
         let LookArgs { env, env_rotation, exposure, ground_shadow, color, animation, variant, scene, asset_root } =
             self.look.clone();
         let clip = animation
             .map_or(Clip::First, |name| if name.eq_ignore_ascii_case("none") { Clip::None } else { Clip::Named(name) });
-        let turntable = turn_frames.or(turntable.then_some(frames.range()?.end));
+        let turntable = self.turn_frames(frames)?;
         let whole_clip = !frames.is_plain_snapshot();
         Ok(ModelOptions {
             selection: Selection { clip, variant, scene, asset_root },

@@ -9,11 +9,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use rtt_render::exec::Schedule;
 use rtt_render::input::Kind;
-use rtt_render::sink::{Destination, Encoding, Format, Output, Run};
+use rtt_render::sink::{Destination, Format, Output, Run};
 use rtt_render::timeline::{Fps, Shard};
 use rtt_render::{Device, Options, Plan, Renderer, fingerprint, memory};
 
-use super::settings::{FrameArgs, PictureArgs, RunArgs};
+use super::settings::{DeviceArg, EncodingArgs, FrameArgs, PictureArgs, RunArgs};
 use super::{console, signals};
 
 #[derive(Args)]
@@ -31,6 +31,8 @@ pub struct RenderArgs {
     picture: PictureArgs,
     #[command(flatten)]
     run: RunArgs,
+    #[command(flatten)]
+    device: DeviceArg,
     /// Keep the frames that an earlier run with the same inputs and settings wrote
     #[arg(long, help_heading = "Running")]
     resume: bool,
@@ -49,12 +51,8 @@ struct OutputArgs {
     /// png, jpg, webp, exr, apng, gif, mp4, webm, y4m or rgba [default: by the extension]
     #[arg(long, value_name = "FORMAT")]
     format: Option<Format>,
-    /// 8 or 16 bits a channel in PNG
-    #[arg(long, value_name = "BITS")]
-    bit_depth: Option<u8>,
-    /// From 1 to 100, for JPEG and video
-    #[arg(long, value_name = "Q")]
-    quality: Option<u8>,
+    #[command(flatten)]
+    encoding: EncodingArgs,
 }
 
 pub fn run(args: &RenderArgs) -> Result<ExitCode> {
@@ -62,16 +60,13 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     memory::prepare_heap();
     ensure!(args.more_inputs.is_empty(), "a render takes one input; for several, use `rtt-render thumbs`");
     let cancel = signals::cancel_flag()?;
-    let OutputArgs { ref out, format, bit_depth, quality } = args.output;
-    let destination = Destination::new(out.as_deref(), &Encoding { format, bit_depth, quality }, args.frames.frames)?;
+    let OutputArgs { ref out, format, encoding } = args.output;
+    let destination = Destination::new(out.as_deref(), &encoding.of(format), args.frames.frames)?;
     let options = args.picture.options(&args.frames, Fps::default(), destination.precision())?;
-    let (plan, renderer) = load_and_connect(args.input.as_deref(), &options, args.run.device.kind);
+    let (plan, renderer) = load_and_connect(args.input.as_deref(), &options, args.device.kind);
     let (plan, renderer) = (plan?, renderer?);
     console::warn(plan.warnings());
-    let is_model = args.input.as_deref().and_then(Kind::of) == Some(Kind::Model);
-    if !is_model && options.model.needs_a_model() {
-        console::note("warning: the input is not a model, so the options that frame and stage one do nothing");
-    }
+    warn_of_idle_options(args.input.as_deref(), &options);
 
     let run = Run {
         size: plan.size(),
@@ -100,6 +95,12 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     }
     // Everything is written. The driver's own clean-up would take as long as drawing several frames.
     signal_hook::low_level::exit(0)
+}
+
+pub fn warn_of_idle_options(input: Option<&Path>, options: &Options) {
+    if input.and_then(Kind::of) != Some(Kind::Model) && options.model.needs_a_model() {
+        console::warn(["the input is not a model, so the options that frame and stage one do nothing"]);
+    }
 }
 
 /// Opening GL takes about as long as loading a small input, so both happen at once.

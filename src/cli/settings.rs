@@ -8,11 +8,29 @@ use std::thread;
 use anyhow::{Context, Result, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
+use rtt_render::sink::{Encoding, Format};
 use rtt_render::timeline::{Fps, Timeline};
 use rtt_render::{Background, Cull, Device, Effects, Options, Precision, Size, Tonemap, Value, color};
 
 use super::model::ModelArgs;
 use super::shader::ShaderArgs;
+
+/// How files are encoded, apart from their format, of which each command has its own choice.
+#[derive(Args, Clone, Copy, Debug)]
+pub struct EncodingArgs {
+    /// 8 or 16 bits a channel in PNG
+    #[arg(long, value_name = "BITS")]
+    bit_depth: Option<u8>,
+    /// From 1 to 100, for JPEG and video
+    #[arg(long, value_name = "Q")]
+    quality: Option<u8>,
+}
+
+impl EncodingArgs {
+    pub fn of(self, format: Option<Format>) -> Encoding {
+        Encoding { format, bit_depth: self.bit_depth, quality: self.quality }
+    }
+}
 
 /// Which frames to draw.
 #[derive(Args, Clone, Debug)]
@@ -123,12 +141,10 @@ impl PictureArgs {
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Running")]
 pub struct RunArgs {
-    #[command(flatten)]
-    pub device: DeviceArg,
     /// How many things to work on at once [default: all cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<usize>>,
-    /// Print only warnings and errors
+    /// Print only failures, warnings and errors
     #[arg(long, short)]
     pub quiet: bool,
 }
@@ -141,6 +157,7 @@ impl RunArgs {
 }
 
 #[derive(Args, Clone, Copy, Debug)]
+#[command(next_help_heading = "Running")]
 pub struct DeviceArg {
     /// What draws; gpu fails rather than fall back
     #[arg(long = "device", value_name = "KIND", default_value = "auto", value_parser = one_of(&[("auto", Device::Auto), ("cpu", Device::Cpu), ("gpu", Device::Gpu)]))]

@@ -1,12 +1,11 @@
 //! What `compare` and `check` share: their tolerances, their reports and how they end.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use rtt_render::files::extension_of;
+use rtt_render::files::{extension_of, resolved};
 use rtt_render::golden::{Budget, Entry, Evidence, Limit, Method, Region, Report, Status, Tolerance, parse_amount};
 use rtt_render::markup::printable;
 
@@ -80,27 +79,36 @@ impl ReportArgs {
     }
 
     /// Prints the results, writes the reports and picks the exit code.
-    pub fn finish(&self, report: &Report) -> Result<ExitCode> {
+    pub fn finish(&self, report: &Report, quiet: bool) -> Result<ExitCode> {
+        report.remove_litter();
         let errors = report.entries().iter().filter(|entry| entry.status <= Status::Unrendered);
         errors.for_each(|entry| console::note(describe(entry).trim_end()));
         let written = self.report.as_deref().map(|folder| report.write(folder).map(|()| folder)).transpose();
         let folder = written.as_ref().ok().copied().flatten();
-        console::print(if self.json { report.to_json() } else { text_of(report, folder) }.trim_end())?;
+        let text = if self.json { report.to_json() } else { text_of(report, folder, quiet) };
+        if !text.is_empty() {
+            console::print(text.trim_end())?;
+        }
         written?;
         Ok(ExitCode::from(if report.count(Status::Error) > 0 { 2 } else { u8::from(!report.passes()) }))
     }
 }
 
 /// Everything but the errors, which go to standard error. `folder` holds the written reports.
-fn text_of(report: &Report, folder: Option<&Path>) -> String {
+fn text_of(report: &Report, folder: Option<&Path>, quiet: bool) -> String {
     let alone = report.entries().len() == 1;
-    let shown = |entry: &&Entry| entry.status > Status::Unrendered && (alone || entry.status != Status::Passed);
+    let shown = |entry: &&Entry| match entry.status {
+        Status::Error | Status::Unrendered => false,
+        Status::Different | Status::Missing => true,
+        Status::Updated => !quiet,
+        Status::Passed => alone && !quiet,
+    };
     let mut text: String = report.entries().iter().filter(shown).map(describe).collect();
     for orphan in &report.orphans {
         text += &format!("orphan: {}\n", printable(&orphan.to_string_lossy()));
     }
     let place = folder.map(|folder| format!("; see {}", folder.join("report.html").display()));
-    text + &report.summary() + &place.unwrap_or_default()
+    if quiet && report.passes() { text } else { text + &report.summary() + &place.unwrap_or_default() }
 }
 
 fn describe(entry: &Entry) -> String {
@@ -120,25 +128,4 @@ pub fn keep_apart(option: &str, output: &Path, inputs: &[&Path]) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// A path from the root, with the links resolved in as much of it as exists.
-pub fn resolved(path: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(path).with_context(|| format!("`{}` is not a path", path.display()))?;
-    let real = |base: &Path| Some(base.canonicalize().ok()?.join(path.strip_prefix(base).ok()?));
-    Ok(path.ancestors().find_map(real).unwrap_or_else(|| path.clone()))
-}
-
-/// Words as one line that a shell splits into the same words.
-pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
-    let quote = |word: &OsStr| {
-        let plain = word.to_str().filter(|text| printable(text) == *text);
-        let harmless =
-            |text: &&str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./=,:@%+".contains(c));
-        match plain.filter(harmless).map(Into::into).or_else(|| shlex::try_quote(plain?).ok()) {
-            Some(quoted) => quoted.into_owned(),
-            None => format!("$'{}'", word.as_encoded_bytes().escape_ascii()),
-        }
-    };
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }

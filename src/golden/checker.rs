@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use image::{DynamicImage, GenericImage};
 
-use super::picture::decode;
+use super::picture::{self, decode};
 use super::record::{driver_family, driver_of, stamp};
 use super::store::for_driver;
 use super::{Entry, Evidence, Goldens, Status, Tolerance, compare};
 use crate::assets::Assets;
 use crate::files;
 use crate::frame::{Frame, Size};
-use crate::sink::{Format, Sink, encode_picture};
+use crate::sink::{Format, Output, Sink, encode_picture};
 use crate::sync::Mutex;
 
 /// Which goldens are written.
@@ -44,8 +44,8 @@ pub struct Checker<'a> {
     pub goldens: &'a Goldens,
     pub tolerance: &'a Tolerance,
     pub size: Size,
-    /// Another sink, which gets the frames too.
-    pub copy: Option<&'a dyn Sink>,
+    /// Gets those of the frames that it wants.
+    pub copy: Option<&'a Output>,
     pub entries: Mutex<Vec<Entry>>,
 }
 
@@ -53,6 +53,11 @@ impl Checker<'_> {
     /// One for each frame that it was given.
     pub fn into_entries(self) -> Vec<Entry> {
         self.entries.into_inner()
+    }
+
+    /// Checks a frame that is on disk, in place of one that is drawn.
+    pub fn check_file(&self, index: u32, path: &Path) -> Result<()> {
+        picture::read(path).map(|image| self.check(index, &image))
     }
 
     fn check(&self, index: u32, image: &DynamicImage) {
@@ -64,7 +69,7 @@ impl Checker<'_> {
         let entry = Entry::new(&name, &golden, None).settled_by(|entry| match self.policy.update {
             Update::Nothing => self.judge(entry, &name, image),
             Update::Failing if is_present(&golden) => {
-                let comparison = compare(&read(&golden)?.0, image, self.tolerance)?;
+                let comparison = compare(&picture::read(&golden)?, image, self.tolerance)?;
                 entry.details = comparison.explain();
                 entry.status = Status::Passed;
                 let passes = entry.comparison.insert(comparison).passes();
@@ -82,7 +87,8 @@ impl Checker<'_> {
             entry.details.push(format!("there is no golden at {}", entry.expected.display()));
             return evidence.keep(entry, [None, Some(image), None]);
         }
-        let (golden, bytes) = read(&entry.expected)?;
+        let bytes = Assets::default().bytes(&entry.expected)?;
+        let golden = decode(&bytes, &entry.expected)?;
         evidence.judge(entry, name, [&golden, image], self.tolerance)?;
         if entry.status.is_failure() {
             entry.details.push(format!("golden: {}", entry.expected.display()));
@@ -106,7 +112,7 @@ impl Checker<'_> {
         }
         files::write(&path, &bytes)?;
         entry.details.push(format!("wrote {}", path.display()));
-        (entry.status, entry.expected) = (Status::Updated, path);
+        (entry.status, entry.written, entry.expected) = (Status::Updated, Some(path.clone()), path);
         Ok(())
     }
 }
@@ -116,19 +122,15 @@ fn is_present(path: &Path) -> bool {
     !path.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
 }
 
-fn read(golden: &Path) -> Result<(DynamicImage, Vec<u8>)> {
-    let bytes = Assets::default().bytes(golden)?;
-    Ok((decode(&bytes, golden)?, bytes))
-}
-
 impl Sink for Checker<'_> {
     fn encode(&self, frame: &Frame) -> Result<Vec<u8>> {
         self.check(frame.index, &frame.image);
-        self.copy.map_or(Ok(Vec::new()), |copy| copy.encode(frame))
+        let copy = self.copy.filter(|copy| copy.frames().binary_search(&frame.index).is_ok());
+        copy.map_or(Ok(Vec::new()), |copy| copy.encode(frame))
     }
 
     fn append(&self, packet: Vec<u8>) -> Result<()> {
-        self.copy.map_or(Ok(()), |copy| copy.append(packet))
+        self.copy.filter(|_| !packet.is_empty()).map_or(Ok(()), |copy| copy.append(packet))
     }
 
     fn stream(&self, index: u32, bands: &mut dyn Iterator<Item = Result<DynamicImage>>) -> Result<()> {

@@ -1,14 +1,16 @@
 //! What is kept of a failure: a heat map on disk, and pictures for the HTML report.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
-use image::{DynamicImage, RgbaImage};
+use image::DynamicImage;
+use rayon::prelude::*;
 
-use super::report::Pictures;
+use super::picture::for_display;
+use super::report::{Picture, Pictures};
 use super::{Entry, Status, Tolerance, compare, heat_map};
-use crate::color::linear_to_srgb;
 use crate::files;
 use crate::frame::Size;
 use crate::sink::{Format, encode_picture};
@@ -51,6 +53,7 @@ impl Evidence {
             if let (Some(heat), Some(path)) = (&heat, self.heat_map_path(name)) {
                 files::write(&path, &encode_picture(heat, Format::Png, None)?)?;
                 entry.details.push(format!("heat map: {}", path.display()));
+                entry.written = Some(path);
             }
             self.keep(entry, [Some(expected), Some(actual), heat.as_ref()])?;
         }
@@ -64,23 +67,25 @@ impl Evidence {
             return Ok(());
         }
         let reduced = self.kept_bytes.load(Ordering::Relaxed) >= FULL_SIZE_BYTES;
-        let mut pictures = Pictures { reduced, ..Pictures::default() };
-        for (image, slot) in images.into_iter().zip(&mut pictures.files) {
-            let Some(image) = image else { continue };
-            let (size, mut shown) = (Size::of(image), DynamicImage::from(for_display(image)));
-            if reduced {
-                let preview = size.shrunk_into(PREVIEW);
-                shown = shown.thumbnail_exact(preview.width, preview.height);
-            }
-            let png = encode_picture(&shown, Format::Png, None)?;
-            self.kept_bytes.fetch_add(png.len(), Ordering::Relaxed);
-            *slot = Some((size, png));
-        }
-        entry.pictures = Some(pictures);
+        let shown = images.into_par_iter().map(|image| image.map(|image| self.show(image, reduced)).transpose());
+        let mut shown = shown.collect::<Result<Vec<_>>>()?.into_iter();
+        let [expected, actual, heat] = std::array::from_fn(|_| shown.next().flatten());
+        entry.pictures = Some(Pictures { expected, actual, heat, reduced });
         Ok(())
     }
 
-    pub(super) fn has_room(&self) -> bool {
+    fn show(&self, image: &DynamicImage, reduced: bool) -> Result<Picture> {
+        let mut shown = for_display(image);
+        if reduced {
+            let preview = Size::of(image).shrunk_into(PREVIEW);
+            shown = Cow::Owned(shown.thumbnail_exact(preview.width, preview.height));
+        }
+        let png = encode_picture(&shown, Format::Png, None)?;
+        self.kept_bytes.fetch_add(png.len(), Ordering::Relaxed);
+        Ok(Picture { width: image.width(), height: image.height(), png })
+    }
+
+    fn has_room(&self) -> bool {
         self.for_report && self.kept_bytes.load(Ordering::Relaxed) < MOST_BYTES
     }
 
@@ -92,15 +97,4 @@ impl Evidence {
             _ => place.join(name).with_added_extension("diff.png"),
         })
     }
-}
-
-fn for_display(image: &DynamicImage) -> RgbaImage {
-    if image.as_flat_samples_f32().is_none() {
-        return image.to_rgba8();
-    }
-    let mut light = image.to_rgba32f();
-    for pixel in light.pixels_mut() {
-        pixel.0[..3].iter_mut().for_each(|channel| *channel = linear_to_srgb(channel.clamp(0.0, 1.0)));
-    }
-    DynamicImage::from(light).into_rgba8()
 }

@@ -25,7 +25,7 @@ pub fn heat_map(
     let size = Size::of(expected);
     ensure!(size == Size::of(actual), "pictures of different sizes have no heat map");
     let pair = Pair::new(expected, actual, &tolerance.ignored)?;
-    let width = size.width as usize;
+    let (width, palette) = (size.width as usize, Palette::new());
     let mut map = RgbaImage::new(size.width, size.height);
     let rows = map.as_chunks_mut::<4>().0.par_chunks_mut(width).enumerate();
     rows.for_each_with(vec![[0.0; 4]; width], |levels, (y, row)| {
@@ -35,17 +35,32 @@ pub fn heat_map(
             *pixel = [grey, grey, grey, u8::MAX];
         }
         pair.ignored_in_row(y).for_each(|span| row[span].fill(IGNORED));
-        pair.for_each_difference(y, |x, distance| row[x] = colour_of(distance));
+        pair.for_each_difference(y, |x, distance| row[x] = palette.colour_of(distance));
     });
     comparison.failures().filter_map(|measure| measure.region).for_each(|region| outline(&mut map, region));
     Ok(map)
 }
 
-fn colour_of(distance: f64) -> [u8; 4] {
-    let position = ((distance as f32).log2() / 2.0).clamp(0.0, 3.999);
-    let (step, along) = (position as usize, f64::from(position) % 1.0);
-    let mix = |channel: usize| (RAMP[step][channel] * (1.0 - along) + RAMP[step + 1][channel] * along) as u8;
-    [mix(0), mix(1), mix(2), u8::MAX]
+/// The ramp in steps of a sixteenth of a doubling, which are the leading bits of a float.
+struct Palette([[u8; 4]; 128]);
+
+impl Palette {
+    const FIRST: u32 = 1_f32.to_bits();
+    const STEP: u32 = 1 << 19;
+
+    fn new() -> Self {
+        Self(std::array::from_fn(|index| {
+            let position = f64::from(f32::from_bits(Self::FIRST + index as u32 * Self::STEP)).log2() / 2.0;
+            let (step, along) = (position as usize, position.fract());
+            let mix = |channel: usize| (RAMP[step][channel] * (1.0 - along) + RAMP[step + 1][channel] * along) as u8;
+            [mix(0), mix(1), mix(2), u8::MAX]
+        }))
+    }
+
+    fn colour_of(&self, distance: f64) -> [u8; 4] {
+        let index = (distance as f32).to_bits().saturating_sub(Self::FIRST) / Self::STEP;
+        self.0[(index as usize).min(self.0.len() - 1)]
+    }
 }
 
 /// Draws a frame a little outside a region, where that is inside the picture.

@@ -1,4 +1,4 @@
-//! Golden-image checks: the metric, folders of goldens, and reports.
+//! Comparing pictures so that driver noise passes and real change fails.
 //!
 //! ```
 //! use image::{DynamicImage, Rgb, RgbImage};
@@ -23,13 +23,18 @@ mod suite;
 mod tolerance;
 mod verdict;
 
-pub use self::checker::{Checker, Policy, Update};
-pub use self::evidence::Evidence;
 pub use self::heat::heat_map;
 pub use self::metric::compare;
-pub use self::pairs::{compare_files, compare_folders};
-pub use self::report::{Entry, Report, Status};
-pub use self::store::{Goldens, find_orphans, remove_orphan};
-pub use self::suite::{Setting, Suite, SuiteCase};
-pub use self::tolerance::{Budget, Limit, Method, Region, Tolerance, parse_amount};
+pub use self::tolerance::{Budget, Limit, Method, Region, Tolerance};
 pub use self::verdict::{Comparison, Measure, Rule};
+// Public only because the binary uses them.
+#[doc(hidden)]
+pub use self::{
+    checker::{Checker, Policy, Update},
+    evidence::Evidence,
+    pairs::{compare_files, compare_folders},
+    report::{Entry, Report, Status},
+    store::{Goldens, find_orphans, remove_orphan},
+    suite::{Setting, Suite},
+    tolerance::parse_amount,
+};

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::picture::decode;
+use super::picture::{decode, read};
 use super::{Entry, Evidence, Status, Tolerance};
 use crate::assets::{Assets, read_error};
 use crate::files::extension_of;
@@ -59,7 +59,7 @@ fn compare_named(name: &Path, paths: [&Path; 2], tolerance: &Tolerance, evidence
 fn unpaired(name: &Path, paths: [&Path; 2], is_expected: bool, evidence: &Evidence) -> Entry {
     Entry::new(name, paths[0], Some(paths[1])).settled_by(|entry| {
         let (present, absent) = if is_expected { (paths[0], paths[1]) } else { (paths[1], paths[0]) };
-        let image = decode(&Assets::default().bytes(present)?, present)?;
+        let image = read(present)?;
         entry.status = Status::Missing;
         entry.details.push(format!("{} does not exist", absent.display()));
         evidence.keep(entry, [is_expected.then_some(&image), (!is_expected).then_some(&image), None])

@@ -1,15 +1,22 @@
 //! Pictures as the metric sees them: premultiplied sRGB, in levels of 255.
 
+use std::borrow::Cow;
 use std::io::Cursor;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
-use image::{AnimationDecoder, DynamicImage, ImageFormat};
+use image::{AnimationDecoder, DynamicImage, ImageFormat, RgbaImage};
 use memchr::memmem::rfind;
 
+use crate::assets::Assets;
 use crate::format::picture;
+
+pub(super) fn read(path: &Path) -> Result<DynamicImage> {
+    decode(&Assets::default().bytes(path)?, path)
+}
 
 /// Decodes a picture file's own numbers: no colour profile or orientation is applied.
 pub(super) fn decode(bytes: &[u8], path: &Path) -> Result<DynamicImage> {
@@ -50,33 +57,80 @@ fn is_animation(bytes: &[u8], format: ImageFormat) -> Result<bool> {
     })
 }
 
+/// The picture in 8-bit sRGB, for a browser.
+pub(super) fn for_display(image: &DynamicImage) -> Cow<'_, DynamicImage> {
+    let Some(floats) = image.as_flat_samples_f32() else {
+        let is_deep = image.as_flat_samples_u8().is_none();
+        return if is_deep { Cow::Owned(image.to_rgba8().into()) } else { Cow::Borrowed(image) };
+    };
+    let (mut shown, curve) = (RgbaImage::new(image.width(), image.height()), &*CURVE);
+    for (pixel, out) in floats.samples.chunks_exact(floats.layout.channels.into()).zip(shown.pixels_mut()) {
+        let alpha = pixel.get(3).map_or(255.0, |alpha| f64::from(*alpha) * 255.0);
+        out.0 = [curve.at(pixel[0]), curve.at(pixel[1]), curve.at(pixel[2]), alpha].map(|level| (level + 0.5) as u8);
+    }
+    Cow::Owned(shown.into())
+}
+
 /// Reads part of a row at full precision.
 pub(super) fn read_levels(image: &DynamicImage, y: usize, columns: Range<usize>, out: &mut [[f64; 4]]) {
-    let channels = usize::from(image.color().channel_count());
-    let row = y * image.width() as usize;
-    let span = (row + columns.start) * channels..(row + columns.end) * channels;
-    if let Some(flat) = image.as_flat_samples_u8() {
-        premultiply(&flat.samples[span], channels, out, f64::from, f64::from);
-    } else if let Some(flat) = image.as_flat_samples_u16() {
-        let level = |sample| f64::from(sample) / 257.0;
-        premultiply(&flat.samples[span], channels, out, level, level);
-    } else if let Some(flat) = image.as_flat_samples_f32() {
-        premultiply(&flat.samples[span], channels, out, level_of_light, |alpha| finite(alpha) * 255.0);
+    match image.color().channel_count() {
+        1 => read_channels::<1>(image, y, columns, out),
+        2 => read_channels::<2>(image, y, columns, out),
+        3 => read_channels::<3>(image, y, columns, out),
+        _ => read_channels::<4>(image, y, columns, out),
     }
 }
 
-fn premultiply<T: Copy>(
+fn read_channels<const N: usize>(image: &DynamicImage, y: usize, columns: Range<usize>, out: &mut [[f64; 4]]) {
+    let row = y * image.width() as usize;
+    let span = (row + columns.start) * N..(row + columns.end) * N;
+    if let Some(flat) = image.as_flat_samples_u8() {
+        premultiply::<_, N>(&flat.samples[span], out, f64::from, f64::from);
+    } else if let Some(flat) = image.as_flat_samples_u16() {
+        let level = |sample| f64::from(sample) / 257.0;
+        premultiply::<_, N>(&flat.samples[span], out, level, level);
+    } else if let Some(flat) = image.as_flat_samples_f32() {
+        let curve = &*CURVE;
+        premultiply::<_, N>(&flat.samples[span], out, |light| curve.at(light), |alpha| finite(alpha) * 255.0);
+    }
+}
+
+fn premultiply<T: Copy, const N: usize>(
     samples: &[T],
-    channels: usize,
     out: &mut [[f64; 4]],
     colour: impl Fn(T) -> f64,
     alpha: impl Fn(T) -> f64,
 ) {
-    for (pixel, out) in samples.chunks_exact(channels).zip(out) {
-        let alpha = if channels.is_multiple_of(2) { alpha(pixel[channels - 1]) } else { 255.0 };
-        let rgb = if channels < 3 { [pixel[0]; 3] } else { [pixel[0], pixel[1], pixel[2]] };
-        let [red, green, blue] = rgb.map(|sample| colour(sample) * (alpha / 255.0));
-        *out = [red, green, blue, alpha];
+    for (pixel, out) in samples.as_chunks::<N>().0.iter().zip(out) {
+        let alpha = if N.is_multiple_of(2) { alpha(pixel[N - 1]) } else { 255.0 };
+        let shown = |channel: usize| colour(pixel[if N < 3 { 0 } else { channel }]) * (alpha * (1.0 / 255.0));
+        *out = [shown(0), shown(1), shown(2), alpha];
+    }
+}
+
+static CURVE: LazyLock<Curve> = LazyLock::new(Curve::new);
+
+/// [`level_of_light`] as straight lines between knots, which stay within a thousandth of a level and keep rising.
+struct Curve(Vec<f64>);
+
+impl Curve {
+    /// The bits of the lights at its ends.
+    const ENDS: Range<u32> = (1.0_f32 / 512.0).to_bits()..65_536_f32.to_bits();
+    /// How many floats lie between two knots.
+    const STEP: u32 = 1 << 15;
+
+    fn new() -> Self {
+        let knots = (Self::ENDS.start..=Self::ENDS.end).step_by(Self::STEP as usize);
+        Self(knots.map(|bits| level_of_light(f32::from_bits(bits))).collect())
+    }
+
+    #[inline(always)]
+    fn at(&self, light: f32) -> f64 {
+        let offset = light.to_bits().wrapping_sub(Self::ENDS.start);
+        match self.0.get((offset / Self::STEP) as usize..) {
+            Some(&[low, high, ..]) => low + (high - low) * (f64::from(offset % Self::STEP) / f64::from(Self::STEP)),
+            _ => level_of_light(light),
+        }
     }
 }
 
@@ -99,6 +153,8 @@ fn finite(value: f32) -> f64 {
 }
 
 /// The largest difference in any channel.
+#[inline]
 pub(super) fn distance(a: &[f64; 4], b: &[f64; 4]) -> f64 {
-    a.iter().zip(b).fold(0.0, |largest, (a, b)| (a - b).abs().max(largest))
+    // Levels are never NaN, which `f64::max` would spend time on.
+    a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, |largest, gap| if gap > largest { gap } else { largest })
 }

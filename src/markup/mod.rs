@@ -1,6 +1,13 @@
 //! HTML and XML in which users' text stays text.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::files;
 
 /// Text with its control characters spelled out, so that it fits one line and steers no terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -15,18 +22,39 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// One line of text, for an HTML or XML element or a quoted attribute.
-pub fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     quick_xml::escape::escape(printable(text)).into_owned()
 }
 
-/// JSON that can sit inside a `<script>` element, as that element.
-pub fn json_element(id: &str, value: &serde_json::Value) -> String {
-    let json = value.to_string().replace('<', "\\u003c");
-    format!("<script type=\"application/json\" id=\"{}\">{json}</script>", escape(id))
+/// A whole page that needs no network. The title is text; the other parts are taken as they are.
+pub(crate) struct Page<'a> {
+    pub title: &'a str,
+    pub style: &'a str,
+    pub body: &'a str,
+    pub script: &'a str,
 }
 
-/// A whole page that needs no network. `title` is text; the other parts are taken as they are.
-pub fn page(title: &str, style: &str, body: &str, script: &str) -> String {
-    let (title, common) = (escape(title), include_str!("page.css"));
-    format!(include_str!("page.html"), title = title, common = common, style = style, body = body, script = script)
+impl Page<'_> {
+    /// The script finds `data` as JSON in the element `#data`. It can be large, so it is never held as text.
+    pub fn write(&self, path: &Path, data: &impl Serialize) -> Result<()> {
+        let Self { style, body, script, .. } = self;
+        let (title, common) = (escape(self.title), include_str!("page.css"));
+        files::write_with(path, |file| {
+            write!(file, include_str!("page.html"), title = title, common = common, style = style, body = body)?;
+            file.write_all(br#"<script type="application/json" id="data">"#)?;
+            data.serialize(&mut serde_json::Serializer::with_formatter(&mut *file, InsideScript))?;
+            write!(file, "</script>\n<script>\n{script}</script>\n</body>\n</html>\n")
+        })
+    }
+}
+
+/// JSON with no `<`, which could end the element that holds it.
+struct InsideScript;
+
+impl serde_json::ser::Formatter for InsideScript {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        let mut parts = fragment.split('<');
+        out.write_all(parts.next().unwrap_or_default().as_bytes())?;
+        parts.try_for_each(|part| write!(out, "\\u003c{part}"))
+    }
 }

@@ -81,7 +81,7 @@ impl Output {
         let (kept, frames): (Vec<_>, Vec<_>) =
             run.frames.clone().filter(is_ours).partition(|index| present.contains(index) && is_kept(index));
         if run.resume {
-            files::remove_abandoned(&pattern.folder(), kept.iter().chain(&frames).map(|&index| pattern.path(index)));
+            files::remove_abandoned(kept.iter().chain(&frames).map(|&index| pattern.path(index)));
         }
         if let Some(&first) = frames.first() {
             Target::file(&pattern.path(first))?;
@@ -111,7 +111,7 @@ impl Output {
                 let path = &if path.is_symlink() { path.canonicalize().unwrap_or(path.clone()) } else { path.clone() };
                 protect_inputs(run.inputs, [path.clone()])?;
                 if run.resume {
-                    files::remove_abandoned(files::folder_of(path), [path.clone()]);
+                    files::remove_abandoned([path.clone()]);
                     if recipe.made(path) {
                         return Ok(Self { writer: Writer::Kept, frames: Vec::new(), kept: frames.len(), warnings });
                     }

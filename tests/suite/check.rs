@@ -164,3 +164,76 @@ fn the_projects_own_goldens_pass_on_both_software_drivers() {
         assert!(!text.contains("orphan"), "{text}");
     }
 }
+
+#[test]
+fn out_takes_whatever_a_render_does() {
+    let sandbox = Sandbox::new();
+    sandbox.run("check --size 32 --frames 7 --golden gold --update");
+    for (options, name) in [
+        ("--out shot.jpg --quality 50", "shot.jpg"),
+        ("--frames 7 --out take_%02d.png", "take_06.png"),
+        ("--frames 7 --out clip.gif", "clip.gif"),
+        // At this rate a GIF leaves a frame out, which is checked all the same.
+        ("--frames 7 --fps 60 --out fast.gif", "fast.gif"),
+    ] {
+        let text = sandbox.run(&format!("check --size 32 --golden gold {options}")).text();
+        assert_mentions(&text, &[if options.contains("--frames") { "7 passed" } else { "1 passed" }]);
+        let written = sandbox.read(name);
+        sandbox.run(&format!("--size 32 {options}"));
+        assert_eq!(written, sandbox.read(name), "{options}");
+    }
+    let golden = sandbox.read("gold/frame_0000.png");
+    for (options, cause) in [
+        ("--golden gold/frame_0000.png --out gold", "would be overwritten"),
+        ("--golden gold --out -", "standard output"),
+        ("--golden gold --out deep.exr", "exr or neither"),
+    ] {
+        assert_mentions(&sandbox.fail(&format!("check --size 32 --time 1 {options}"), 2), &[cause]);
+    }
+    assert_eq!(sandbox.read("gold/frame_0000.png"), golden);
+}
+
+#[test]
+fn resume_keeps_frames_and_still_compares_them() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("{THREE} --update --out kept"));
+    std::fs::hard_link(sandbox.path("kept/frame_0001.png"), sandbox.path("link")).unwrap();
+    std::fs::remove_file(sandbox.path("kept/frame_0002.png")).unwrap();
+    sandbox.write("gold/frame_0001.png", square(100));
+    let text = expect_exit(&mut sandbox.command(&format!("{THREE} --out kept --resume")), 1).text();
+    assert_mentions(&text, &["different: frame_0001.png", "1 different, 2 passed"]);
+    assert_eq!(sandbox.list("kept"), FRAMES);
+    assert_eq!(sandbox.path("link").metadata().unwrap().nlink(), 2);
+
+    let text = expect_exit(&mut sandbox.command(&format!("{THREE} --out kept --resume --time 1")), 1).text();
+    assert_mentions(&text, &["3 different"]);
+    let outcome = sandbox.run(&format!("{THREE} --update --resume"));
+    assert_mentions(&outcome.stderr, &["every frame is drawn"]);
+    assert_mentions(&outcome.text(), &["1 updated, 2 passed"]);
+}
+
+#[test]
+fn quiet_prints_only_failures() {
+    let sandbox = Sandbox::new();
+    for line in [&format!("{THREE} --update"), THREE, "compare gold gold --jobs 1"] {
+        assert_eq!(sandbox.run(&format!("{line} --quiet")).text(), "");
+    }
+    assert_mentions(&expect_exit(&mut sandbox.command(&format!("{THREE} --time 1 -q")), 1).text(), &["3 different"]);
+}
+
+#[test]
+fn an_update_clears_what_a_killed_one_left() {
+    let sandbox = Sandbox::new();
+    sandbox.write(format!("gold/.rtt-{:08x}-a1B2c3.tmp", crc32fast::hash(FRAMES[1].as_bytes())), "");
+    sandbox.run(&format!("{THREE} --update"));
+    assert_eq!(sandbox.list("gold"), FRAMES);
+}
+
+#[test]
+fn a_suite_whose_output_cannot_be_written_exits_2() {
+    let sandbox = Sandbox::new();
+    sandbox.write("suite.toml", "[cases.one]\nsize = 8");
+    sandbox.write("file", "");
+    assert_mentions(&sandbox.fail("check --suite suite.toml --update --out file/", 2), &["cannot write file/one"]);
+    assert_mentions(&sandbox.fail("check --suite suite.toml --out one.png", 2), &["not a folder"]);
+}

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::entry::Entry;
 use super::folder::GALLERY;
-use crate::{files, markup};
+use crate::markup;
 
 const TITLE: &str = "rtt-render thumbnails";
 const IN_ADDRESS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -45,8 +45,7 @@ impl Gallery {
     }
 
     pub fn write(self, out: &Path) -> Result<()> {
-        let body = format!("{}{}", include_str!("body.html"), markup::json_element("inputs", &self.0.into()));
-        let page = markup::page(TITLE, include_str!("style.css"), &body, include_str!("script.js"));
-        files::write(&Self::path(out), page.as_bytes())
+        let (style, body, script) = (include_str!("style.css"), include_str!("body.html"), include_str!("script.js"));
+        markup::Page { title: TITLE, style, body, script }.write(&Self::path(out), &self.0)
     }
 }

@@ -1,7 +1,7 @@
 "use strict";
 const AT_ONCE = 120;
 const byId = (id) => document.getElementById(id);
-const inputs = JSON.parse(byId("inputs").textContent).map(([name, stem, endings, error, warnings]) => (
+const inputs = JSON.parse(byId("data").textContent).map(([name, stem, endings, error, warnings]) => (
   { name, stem: `./${stem}`, endings, error, warnings, text: [name, error, ...warnings].join("\n").toLowerCase() }
 ));
 const filters = {

@@ -98,8 +98,9 @@ impl<'a> Pair<'a> {
                 read_levels(image, y, columns.clone(), levels);
             }
             for (x, (expected, actual)) in columns.zip(levels[0].iter().zip(&levels[1])) {
-                if expected != actual && !ignored.iter().any(|span| span.contains(&x)) {
-                    visit(x, distance(expected, actual));
+                let distance = distance(expected, actual);
+                if distance > 0.0 && !ignored.iter().any(|span| span.contains(&x)) {
+                    visit(x, distance);
                 }
             }
         }

@@ -172,37 +172,63 @@ fn read_line(image: &DynamicImage, y: usize, columns: Range<usize>, lines: Lines
     let start = y * image.width() as usize;
     let span = start + columns.start..start + columns.end;
     match image {
-        DynamicImage::ImageRgba8(image) => split::<4>(&image.as_raw().as_chunks().0[span], lines, first),
-        DynamicImage::ImageRgb8(image) => split::<3>(&image.as_raw().as_chunks().0[span], lines, first),
+        DynamicImage::ImageRgba8(image) => split::<_, 4>(&image.as_raw().as_chunks().0[span], lines, first),
+        DynamicImage::ImageRgb8(image) => split::<_, 3>(&image.as_raw().as_chunks().0[span], lines, first),
+        DynamicImage::ImageRgba16(image) => split::<_, 4>(&image.as_raw().as_chunks().0[span], lines, first),
+        DynamicImage::ImageRgb16(image) => split::<_, 3>(&image.as_raw().as_chunks().0[span], lines, first),
         _ => split_any(image, y, columns, lines, first),
     }
 }
 
+trait Sample: Copy + Ord {
+    const FULL: Self;
+
+    fn in_plane(self) -> i16;
+}
+
+impl Sample for u8 {
+    const FULL: Self = Self::MAX;
+
+    #[inline(always)]
+    fn in_plane(self) -> i16 {
+        i16::from(self) * LEVEL
+    }
+}
+
+impl Sample for u16 {
+    const FULL: Self = Self::MAX;
+
+    #[inline(always)]
+    fn in_plane(self) -> i16 {
+        ((u32::from(self) * LEVEL as u32 + 128) / 257) as i16
+    }
+}
+
 #[inline(always)]
-fn split<const N: usize>(pixels: &[[u8; N]], [red, green, blue, alpha]: Lines, first: usize) -> bool {
-    let mut padded = [[u8::MAX; N]; STRIDE];
+fn split<T: Sample, const N: usize>(pixels: &[[T; N]], [red, green, blue, alpha]: Lines, first: usize) -> bool {
+    let mut padded = [[T::FULL; N]; STRIDE];
     let pixels = pixels.first_chunk::<STRIDE>().unwrap_or_else(|| {
         padded[first..][..pixels.len()].copy_from_slice(pixels);
         &padded
     });
-    let mut opacity = u8::MAX;
+    let mut opacity = T::FULL;
     // Two runs of a fixed length, which overlap, vectorise with no scalar tail.
     for (start, length) in [(0, SIDE), (STRIDE - 16, 16)] {
         for x in start..start + length {
-            let coverage = if N == 4 { pixels[x][N - 1] } else { u8::MAX };
-            opacity &= coverage;
+            let coverage = if N == 4 { pixels[x][N - 1] } else { T::FULL };
+            opacity = opacity.min(coverage);
             [red[x], green[x], blue[x], alpha[x]] =
-                [pixels[x][0], pixels[x][1], pixels[x][2], coverage].map(|sample| i16::from(sample) * LEVEL);
+                [pixels[x][0].in_plane(), pixels[x][1].in_plane(), pixels[x][2].in_plane(), coverage.in_plane()];
         }
     }
-    if opacity < u8::MAX {
+    if opacity < T::FULL {
         for line in [red, green, blue] {
             for (sample, alpha) in line.iter_mut().zip(&*alpha) {
                 *sample = (f32::from(*sample) * f32::from(*alpha) / f32::from(255 * LEVEL) + 0.5) as i16;
             }
         }
     }
-    opacity == u8::MAX
+    opacity == T::FULL
 }
 
 fn split_any(image: &DynamicImage, y: usize, columns: Range<usize>, mut lines: Lines, first: usize) -> bool {

@@ -1,28 +1,45 @@
 //! One page that holds the results, the pictures and a viewer.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
+use std::path::Path;
 
-use super::{Pictures, Report};
-use crate::markup::{json_element, page, printable};
+use anyhow::Result;
+use base64::display::Base64Display;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Serialize, Serializer};
 
-pub(super) fn report(report: &Report) -> String {
+use super::Report;
+use crate::markup::{Page, printable};
+
+/// What the page shows of a failure.
+#[derive(Clone, Debug, Serialize)]
+pub(in crate::golden) struct Pictures {
+    pub expected: Option<Picture>,
+    pub actual: Option<Picture>,
+    pub heat: Option<Picture>,
+    /// Whether the files are smaller than the pictures.
+    pub reduced: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(in crate::golden) struct Picture {
+    pub width: u32,
+    pub height: u32,
+    #[serde(rename = "url", serialize_with = "as_url")]
+    pub png: Vec<u8>,
+}
+
+fn as_url<S: Serializer>(png: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&format_args!("data:image/png;base64,{}", Base64Display::new(png, &BASE64_STANDARD)))
+}
+
+pub(super) fn write(report: &Report, path: &Path) -> Result<()> {
     let mut data = super::json::report(report);
     data["summary"] = report.summary().into();
     for (index, entry) in report.entries.iter().enumerate() {
         data["results"][index]["name"] = printable(&entry.name).into();
-        data["results"][index]["pictures"] = entry.pictures.as_ref().map(pictures).into();
     }
-    let body = format!("{}{}", include_str!("viewer.html"), json_element("data", &data));
-    let title = format!("{}: {}", report.title, report.summary());
-    page(&title, include_str!("viewer.css"), &body, include_str!("viewer.js"))
-}
-
-fn pictures(pictures: &Pictures) -> Value {
-    let [expected, actual, heat] = pictures.files.each_ref().map(|file| {
-        let (size, png) = file.as_ref()?;
-        let url = format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png));
-        Some(json!({ "width": size.width, "height": size.height, "url": url }))
-    });
-    json!({ "expected": expected, "actual": actual, "heat": heat, "reduced": pictures.reduced })
+    let pictures: Vec<_> = report.entries.iter().map(|entry| &entry.pictures).collect();
+    let (style, body, script) = (include_str!("viewer.css"), include_str!("viewer.html"), include_str!("viewer.js"));
+    Page { title: &format!("{}: {}", report.title, report.summary()), style, body, script }
+        .write(path, &(data, pictures))
 }

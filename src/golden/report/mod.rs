@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result};
 
+pub(super) use self::html::{Picture, Pictures};
 use super::Comparison;
 use crate::files;
-use crate::frame::Size;
 
 /// How one picture fared. Reports list them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,14 +47,6 @@ impl Status {
     }
 }
 
-/// The expected picture, the actual one and the heat map, each as its own size and a PNG file.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Pictures {
-    pub files: [Option<(Size, Vec<u8>)>; 3],
-    /// Whether the files are smaller than the pictures.
-    pub reduced: bool,
-}
-
 /// The result for one picture, or for a case that gave none.
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -68,6 +60,8 @@ pub struct Entry {
     pub details: Vec<String>,
     /// A shell command that accepts the change.
     pub accept: Option<String>,
+    /// The golden or the heat map that was written for it.
+    pub(super) written: Option<PathBuf>,
     pub(super) pictures: Option<Pictures>,
 }
 
@@ -82,6 +76,7 @@ impl Entry {
             comparison: None,
             details: Vec::new(),
             accept: None,
+            written: None,
             pictures: None,
         }
     }
@@ -152,9 +147,17 @@ impl Report {
 
     /// Writes `report.json`, `junit.xml`, `summary.md` and `report.html`.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        files::write(&folder.join("report.json"), self.to_json().as_bytes())?;
-        files::write(&folder.join("junit.xml"), junit::report(self).as_bytes())?;
-        files::write(&folder.join("summary.md"), markdown::report(self).as_bytes())?;
-        files::write(&folder.join("report.html"), html::report(self).as_bytes())
+        let paths = ["report.json", "junit.xml", "summary.md", "report.html"].map(|name| folder.join(name));
+        files::remove_abandoned(paths.clone());
+        let [json, junit, markdown, html] = &paths;
+        files::write(json, self.to_json().as_bytes())?;
+        files::write(junit, junit::report(self).as_bytes())?;
+        files::write(markdown, markdown::report(self).as_bytes())?;
+        html::write(self, html)
+    }
+
+    /// Removes what a killed run left on its way to the goldens and heat maps that this one wrote.
+    pub fn remove_litter(&self) {
+        files::remove_abandoned(self.entries.iter().filter_map(|entry| entry.written.clone()));
     }
 }

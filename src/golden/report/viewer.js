@@ -2,7 +2,8 @@
 
 // Users' text reaches the page only through textContent.
 const $ = (selector) => document.querySelector(selector);
-const report = JSON.parse($("#data").textContent);
+const [report, keptPictures] = JSON.parse($("#data").textContent);
+report.results.forEach((result, index) => (result.pictures = keptPictures[index]));
 const [stage, list, split] = [$("#stage"), $("#list"), $("#split")];
 const KINDS = ["expected", "actual", "heat"];
 const BLINK_MS = 500;

@@ -145,3 +145,11 @@ fn the_file_managers_entry_makes_a_png() {
     assert_eq!(picture.dimensions(), (128, 128));
     assert!(picture.pixels().filter(|pixel| pixel[3] == 255).count() > 1000);
 }
+
+#[test]
+fn a_still_shows_the_instant_that_a_render_does() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init in");
+    sandbox.run("thumbs in/scene.toml --out out --size 48 --start 30");
+    assert_eq!(sandbox.picture("out/scene.toml.png"), sandbox.snapshot("in/scene.toml --size 48 --start 30"));
+}

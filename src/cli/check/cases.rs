@@ -14,8 +14,8 @@ use rtt_render::sink::{Destination, Encoding, Format};
 use rtt_render::timeline::{Fps, Shard};
 
 use super::options::OptionList;
-use super::settings::{FrameArgs, PictureArgs};
-use super::verdicts::ToleranceArgs;
+use crate::cli::settings::{EncodingArgs, FrameArgs, PictureArgs};
+use crate::cli::verdicts::ToleranceArgs;
 
 /// The options that a suite's case can give too.
 #[derive(Args)]
@@ -29,9 +29,8 @@ pub struct CaseArgs {
     /// png, webp or exr goldens [default: png]
     #[arg(long, value_name = "FORMAT", help_heading = "Goldens")]
     format: Option<Format>,
-    /// 8 or 16 bits a channel in PNG
-    #[arg(long, value_name = "BITS", help_heading = "Goldens")]
-    bit_depth: Option<u8>,
+    #[command(flatten)]
+    encoding: EncodingArgs,
     #[command(flatten)]
     tolerance: ToleranceArgs,
     #[command(flatten)]
@@ -60,6 +59,8 @@ pub struct Case {
     pub input: Option<PathBuf>,
     pub options: Options,
     pub encoding: Encoding,
+    /// As the user gave it.
+    pub fps: Option<Fps>,
     pub range: Range<u32>,
     pub shard: Shard,
     pub goldens: Goldens,
@@ -69,6 +70,10 @@ pub struct Case {
 impl Case {
     pub fn frames(&self) -> impl Iterator<Item = u32> {
         self.range.clone().filter(|frame| self.shard.holds(u64::from(*frame)))
+    }
+
+    pub fn golden_paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.frames().map(|frame| self.goldens.path(frame))
     }
 }
 
@@ -95,13 +100,15 @@ impl CaseArgs {
             "{} holds one frame; give a folder for the goldens of several",
             golden.display()
         );
-        let encoding = Encoding { format: Some(format), bit_depth: self.bit_depth, quality: None };
-        let precision = Destination::new(None, &encoding, self.frames.frames)?.precision();
+        let encoding = self.encoding.of(Some(format));
+        let precision =
+            Destination::new(None, &Encoding { quality: None, ..encoding }, self.frames.frames)?.precision();
         Ok(Case {
             name: name.to_owned(),
             input: self.input.clone(),
             options: self.picture.options(&self.frames, Fps::default(), precision)?,
             encoding,
+            fps: self.frames.fps,
             range: self.frames.range()?,
             shard,
             goldens,

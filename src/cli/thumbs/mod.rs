@@ -1,5 +1,7 @@
 //! `rtt-render thumbs`: its flags, and how it starts itself again as a worker.
 
+mod progress;
+
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
@@ -10,16 +12,16 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use rtt_render::Size;
 use rtt_render::assets::read_error;
 use rtt_render::batch::{self, Batch, Filter, Limits, Recipe, Sources, Viewpoint};
 use rtt_render::input::model::Layer;
-use rtt_render::sink::{Destination, Encoding, Format};
+use rtt_render::sink::{Destination, Format};
 use rtt_render::timeline::{Fps, Shard};
-use rtt_render::{Precision, Size};
 
-use super::settings::{FrameArgs, PictureArgs, RunArgs, one_of};
-use super::signals;
-use super::thumbs_progress::Progress;
+use self::progress::Progress;
+use super::settings::{DeviceArg, EncodingArgs, FrameArgs, PictureArgs, RunArgs, one_of};
+use super::{EXIT_CODES, LAYOUT, signals};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,18 +35,19 @@ Examples:
 const LAYERS: [(&str, Layer); 3] = [("depth", Layer::Depth), ("normal", Layer::Normal), ("mask", Layer::Mask)];
 /// A turn in three seconds.
 const TURN_FRAMES: u32 = 60;
-const USUAL_FPS: u64 = 20;
+const ANIMATION_FPS: u64 = 20;
 
 /// Under another name, so that clap takes it for one value.
 type Views = Vec<Viewpoint>;
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES, mut_arg("size", |size| size
+#[command(before_help = EXAMPLES, after_help = EXIT_CODES, help_template = LAYOUT)]
+#[command(mut_arg("size", |size| size
     .action(ArgAction::Append)
     .value_delimiter(',')
     .default_value("256")
     .help("The thumbnails' size, as WxH or one number. Several, with commas, give a file each")))]
-#[command(mut_arg("fps", |fps| fps.help("Frames per second [default: 20]")))]
+#[command(mut_arg("fps", |fps| fps.help("Frames per second [default: 20 for an animation or a turntable, else 60]")))]
 #[command(mut_arg("turntable", |turn| turn.help("Turn each model once, over --frames or else 60 frames")))]
 #[command(mut_arg("asset_root", |root| root
     .help("The folder that inputs may read from [default: the folder given, or a named file's own]")))]
@@ -62,6 +65,8 @@ pub struct ThumbsArgs {
     picture: PictureArgs,
     #[command(flatten)]
     run: RunArgs,
+    #[command(flatten)]
+    device: DeviceArg,
     #[command(flatten)]
     batch: BatchArgs,
 }
@@ -92,12 +97,8 @@ struct OutputArgs {
     /// png, jpg, webp or exr, or for animations gif, apng, mp4 or webm [default: png, or gif for several frames]
     #[arg(long, value_name = "FORMAT")]
     format: Option<Format>,
-    /// 8 or 16 bits a channel in PNG
-    #[arg(long, value_name = "BITS")]
-    bit_depth: Option<u8>,
-    /// From 1 to 100, for JPEG and video
-    #[arg(long, value_name = "Q")]
-    quality: Option<u8>,
+    #[command(flatten)]
+    encoding: EncodingArgs,
     /// Several views of each model: a number, evenly around it, or names such as front,left,top
     #[arg(long, value_name = "N|NAMES", value_parser = parse_views, conflicts_with_all = ["eye", "camera"])]
     views: Option<Views>,
@@ -187,23 +188,24 @@ pub fn run(args: &ThumbsArgs) -> Result<ExitCode> {
 }
 
 fn recipe(args: &ThumbsArgs) -> Result<Recipe> {
-    let OutputArgs { ref out, format, bit_depth, quality, ref views, dataset, ref layers, .. } = args.output;
-    let options = |frames: &FrameArgs, precision| args.picture.options(frames, Fps::new(USUAL_FPS, 1)?, precision);
-    let mut frames = args.frames.clone();
-    if frames.frames == 1 && options(&frames, Precision::Eight)?.model.framing.turntable == Some(1) {
+    let OutputArgs { ref out, format, encoding, ref views, dataset, ref layers, .. } = args.output;
+    let (mut frames, model) = (args.frames.clone(), &args.picture.model);
+    if frames.frames == 1 && model.turn_frames(&frames)? == Some(1) {
         frames.frames = TURN_FRAMES;
     }
     let layers = if dataset { LAYERS.map(|(_, layer)| layer).into() } else { distinct(layers.clone()) };
     let format = format.unwrap_or(if frames.frames > 1 && layers.is_empty() { Format::Gif } else { Format::Png });
-    let encoding = Encoding { format: Some(format), bit_depth, quality };
+    let encoding = encoding.of(Some(format));
+    let is_animation = !format.is_still() || model.turn_frames(&frames)?.is_some();
+    let usual_fps = if is_animation { Fps::new(ANIMATION_FPS, 1)? } else { Fps::default() };
     Ok(Recipe {
-        options: options(&frames, Destination::file(out, &encoding)?.precision())?,
+        options: args.picture.options(&frames, usual_fps, Destination::file(out, &encoding)?.precision())?,
         sizes: args.sizes.0.clone(),
         encoding,
         frames: frames.range()?,
         views: views.clone().unwrap_or_default(),
         layers,
-        device: args.run.device.kind,
+        device: args.device.kind,
     })
 }
 

@@ -8,7 +8,7 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use rtt_render::batch::{Entry, Event, GALLERY, MANIFEST, Summary};
 use rtt_render::markup::printable;
 
-use super::console::{self, counted};
+use crate::cli::console::{self, counted};
 
 /// How often a log, which cannot show a bar, gets a line.
 const LOG_EVERY: Duration = Duration::from_secs(10);
@@ -28,7 +28,7 @@ impl<'a> Progress<'a> {
 
     pub fn show(&mut self, event: Event) {
         match event {
-            Event::Warning(warning) => console::note(format!("warning: {}", printable(warning))),
+            Event::Warning(warning) => console::warn([printable(warning)]),
             Event::Starting(count) => {
                 let style = ProgressStyle::with_template("{wide_bar} {msg}").unwrap_or(ProgressStyle::default_bar());
                 self.bar = console::progress_bar(count, self.quiet).unwrap_or(ProgressBar::hidden()).with_style(style);
