@@ -27,6 +27,8 @@ pub struct Tiling {
     core: Size,
     /// How far past its core a tile is drawn, so that effects find their neighbours.
     margin: u32,
+    /// Tiles are drawn from multiples of this, so that their blocks are those of the whole frame.
+    grid: u32,
 }
 
 /// Both in the whole frame's pixels.
@@ -39,7 +41,8 @@ pub struct Tile {
 impl Tiling {
     pub fn choose(plan: &Plan, driver: &Driver) -> Result<Self> {
         let (frame, limit) = (plan.size, driver.max_target_size);
-        let whole = Self { frame, core: frame, margin: 0 };
+        let grid = attachments(plan).map(block_side).max().unwrap_or(1);
+        let whole = Self { frame, core: frame, margin: 0, grid };
         let scale = attachments(plan).map(|attachment| attachment.extent.scale()).max().unwrap_or(1);
         let pixel_bytes = Format::from(plan.output.precision).bytes_per_pixel();
         let fits = frame.longest_side() * scale <= limit && plan.frame_bytes() <= MAX_READ_BYTES;
@@ -54,12 +57,12 @@ impl Tiling {
                  {reason}; use a smaller size"
             ),
             (Ok(margin), wanted) => {
-                let room = (limit / scale).saturating_sub(2 * margin);
+                let room = (limit / scale).saturating_sub(2 * (margin + grid - 1));
                 ensure!(room > 0, "the effects reach {margin} pixels, too far to draw {frame} in tiles; reduce them");
                 let side = wanted.unwrap_or((TILE_SIDE / scale).max(2 * margin)).min(room);
                 let rows = (BAND_BYTES / (u64::from(frame.width) * pixel_bytes)) as u32;
                 let core = Size::new(side.min(frame.width), side.min(rows.max(2 * margin)).min(frame.height));
-                Self { frame, core, margin }
+                Self { frame, core, margin, grid }
             }
         };
         let (needed, most) = (tiling.bytes(plan) >> 30, MAX_BYTES >> 30);
@@ -73,7 +76,9 @@ impl Tiling {
 
     /// The size that every tile is drawn at.
     pub fn window_size(&self) -> Size {
-        let side = |core: u32, frame| (core + 2 * self.margin).min(frame);
+        let side = |core: u32, frame: u32| {
+            frame - frame.saturating_sub(core + 2 * self.margin + self.grid - 1) / self.grid * self.grid
+        };
         Size::new(side(self.core.width, self.frame.width), side(self.core.height, self.frame.height))
     }
 
@@ -88,13 +93,14 @@ impl Tiling {
 
     /// Rows of tiles from the top, each from the left.
     pub fn bands(self) -> impl Iterator<Item = Vec<Tile>> {
-        let Self { frame, core, margin } = self;
+        let Self { frame, core, margin, grid } = self;
         let size = self.window_size();
         (0..frame.height).step_by(core.height as usize).map(move |top| {
             let height = core.height.min(frame.height - top);
             let y = frame.height - top - height;
             // Windows stay inside the frame, so that effects meet its edges where a whole frame would.
-            let start = |at: u32, window: u32, frame: u32| at.saturating_sub(margin).min(frame - window);
+            let start =
+                |at: u32, window: u32, frame: u32| (at.saturating_sub(margin) / grid * grid).min(frame - window);
             let tile = |x| Tile {
                 core: Rect { x, y, size: Size::new(core.width.min(frame.width - x), height) },
                 window: Rect { x: start(x, size.width, frame.width), y: start(y, size.height, frame.height), size },
@@ -108,27 +114,34 @@ fn attachments(plan: &Plan) -> impl Iterator<Item = &Attachment> {
     plan.resources.attachments.iter().zip(&plan.usage).filter(|(_, usage)| usage.written).map(|(used, _)| used)
 }
 
+fn block_side(attachment: &Attachment) -> u32 {
+    if let Extent::Blocks(side) = attachment.extent { side } else { 1 }
+}
+
 /// How far tiles must overlap, or why the plan cannot be tiled.
 fn margin_for(plan: &Plan) -> Result<u32> {
     let attachment = |id| plan.attachment(id);
     ensure!(!plan.has_feedback(), "each frame builds on the whole of the frame before");
-    let mut margin = 0;
+    // How far in from a tile's edge each attachment is spoilt.
+    let mut spoilt = vec![0; plan.resources.attachments.len()];
     for pass in &plan.passes {
         let tiled: Vec<_> = pass.target.attachments().map(|id| attachment(id).extent.follows_output()).collect();
         ensure!(tiled.iter().all(|&one| one == tiled[0]), "only some attachments of {} follow the output", pass.label);
-        let mut reach = 0;
+        let mut reach = pass.target.attachments().map(|id| spoilt[id.0]).max().unwrap_or(0);
         for (_, binding) in pass.bindings() {
-            let read = binding.image.attachment().map(attachment).filter(|read| read.extent.follows_output());
+            let read = binding.image.attachment().filter(|&id| attachment(id).extent.follows_output());
             match (read, binding.reach) {
                 (None, _) => {}
-                (Some(_), Some(pixels)) if tiled[0] => reach = reach.max(pixels),
-                (Some(read), _) => {
-                    bail!("{} may sample any part of {}, which is as large as the output", pass.label, read.label)
+                (Some(id), Some(pixels)) if tiled[0] => reach = reach.max(spoilt[id.0] + pixels),
+                (Some(id), _) => {
+                    let read = &attachment(id).label;
+                    bail!("{} may sample any part of {read}, which is as large as the output", pass.label)
                 }
             }
         }
-        margin += reach;
+        pass.target.attachments().for_each(|id| spoilt[id.0] = reach);
     }
+    let margin = spoilt[plan.output.attachment.0];
     let mut topologies = plan.resources.meshes.iter().map(|mesh| mesh.at(plan.timeline.origin).topology);
     Ok(margin + if topologies.all(|topology| topology == Topology::Triangles) { 0 } else { POINT_REACH })
 }

@@ -54,9 +54,16 @@ fn tone_curves_give_their_published_values() {
     }
 }
 
-const SIDE: u32 = 96;
 const FOCUS: f64 = 6.0;
-const APERTURE: f64 = 0.45;
+
+#[derive(Clone, Copy)]
+struct Shot {
+    side: u32,
+    aperture: f64,
+}
+
+/// Its blurs are about 6 pixels, which are gathered at full size.
+const SMALL: Shot = Shot { side: 96, aperture: 0.45 };
 
 /// A square that faces the camera, which is at the origin and looks down −Z.
 struct Card {
@@ -66,7 +73,7 @@ struct Card {
     light: [f64; 3],
 }
 
-fn through_our_lens(cards: &[Card]) -> RgbaImage {
+fn through_our_lens(cards: &[Card], Shot { side, aperture }: Shot) -> RgbaImage {
     let draw = |Card { center: [x, y], distance, half, light }: &Card| {
         let transform = format!("[{{ translate = [{x}, {y}, -{distance}] }}, {{ scale = {half} }}]");
         format!("[[passes.draws]]\nmesh = 'plane'\ncolor = {light:?}\ntransform = {transform}\n")
@@ -75,17 +82,17 @@ fn through_our_lens(cards: &[Card]) -> RgbaImage {
     let draws: String = cards.iter().map(draw).collect();
     let sandbox = Sandbox::new();
     sandbox.write("s.toml", format!("output.color = 'rgba32f'\n[[passes]]\nclear = [0, 0, 0]\n{camera}\n{draws}"));
-    sandbox.snapshot(&format!("s.toml --size {SIDE} --focus {FOCUS} --aperture {APERTURE}"))
+    sandbox.snapshot(&format!("s.toml --size {side} --focus {FOCUS} --aperture {aperture}"))
 }
 
 /// Rays from all over a round lens that meet at the focus distance. `cards` go from near to far.
-fn through_a_real_lens(cards: &[Card]) -> RgbaImage {
+fn through_a_real_lens(cards: &[Card], Shot { side, aperture }: Shot) -> RgbaImage {
     const RAYS: u32 = 400;
-    RgbaImage::from_fn(SIDE, SIDE, |x, y| {
-        let slope = |at: u32| ((f64::from(at) + 0.5) / f64::from(SIDE) * 2.0 - 1.0) * 15_f64.to_radians().tan();
+    RgbaImage::from_fn(side, side, |x, y| {
+        let slope = |at: u32| ((f64::from(at) + 0.5) / f64::from(side) * 2.0 - 1.0) * 15_f64.to_radians().tan();
         let mut sum = [0.0; 3];
         for ray in (0..RAYS).map(f64::from) {
-            let (radius, turn) = (APERTURE / 2.0 * ((ray + 0.5) / f64::from(RAYS)).sqrt(), ray * 2.399_963);
+            let (radius, turn) = (aperture / 2.0 * ((ray + 0.5) / f64::from(RAYS)).sqrt(), ray * 2.399_963);
             let axes = [(radius * turn.cos(), slope(x)), (radius * turn.sin(), -slope(y))];
             let is_hit = |card: &&Card| {
                 let at = |(lens, slope): (f64, f64)| lens + (slope - lens / FOCUS) * card.distance;
@@ -98,17 +105,25 @@ fn through_a_real_lens(cards: &[Card]) -> RgbaImage {
     })
 }
 
-#[test]
-fn depth_of_field_matches_an_average_over_the_lens() {
-    let cards = [
-        Card { center: [-0.35, -0.3], distance: 3.0, half: 0.25, light: [0.9, 0.1, 0.1] },
-        Card { center: [0.0, 0.0], distance: FOCUS, half: 0.6, light: [0.1, 0.8, 0.1] },
-        Card { center: [2.2, 2.0], distance: 20.0, half: 1.8, light: [0.9, 0.9, 0.2] },
-        Card { center: [0.0, 0.0], distance: 30.0, half: 30.0, light: [0.05, 0.1, 0.5] },
-    ];
-    let (ours, real) = (through_our_lens(&cards), through_a_real_lens(&cards));
+const CARDS: [Card; 4] = [
+    Card { center: [-0.35, -0.3], distance: 3.0, half: 0.25, light: [0.9, 0.1, 0.1] },
+    Card { center: [0.0, 0.0], distance: FOCUS, half: 0.6, light: [0.1, 0.8, 0.1] },
+    Card { center: [2.2, 2.0], distance: 20.0, half: 1.8, light: [0.9, 0.9, 0.2] },
+    Card { center: [0.0, 0.0], distance: 30.0, half: 30.0, light: [0.05, 0.1, 0.5] },
+];
+
+/// Our picture of the cards and a real lens's, which must be close.
+#[track_caller]
+fn compared_with_a_real_lens(shot: Shot) -> (RgbaImage, RgbaImage) {
+    let (ours, real) = (through_our_lens(&CARDS, shot), through_a_real_lens(&CARDS, shot));
     let error = ours.iter().zip(real.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / ours.len() as f64;
     assert!(error < 1.0 && share_off(&ours, &real, 24) < 0.01, "{error} {}", share_off(&ours, &real, 24));
+    (ours, real)
+}
+
+#[test]
+fn depth_of_field_matches_an_average_over_the_lens() {
+    let (ours, real) = compared_with_a_real_lens(SMALL);
     // The sharp card's right edge is at x = 65.9: no halo on either side of it.
     assert_pixel(&ours, (65, 62), real.get_pixel(65, 62).0);
     assert_pixel(&ours, (66, 62), real.get_pixel(66, 62).0);
@@ -118,7 +133,7 @@ fn depth_of_field_matches_an_average_over_the_lens() {
 
 #[test]
 fn a_distant_point_of_light_opens_into_a_round_disc() {
-    let picture = through_our_lens(&[Card { center: [0.0, 0.0], distance: 50.0, half: 0.28, light: [10.0; 3] }]);
+    let picture = through_our_lens(&[Card { center: [0.0, 0.0], distance: 50.0, half: 0.28, light: [10.0; 3] }], SMALL);
     // The blur's radius is 0.225 × (1/6 − 1/50) × 48 / tan 15° = 5.9 pixels, and the light is 2×2.
     for (x, y, pixel) in picture.enumerate_pixels() {
         let distance = (f64::from(x) - 47.5).hypot(f64::from(y) - 47.5);
@@ -126,6 +141,40 @@ fn a_distant_point_of_light_opens_into_a_round_disc() {
         assert!(distance > 4.5 || pixel[0].abs_diff(flat) < 22, "({x}, {y}) is {pixel:?}, not {flat}");
         assert!(distance < 7.8 || pixel[0] == 0, "({x}, {y}) is {pixel:?}");
     }
+}
+
+#[test]
+fn blurs_that_are_gathered_at_a_reduced_size_match_the_lens_too() {
+    let (ours, real) = compared_with_a_real_lens(Shot { side: 384, ..SMALL });
+    // The sharp card's right edge is at x = 263.7.
+    assert_pixel(&ours, (263, 248), real.get_pixel(263, 248).0);
+    assert_pixel(&ours, (264, 248), real.get_pixel(264, 248).0);
+}
+
+#[test]
+fn wide_discs_are_round_and_keep_their_light() {
+    let side = 1000;
+    let focal_length = 500.0 / 15_f64.to_radians().tan();
+    for (distance, radius) in [(50.0, 10.0), (3.0, 30.0), (50.0, 70.0), (50.0, 140.0)] {
+        let aperture = 2.0 * radius / focal_length / (1.0 / FOCUS - 1.0 / distance).abs();
+        // Four pixels, whose light is a tenth once it is spread.
+        let light = [0.1 * std::f64::consts::PI * radius * radius / 4.0; 3];
+        let card = Card { center: [0.0, 0.0], distance, half: distance / focal_length, light };
+        for (x, y, pixel) in through_our_lens(&[card], Shot { side, aperture }).enumerate_pixels() {
+            let out = (f64::from(x) - 499.5).hypot(f64::from(y) - 499.5) / radius;
+            assert!(out > 0.65 || pixel[0].abs_diff(encode(0.1)) < 8, "{radius}: ({x}, {y}) is {pixel:?}");
+            assert!(out < 1.3 || pixel[0] < 24, "{radius}: ({x}, {y}) is {pixel:?}");
+        }
+    }
+}
+
+#[test]
+fn a_surface_that_runs_through_the_focus_shows_no_seams() {
+    let sandbox = Sandbox::new();
+    let wall = "{ mesh = 'plane', color = '#c08040', transform = [{ rotate_y = 70 }, { scale = 40 }] }";
+    sandbox.write("s.toml", format!("[[passes]]\ncamera = {{ eye = [0, 0, 6] }}\ndraws = [{wall}]"));
+    let picture = sandbox.snapshot("s.toml --size 500 --aperture 1.2");
+    assert_eq!(share_off(&picture, &RgbaImage::from_pixel(500, 500, Rgba([192, 128, 64, 255])), 1), 0.0);
 }
 
 #[test]

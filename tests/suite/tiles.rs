@@ -22,6 +22,13 @@ fn tiles_join_without_seams() {
 }
 
 #[test]
+fn wide_blurs_join_without_seams() {
+    let (sandbox, line) = (Sandbox::new(), "@examples/depth_of_field.toml --size 701x403 --aperture 0.7");
+    let share = share_off(&sandbox.snapshot(line), &sandbox.snapshot(&format!("{line} --tile-size 211")), 2);
+    assert!(share < 0.0005, "{share}");
+}
+
+#[test]
 fn a_shader_sees_whole_picture_coordinates_past_the_drivers_limit() {
     let sandbox = Sandbox::new();
     let colour = "vec4(mod(floor(gl_FragCoord.x), 251.0), floor(gl_FragCoord.y), v_uv.x * 255.0, 255.0) / 255.0";

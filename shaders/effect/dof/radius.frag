@@ -12,5 +12,5 @@ void main() {
         }
     }
     float radius = u_blur_by_depth.x + u_blur_by_depth.y * depth;
-    texel = pack_blurred(picture_light(), clamp(radius, -u_max_radius, u_max_radius));
+    texel = pack_pixel(picture_light(), clamp(radius, -u_max_radius, u_max_radius));
 }
