@@ -144,8 +144,9 @@ impl Pool<'_> {
     /// Drivers and allocators take their settings from the environment. The user's own come first.
     fn command(&self) -> Command {
         let cores_each = self.batch.jobs.get() / self.workers();
-        // With no threads of its own, llvmpipe draws on its caller's. An animation has a context for each core.
-        let rasterisers = if cores_each > 1 && self.batch.recipe.format().is_still() { cores_each } else { 0 };
+        // With no threads of its own, llvmpipe draws on its caller's. An animation shares out two rasterisers.
+        let threads = if self.batch.recipe.format().is_still() { cores_each } else { cores_each.div_ceil(2) };
+        let rasterisers = if threads > 1 { threads } else { 0 };
         let settings = [
             ("LP_NUM_THREADS", rasterisers),
             ("RAYON_NUM_THREADS", cores_each),

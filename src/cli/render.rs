@@ -63,8 +63,7 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     let OutputArgs { ref out, format, encoding } = args.output;
     let destination = Destination::new(out.as_deref(), &encoding.of(format), args.frames.frames)?;
     let options = args.picture.options(&args.frames, Fps::default(), destination.precision())?;
-    let (plan, renderer) = load_and_connect(args.input.as_deref(), &options, args.device.kind);
-    let (plan, renderer) = (plan?, renderer?);
+    let (plan, renderer) = prepare(args, &options)?;
     console::warn(plan.warnings());
     warn_of_idle_options(args.input.as_deref(), &options);
 
@@ -101,6 +100,18 @@ pub fn warn_of_idle_options(input: Option<&Path>, options: &Options) {
     if input.and_then(Kind::of) != Some(Kind::Model) && options.model.needs_a_model() {
         console::warn(["the input is not a model, so the options that frame and stage one do nothing"]);
     }
+}
+
+fn prepare(args: &RenderArgs, options: &Options) -> Result<(Plan, Renderer)> {
+    let (input, device, frames) = (args.input.as_deref(), args.device.kind, args.frames.frames);
+    // A scene loads quickly, and its frames may be so quick that the driver is worth tuning to them.
+    if frames > 1 && input.is_none_or(|input| Kind::of(input) == Some(Kind::Scene)) {
+        let plan = rtt_render::load(input, options)?;
+        let frames = frames as usize / args.shard.map_or(1, |shard| shard.count() as usize);
+        return Renderer::for_run(device, &plan, frames, args.run.jobs()).map(|renderer| (plan, renderer));
+    }
+    let (plan, renderer) = load_and_connect(input, options, device);
+    Ok((plan?, renderer?))
 }
 
 /// Opening GL takes about as long as loading a small input, so both happen at once.

@@ -1,6 +1,7 @@
 //! How the work of a run is shared among threads. No picture depends on it.
 
-use super::Player;
+use super::Schedule;
+use super::tiling::Tiling;
 use crate::gl::Driver;
 use crate::plan::Plan;
 use crate::sink::Sink;
@@ -17,29 +18,55 @@ pub struct Crew {
     pub drawers: usize,
     /// Frames that each has under way at once.
     pub lanes: usize,
+    /// Threads that only encode. With none, the drawers do it.
     pub encoders: usize,
-    /// Frames that are held in memory.
+    /// Frames that may be unfinished at once.
     pub tickets: usize,
 }
 
 impl Crew {
-    pub fn choose(plan: &Plan, player: &Player, driver: &Driver, jobs: usize, sink: &dyn Sink) -> Self {
-        let affordable = |bytes: u64| (MEMORY_BUDGET / bytes).max(1) as usize;
+    pub fn choose(plan: &Plan, tiling: Tiling, driver: &Driver, schedule: &Schedule, sink: &dyn Sink) -> Self {
+        let jobs = schedule.jobs.get().min(schedule.frames.len());
         let most_frames = affordable(plan.frame_bytes());
-        let is_one_read = player.tiling.is_whole() && plan.samples() == 1;
-        let lanes = if is_one_read && player.reads_in_the_background() { LANES.min(most_frames) } else { 1 };
-        // llvmpipe shares a context's pixels among the cores, but not its vertices.
+        let is_one_read = tiling.is_whole() && plan.samples() == 1;
+        let lanes = if is_one_read && !driver.reads_directly { LANES.min(most_frames) } else { 1 };
         // With feedback, each context would replay every frame.
-        let drawers = if lanes > 1 || plan.has_feedback() || plan.is_light() && (is_one_read || driver.is_software()) {
-            1
-        } else {
-            let most = if driver.is_software() { most_frames } else { MOST_GPU_CONTEXTS };
-            jobs.min(most).min(affordable(player.tiling.bytes(plan)))
+        let contexts = match driver.is_software() {
+            _ if lanes > 1 || plan.has_feedback() => 1,
+            true if plan.is_light() => light_drawers(plan, schedule.frames.len()),
+            // llvmpipe shares a context's pixels among the cores, but not its vertices.
+            true => jobs,
+            false if is_one_read => 1,
+            false => MOST_GPU_CONTEXTS,
         };
+        let drawers = contexts.min(jobs).min(most_frames).min(affordable(tiling.bytes(plan)));
         // Spare encoders would only push each other's frames out of the cache.
-        let encoders = if sink.is_quick() { jobs.div_ceil(2) } else { jobs }.min(most_frames);
+        let helpers = if sink.is_quick() { jobs.div_ceil(2) } else { jobs };
+        let encoders = if drawers == jobs { 0 } else { helpers.min(most_frames) };
         // Frames finish out of order when several are drawn at once, and the early ones wait.
-        let tickets = (drawers * lanes + encoders + drawers - 1).min(most_frames);
+        let tickets = (drawers * lanes + encoders + 3 * (drawers - 1)).min(most_frames);
         Self { drawers, lanes, encoders, tickets }
     }
+}
+
+/// The threads that suit each of the CPU's two rasterisers, if a run will keep both busy with quick frames.
+///
+/// Waking a thread for each pass takes as long as a small pass does, and with none llvmpipe draws on its caller's.
+pub fn rasteriser_threads(plan: &Plan, frames: usize, jobs: usize) -> Option<usize> {
+    const QUICK_PIXELS: u64 = 1 << 22;
+    let is_quick = plan.is_light() && !plan.has_feedback() && plan.size.pixels() <= QUICK_PIXELS;
+    let is_long = frames >= 8 && light_drawers(plan, frames) == 2;
+    (is_quick && is_long && jobs > 1).then_some(if jobs > 2 { jobs.div_ceil(2) } else { 0 })
+}
+
+/// One for each of the CPU's rasterisers, unless the run would be over before the second was ready.
+fn light_drawers(plan: &Plan, frames: usize) -> usize {
+    const LEAST_COST: u64 = 256 * 256;
+    const COST_OF_A_CONTEXT: u64 = 16 * 512 * 512;
+    let cost = (frames as u64 * u64::from(plan.samples())).saturating_mul(plan.size.pixels().max(LEAST_COST));
+    if cost < COST_OF_A_CONTEXT { 1 } else { 2 }
+}
+
+fn affordable(bytes: u64) -> usize {
+    (MEMORY_BUDGET / bytes).max(1) as usize
 }

@@ -6,105 +6,158 @@
 use std::array::from_fn;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use fearless_simd::{Level, dispatch};
 use glam::Vec4;
 
-use crate::color::{byte_encoder, byte_levels, linear_to_srgb, word_levels};
+use crate::color::{byte_encoder, linear_to_srgb, srgb_to_linear_quickly, word_levels};
 use crate::frame::Precision;
 
 /// Pixels that move or hold still together.
-const RUN: usize = 32;
+pub const RUN: usize = 32;
+
+/// Premultiplied light: red, green, blue and alpha, each for every pixel of a run.
+type Sums = [[f32; RUN]; 4];
 
 /// The light gathered so far, for runs of pixels that have differed from the first sample.
 #[derive(Default)]
 pub struct Exposure {
-    /// Premultiplied, one array for each run that has moved, in the order in which they did.
-    sums: Vec<[Vec4; RUN]>,
-    /// For each run, its place in `sums`.
-    places: Vec<Option<u32>>,
-    samples: u32,
+    runs: Vec<Run>,
+    sums: Vec<Sums>,
+}
+
+#[derive(Clone, Copy)]
+enum Run {
+    /// With the first of the equal runs that lead up to it, so that a plain background is compared with one cached run.
+    Still { like: u32 },
+    /// With its place in `sums`.
+    Moving { place: u32 },
+}
+
+/// Part of one of a frame's later samples. Each sample's bands come in order.
+pub struct Band<'a> {
+    pub pixels: &'a [u8],
+    /// Where it starts in the frame, in bytes. That is where a run starts.
+    pub start: usize,
+    /// How many samples came before.
+    pub sample: u32,
 }
 
 impl Exposure {
-    /// Adds a later `sample` of the pixels in `first`.
-    pub fn add(&mut self, precision: Precision, first: &[u8], sample: &[u8]) {
-        match precision {
-            Precision::Eight => self.add_as::<u8>(first, sample),
-            Precision::Sixteen => self.add_as::<u16>(first, sample),
-            Precision::Float => self.add_as::<f32>(first, sample),
-        }
+    /// Adds to the pixels in `first`, the frame's first sample.
+    pub fn add(&mut self, precision: Precision, first: &[u8], band: &Band) {
+        dispatch!(Level::new(), _ => match precision {
+            Precision::Eight => self.add_as::<u8>(first, band),
+            Precision::Sixteen => self.add_as::<u16>(first, band),
+            Precision::Float => self.add_as::<f32>(first, band),
+        })
     }
 
-    /// Replaces the first sample with the mean of them all, and starts afresh.
-    pub fn develop(&mut self, precision: Precision, first: &mut [u8]) {
+    /// Replaces the first of the `samples` with the mean of them all, and starts afresh.
+    pub fn develop(&mut self, precision: Precision, first: &mut [u8], samples: u32) {
         match precision {
-            Precision::Eight => self.develop_as::<u8>(first),
-            Precision::Sixteen => self.develop_as::<u16>(first),
-            Precision::Float => self.develop_as::<f32>(first),
+            Precision::Eight => self.develop_as::<u8>(first, samples),
+            Precision::Sixteen => self.develop_as::<u16>(first, samples),
+            Precision::Float => self.develop_as::<f32>(first, samples),
         }
         self.sums.clear();
-        self.places.clear();
-        self.samples = 0;
+        self.runs.clear();
     }
 
-    fn add_as<C: Channel>(&mut self, first: &[u8], sample: &[u8]) {
-        let (run_bytes, light) = (RUN * size_of::<[C; 4]>(), C::decoder());
-        self.samples += 1;
-        self.places.resize(first.len().div_ceil(run_bytes), None);
-        for ((first, sample), place) in first.chunks(run_bytes).zip(sample.chunks(run_bytes)).zip(&mut self.places) {
-            if place.is_none() && first != sample {
-                *place = Some(self.sums.len() as u32);
-                let mut sums = [Vec4::ZERO; RUN];
-                sums.iter_mut()
-                    .zip(cast_slice(first))
-                    .for_each(|(sum, pixel)| *sum = light(pixel) * self.samples as f32);
-                self.sums.push(sums);
+    #[inline(always)]
+    fn add_as<C: Channel>(&mut self, first: &[u8], band: &Band) {
+        let (first, later) = (Runs::<C>::of(first), Runs::<C>::of(band.pixels));
+        let start = band.start / size_of::<[[C; 4]; RUN]>();
+        for at in start..start + later.count() {
+            if at == self.runs.len() {
+                let like = match self.runs.last() {
+                    Some(&Run::Still { like }) if are_same(first.get(like as usize), first.get(at)) => like,
+                    _ => at as u32,
+                };
+                self.runs.push(Run::Still { like });
             }
-            if let Some(place) = *place {
-                self.sums[place as usize]
-                    .iter_mut()
-                    .zip(cast_slice(sample))
-                    .for_each(|(sum, pixel)| *sum += light(pixel));
-            }
+            let place = match self.runs[at] {
+                Run::Moving { place } => place as usize,
+                Run::Still { like } if are_same(first.get(like as usize), later.get(at - start)) => continue,
+                Run::Still { .. } => {
+                    let place = self.sums.len();
+                    self.runs[at] = Run::Moving { place: place as u32 };
+                    self.sums.push([[0.0; RUN]; 4]);
+                    gather(&mut self.sums[place], first.get(at), band.sample as f32);
+                    place
+                }
+            };
+            gather(&mut self.sums[place], later.get(at - start), 1.0);
         }
     }
 
-    fn develop_as<C: Channel>(&self, first: &mut [u8]) {
-        let (count, encode) = ((self.samples + 1) as f32, C::encoder());
-        for (run, place) in cast_slice_mut::<_, [C; 4]>(first).chunks_mut(RUN).zip(&self.places) {
-            let Some(place) = *place else { continue };
-            for (pixel, sum) in run.iter_mut().zip(&self.sums[place as usize]) {
-                let straight = if sum.w > 0.0 { *sum / sum.w } else { Vec4::ZERO };
-                *pixel = encode(straight.with_w(sum.w / count));
+    fn develop_as<C: Channel>(&self, first: &mut [u8], samples: u32) {
+        let encode = C::encoder();
+        for (pixels, run) in cast_slice_mut::<_, [C; 4]>(first).chunks_mut(RUN).zip(&self.runs) {
+            let Run::Moving { place } = *run else { continue };
+            let sums = &self.sums[place as usize];
+            for (at, pixel) in pixels.iter_mut().enumerate() {
+                let sum = Vec4::from_array(from_fn(|channel| sums[channel][at]));
+                let straight = if sum.w > 0.0 { sum / sum.w } else { Vec4::ZERO };
+                *pixel = encode(straight.with_w(sum.w / samples as f32));
             }
         }
     }
 }
 
-/// A frame's kind of number.
+/// Pixels as whole runs. The last is padded with zeros.
+struct Runs<'a, C> {
+    whole: &'a [[[C; 4]; RUN]],
+    last: Option<[[C; 4]; RUN]>,
+}
+
+impl<'a, C: Channel> Runs<'a, C> {
+    fn of(bytes: &'a [u8]) -> Self {
+        let (whole, rest) = cast_slice::<_, [C; 4]>(bytes).as_chunks();
+        let padded = || from_fn(|at| rest.get(at).copied().unwrap_or([C::zeroed(); 4]));
+        Self { whole, last: (!rest.is_empty()).then(padded) }
+    }
+
+    fn count(&self) -> usize {
+        self.whole.len() + usize::from(self.last.is_some())
+    }
+
+    #[inline(always)]
+    fn get(&self, at: usize) -> &[[C; 4]; RUN] {
+        self.last.as_ref().filter(|_| at == self.whole.len()).unwrap_or_else(|| &self.whole[at])
+    }
+}
+
+/// With no early exit it compiles to a few vector instructions, where `==` would call `memcmp`.
+#[inline(always)]
+fn are_same<C: Channel>(one: &[[C; 4]; RUN], other: &[[C; 4]; RUN]) -> bool {
+    let (one, other) = (cast_slice::<_, u8>(one), cast_slice::<_, u8>(other));
+    one.iter().zip(other).fold(true, |same, (one, other)| same & (one == other))
+}
+
+#[inline(always)]
+fn gather<C: Channel>(sums: &mut Sums, pixels: &[[C; 4]; RUN], times: f32) {
+    for (at, &pixel) in pixels.iter().enumerate() {
+        let [red, green, blue, alpha] = C::decode(pixel);
+        let weight = alpha * times;
+        sums[0][at] += red * weight;
+        sums[1][at] += green * weight;
+        sums[2][at] += blue * weight;
+        sums[3][at] += weight;
+    }
+}
+
+/// A frame's kind of number. Light is linear, with straight alpha.
 trait Channel: Pod {
-    /// From a pixel to premultiplied linear light.
-    fn decoder() -> impl Fn(&[Self; 4]) -> Vec4;
-    /// From linear light with straight alpha to a pixel.
+    fn decode(pixel: [Self; 4]) -> [f32; 4];
     fn encoder() -> impl Fn(Vec4) -> [Self; 4];
 }
 
-fn premultiplied([red, green, blue]: [f32; 3], alpha: f32) -> Vec4 {
-    Vec4::new(red, green, blue, 1.0) * alpha
-}
-
 impl Channel for u8 {
-    fn decoder() -> impl Fn(&[Self; 4]) -> Vec4 {
-        let level = |level: u8| byte_levels()[usize::from(level)];
-        // Whole vectors, so that a pixel takes four loads and no shuffling.
-        let [red, green, blue, alpha]: [[Vec4; 256]; 4] = [
-            from_fn(|at| Vec4::new(level(at as u8), 0.0, 0.0, 1.0)),
-            from_fn(|at| Vec4::Y * level(at as u8)),
-            from_fn(|at| Vec4::Z * level(at as u8)),
-            from_fn(|at| Vec4::splat(at as f32 / 255.0)),
-        ];
-        move |&[r, g, b, a]| {
-            (red[usize::from(r)] + green[usize::from(g)] + blue[usize::from(b)]) * alpha[usize::from(a)]
-        }
+    #[inline(always)]
+    fn decode(pixel: [Self; 4]) -> [f32; 4] {
+        let level = |shift: u32| (u32::from_le_bytes(pixel) >> shift & 0xff) as f32 * (1.0 / 255.0);
+        let light = |shift| srgb_to_linear_quickly(level(shift));
+        [light(0), light(8), light(16), level(24)]
     }
 
     fn encoder() -> impl Fn(Vec4) -> [Self; 4] {
@@ -114,9 +167,11 @@ impl Channel for u8 {
 }
 
 impl Channel for u16 {
-    fn decoder() -> impl Fn(&[Self; 4]) -> Vec4 {
+    #[inline(always)]
+    fn decode([red, green, blue, alpha]: [Self; 4]) -> [f32; 4] {
         let levels = word_levels();
-        |&[r, g, b, a]| premultiplied([r, g, b].map(|level| levels[usize::from(level)]), f32::from(a) / 65535.0)
+        let light = |level: u16| levels[usize::from(level)];
+        [light(red), light(green), light(blue), f32::from(alpha) / 65535.0]
     }
 
     fn encoder() -> impl Fn(Vec4) -> [Self; 4] {
@@ -127,8 +182,9 @@ impl Channel for u16 {
 }
 
 impl Channel for f32 {
-    fn decoder() -> impl Fn(&[Self; 4]) -> Vec4 {
-        |&[r, g, b, a]| premultiplied([r, g, b], a)
+    #[inline(always)]
+    fn decode(pixel: [Self; 4]) -> [f32; 4] {
+        pixel
     }
 
     fn encoder() -> impl Fn(Vec4) -> [Self; 4] {

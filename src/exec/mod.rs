@@ -7,11 +7,13 @@ mod machine;
 mod moment;
 mod player;
 mod programs;
+mod relay;
 mod run;
 mod surfaces;
 mod tiling;
 mod uploads;
 
+use std::num::NonZero;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -20,6 +22,7 @@ pub use player::Player;
 pub use run::{Cancelled, Schedule};
 
 use self::programs::Programs;
+use self::tiling::Tiling;
 use crate::gl::{self, Device, Driver};
 use crate::plan::Plan;
 
@@ -39,8 +42,17 @@ impl Renderer {
     /// The first call in a process sets environment variables for the driver, so make it while no
     /// other thread reads the environment from C.
     pub fn new(device: Device) -> Result<Self> {
-        let context = gl::Context::new(device)?;
-        Ok(Self { programs: Rc::new(Programs::new(context.clone())), context, device })
+        Ok(Self::on(gl::Context::new(device)?, device))
+    }
+
+    /// The same, for a process whose work is one [`run`](Self::run) of so many `frames`. The driver is tuned to that.
+    pub fn for_run(device: Device, plan: &Plan, frames: usize, jobs: NonZero<usize>) -> Result<Self> {
+        let threads = crew::rasteriser_threads(plan, frames, jobs.get());
+        Ok(Self::on(gl::Context::with_threads(device, threads)?, device))
+    }
+
+    fn on(context: Rc<gl::Context>, device: Device) -> Self {
+        Self { programs: Rc::new(Programs::new(context.clone())), context, device }
     }
 
     pub fn driver(&self) -> &Driver {
@@ -49,6 +61,6 @@ impl Renderer {
 
     /// Compiles and uploads what `plan` needs.
     pub fn play<'plan>(&self, plan: &'plan Plan) -> Result<Player<'plan>> {
-        Player::new(self, plan)
+        Player::new(self, plan, Tiling::choose(plan, self.driver())?)
     }
 }

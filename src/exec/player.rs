@@ -7,7 +7,7 @@ use bytemuck::cast_slice_mut;
 use image::{DynamicImage, ImageBuffer};
 
 use super::Renderer;
-use super::exposure::Exposure;
+use super::exposure::{Band, Exposure, RUN};
 use super::machine::Machine;
 use super::tiling::{Tile, Tiling};
 use crate::frame::{Frame, Precision, Size};
@@ -24,18 +24,17 @@ pub struct Player<'plan> {
     read_back: ReadBack,
     exposure: Exposure,
     /// In words, so that it is aligned for every precision.
-    later_sample: Vec<u32>,
-    pub(super) tiling: Tiling,
+    later_rows: Vec<u32>,
+    tiling: Tiling,
 }
 
 impl<'plan> Player<'plan> {
-    pub(super) fn new(renderer: &Renderer, plan: &'plan Plan) -> Result<Self> {
+    pub(super) fn new(renderer: &Renderer, plan: &'plan Plan, tiling: Tiling) -> Result<Self> {
         let context = renderer.context.clone();
         let _entered = context.enter()?;
-        let tiling = Tiling::choose(plan, context.driver())?;
         let machine = Machine::new(&renderer.programs, plan, tiling.window_size())?;
         let read_back = ReadBack::new(&context, plan.output.precision.into())?;
-        Ok(Self { plan, context, machine, read_back, exposure: Exposure::default(), later_sample: Vec::new(), tiling })
+        Ok(Self { plan, context, machine, read_back, exposure: Exposure::default(), later_rows: Vec::new(), tiling })
     }
 
     /// Draws the frame with this number.
@@ -74,10 +73,6 @@ impl<'plan> Player<'plan> {
             }
             _ => Ok(()),
         }
-    }
-
-    pub(super) fn reads_in_the_background(&self) -> bool {
-        !self.read_back.is_direct()
     }
 
     pub(super) fn new_read_back(&self) -> Result<ReadBack> {
@@ -128,19 +123,20 @@ impl<'plan> Player<'plan> {
         self.machine.begin(index, window);
         self.read_back.read(self.machine.sample(index, 0, window), area, pixels)?;
         let (samples, precision) = (self.plan.samples(), self.plan.output.precision);
-        for sample in 1..=samples {
-            // The driver draws each sample while the one before is added.
-            let drawn = (sample < samples).then(|| self.machine.sample(index, sample, window));
-            if sample > 1 {
-                self.context.flush();
-                self.exposure.add(precision, pixels, cast_slice_mut(&mut self.later_sample));
-            }
-            if let Some(drawn) = drawn {
-                self.later_sample.resize(pixels.len() / 4, 0);
-                self.read_back.read(drawn, area, cast_slice_mut(&mut self.later_sample))?;
+        // A few rows are still in the cache when they are added. A GPU is better asked for all of them at once.
+        let rows = if self.context.driver().reads_directly { RUN as u32 } else { area.size.height };
+        let row_bytes = self.bytes_in(area.size.width);
+        for sample in 1..samples {
+            let drawn = self.machine.sample(index, sample, window);
+            for top in (0..area.size.height).step_by(rows as usize) {
+                let part = area.rows_from_top(top, rows);
+                self.later_rows.resize(row_bytes * part.size.height as usize / 4, 0);
+                let later = cast_slice_mut(&mut self.later_rows);
+                self.read_back.read(drawn, part, later)?;
+                self.exposure.add(precision, pixels, &Band { pixels: later, start: row_bytes * top as usize, sample });
             }
         }
-        self.exposure.develop(precision, pixels);
+        self.exposure.develop(precision, pixels, samples);
         Ok(())
     }
 

@@ -1,20 +1,18 @@
 //! Draws many frames into a sink, on all cores.
-//!
-//! A fixed set of tickets goes round: drawers fill one, encoders compress it, and the collector appends
-//! results in order and only then reissues the ticket. So memory is bounded however slow the sink is.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, thread};
 
 use anyhow::{Result, ensure};
-use crossbeam_channel::{Receiver, Sender, unbounded};
+use crossbeam_channel::{Sender, unbounded};
 
 use super::crew::Crew;
-use super::player::blank_image;
+use super::relay::{Relay, Ticket};
+use super::tiling::Tiling;
 use super::{Player, Renderer};
-use crate::frame::Frame;
+use crate::gl;
 use crate::plan::Plan;
 use crate::sink::Sink;
 
@@ -46,19 +44,11 @@ impl fmt::Display for Cancelled {
 impl std::error::Error for Cancelled {}
 
 impl Schedule<'_> {
-    fn proceed(&self) -> Result<()> {
+    pub(super) fn proceed(&self) -> Result<()> {
         ensure!(!self.cancel.load(Ordering::Relaxed), Cancelled);
         Ok(())
     }
 }
-
-/// A frame's place in the run, and the memory for its pixels.
-struct Ticket {
-    position: usize,
-    frame: Frame,
-}
-
-type Encoded = Result<(Ticket, Vec<u8>)>;
 
 impl Renderer {
     /// Draws the scheduled frames of `plan` into `sink`.
@@ -66,58 +56,53 @@ impl Renderer {
         if schedule.frames.is_empty() {
             return Ok(());
         }
-        let _entered = self.context.enter()?;
-        let mut player = self.play(plan)?;
-        if !player.tiling.is_whole() && plan.frame_bytes() > MAX_HELD_BYTES {
-            return stream(&mut player, schedule, sink);
+        let tiling = Tiling::choose(plan, self.driver())?;
+        if !tiling.is_whole() && plan.frame_bytes() > MAX_HELD_BYTES {
+            return stream(&mut self.play(plan)?, schedule, sink);
         }
-        let jobs = schedule.jobs.get().min(schedule.frames.len());
-        let Crew { drawers, lanes, encoders, tickets } = Crew::choose(plan, &player, self.driver(), jobs, sink);
-
-        let (issue, issued) = unbounded();
+        let crew = Crew::choose(plan, tiling, self.driver(), schedule, sink);
+        let relay = Relay::new(plan, schedule, sink, crew.tickets);
+        let work = |renderer: &Self, encoders: Sender<Ticket>| {
+            let _entered = renderer.context.enter()?;
+            let mut player = Player::new(renderer, plan, tiling)?;
+            let pass_on = |ticket| if crew.encoders == 0 { relay.deliver(ticket) } else { _ = encoders.send(ticket) };
+            draw(&mut player, crew.lanes, &relay, pass_on)
+        };
+        let (device, driver) = (self.device, self.driver());
+        let open = |drawer: usize| match driver.is_software() && drawer % 2 == 1 {
+            true => gl::Context::apart(device, driver),
+            false => gl::Context::new(device),
+        };
         let (send_drawn, drawn) = unbounded();
-        let (send_encoded, encoded) = unbounded();
-        let device = self.device;
-        thread::scope(move |scope| {
-            let collector = scope.spawn(move || collect(plan, schedule, sink, tickets, &issue, &encoded));
-            for _ in 0..encoders {
-                let (drawn, send_encoded) = (drawn.clone(), send_encoded.clone());
-                scope.spawn(move || encode(sink, &drawn, &send_encoded));
+        thread::scope(|scope| {
+            for drawer in 1..crew.drawers {
+                let (relay, send_drawn) = (&relay, send_drawn.clone());
+                scope.spawn(move || relay.guard(|| work(&Self::on(open(drawer)?, device), send_drawn)));
             }
-            drop((drawn, send_encoded));
-            for _ in 1..drawers {
-                let (issued, send_drawn) = (issued.clone(), send_drawn.clone());
-                scope.spawn(move || {
-                    let work = |renderer: Self| {
-                        let _entered = renderer.context.enter()?;
-                        draw(&mut renderer.play(plan)?, lanes, &issued, &send_drawn)
-                    };
-                    report(Self::new(device).and_then(work), &send_drawn);
-                });
+            for _ in 0..crew.encoders {
+                scope.spawn(|| drawn.iter().for_each(|ticket| relay.deliver(ticket)));
             }
-            report(draw(&mut player, lanes, &issued, &send_drawn), &send_drawn);
-            drop(send_drawn);
-            collector.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+            relay.guard(|| work(self, send_drawn));
+        });
+        relay.finish()
     }
 }
 
 /// Fills tickets, with up to `lanes` frames on their way back while the next is drawn.
-fn draw(player: &mut Player, lanes: usize, issued: &Receiver<Ticket>, drawn: &Sender<Result<Ticket>>) -> Result<()> {
-    let send = |ticket| drawn.send(Ok(ticket)).map_err(|_| Cancelled);
+fn draw(player: &mut Player, lanes: usize, relay: &Relay, pass_on: impl Fn(Ticket)) -> Result<()> {
     if lanes == 1 {
-        for mut ticket in issued {
+        while let Some(mut ticket) = relay.wait_for_ticket() {
             player.draw_into(ticket.frame.index, &mut ticket.frame.image)?;
-            send(ticket)?;
+            pass_on(ticket);
         }
         return Ok(());
     }
     let mut idle = (0..lanes).map(|_| player.new_read_back()).collect::<Result<Vec<_>>>()?;
     let mut started = VecDeque::new();
     loop {
-        // It never waits for a ticket while it holds one, which the collector may be waiting for.
+        // It never waits for a ticket while it holds one, which later frames may be waiting for.
         while !idle.is_empty()
-            && let Some(ticket) = if started.is_empty() { issued.recv().ok() } else { issued.try_recv().ok() }
+            && let Some(ticket) = if started.is_empty() { relay.wait_for_ticket() } else { relay.ready_ticket() }
             && let Some(mut read_back) = idle.pop()
         {
             player.start(ticket.frame.index, &mut read_back);
@@ -126,7 +111,7 @@ fn draw(player: &mut Player, lanes: usize, issued: &Receiver<Ticket>, drawn: &Se
         let Some((mut ticket, read_back)) = started.pop_front() else { return Ok(()) };
         player.finish(&read_back, &mut ticket.frame.image)?;
         idle.push(read_back);
-        send(ticket)?;
+        pass_on(ticket);
     }
 }
 
@@ -134,55 +119,6 @@ fn stream(player: &mut Player, schedule: &Schedule, sink: &dyn Sink) -> Result<(
     for &index in schedule.frames {
         sink.stream(index, &mut player.bands(index).map(|band| schedule.proceed().and(band)))?;
         (schedule.on_frame)();
-    }
-    Ok(())
-}
-
-/// Passes an error on to the collector. If that has gone, it has an error of its own.
-fn report(result: Result<()>, drawn: &Sender<Result<Ticket>>) {
-    if let Err(error) = result {
-        _ = drawn.send(Err(error));
-    }
-}
-
-fn encode(sink: &dyn Sink, drawn: &Receiver<Result<Ticket>>, encoded: &Sender<Encoded>) {
-    for ticket in drawn {
-        let result = ticket.and_then(|ticket| sink.encode(&ticket.frame).map(|packet| (ticket, packet)));
-        if encoded.send(result).is_err() {
-            return;
-        }
-    }
-}
-
-fn collect(
-    plan: &Plan,
-    schedule: &Schedule,
-    sink: &dyn Sink,
-    tickets: usize,
-    issue: &Sender<Ticket>,
-    encoded: &Receiver<Encoded>,
-) -> Result<()> {
-    let mut waiting = schedule.frames.iter().enumerate();
-    let mut issue_next = |image: Option<_>| {
-        if let Some((position, &index)) = waiting.next() {
-            let image = image.unwrap_or_else(|| blank_image(plan.size, plan.output.precision));
-            _ = issue.send(Ticket { position, frame: Frame { index, image } });
-        }
-    };
-    (0..tickets).for_each(|_| issue_next(None));
-    let mut early = BTreeMap::new();
-    for position in 0..schedule.frames.len() {
-        let (ticket, packet) = loop {
-            if let Some(next) = early.remove(&position) {
-                break next;
-            }
-            let (ticket, packet) = encoded.recv()??;
-            early.insert(ticket.position, (ticket, packet));
-        };
-        sink.append(packet)?;
-        (schedule.on_frame)();
-        schedule.proceed()?;
-        issue_next(Some(ticket.frame.image));
     }
     Ok(())
 }

@@ -96,8 +96,7 @@ impl Tiling {
         let Self { frame, core, margin, grid } = self;
         let size = self.window_size();
         (0..frame.height).step_by(core.height as usize).map(move |top| {
-            let height = core.height.min(frame.height - top);
-            let y = frame.height - top - height;
+            let Rect { y, size: Size { height, .. }, .. } = Rect::from(frame).rows_from_top(top, core.height);
             // Windows stay inside the frame, so that effects meet its edges where a whole frame would.
             let start =
                 |at: u32, window: u32, frame: u32| (at.saturating_sub(margin) / grid * grid).min(frame - window);

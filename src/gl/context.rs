@@ -3,20 +3,27 @@
 use std::ffi::c_void;
 use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use glow::HasContext;
 use surfman::mesa_surfaceless::context;
 
-use super::display::{Display, SavedContext};
+use super::display::Display;
+use super::egl::{SavedContext, SecondContext};
 use super::{Device, Driver, Unavailable};
 
 /// A GL 3.3 core context, or a later one. It stays on the thread that made it.
 pub struct Context {
     pub(super) gl: glow::Context,
     display: &'static Display,
-    native: context::Context,
+    /// Taken only to be destroyed.
+    native: Option<Native>,
     handle: *const c_void,
     driver: Driver,
+}
+
+enum Native {
+    First(Box<context::Context>),
+    Second(SecondContext),
 }
 
 /// Keeps a context current. Dropping it gives the thread back the one that it had.
@@ -27,13 +34,35 @@ pub struct Entered {
 
 impl Context {
     pub fn new(device: Device) -> Result<Rc<Self>> {
-        let display = Display::get(device)?;
+        Self::with_threads(device, None)
+    }
+
+    /// If it is the process's first context, each CPU rasteriser gets this many `threads`.
+    pub fn with_threads(device: Device, threads: Option<usize>) -> Result<Rc<Self>> {
+        let display = Display::get(device, threads)?;
         let _saved = display.egl.save();
         let native = display.device.create_context(&display.descriptor, None).map_err(|error| {
             Unavailable::without_driver(format!("the driver gives no OpenGL 3.3 core context ({error:?})"))
         })?;
-        // SAFETY: the new context is current, and the addresses are its own.
-        let gl = unsafe { glow::Context::from_loader_function(|name| display.device.get_proc_address(&native, name)) };
+        let context = Self::set_up(display, Native::First(native.into()));
+        context.driver.require(device)?;
+        Ok(context)
+    }
+
+    /// Another context of a CPU `driver`, which if possible draws without waiting for those of [`new`](Self::new).
+    pub fn apart(device: Device, driver: &Driver) -> Result<Rc<Self>> {
+        let display = Display::get(device, None)?;
+        let _saved = display.egl.save();
+        let second = display.egl.second_context().filter(SecondContext::make_current);
+        let context = second.map(|second| Self::set_up(display, Native::Second(second)));
+        // Another driver would draw other pixels.
+        context.filter(|context| context.driver == *driver).map_or_else(|| Self::new(device), Ok)
+    }
+
+    /// `native` must be current.
+    fn set_up(display: &'static Display, native: Native) -> Rc<Self> {
+        // SAFETY: the addresses are those of the current context.
+        let gl = unsafe { glow::Context::from_loader_function_cstr(|name| display.egl.address_of(name)) };
         unsafe {
             gl.pixel_store_i32(glow::PACK_ALIGNMENT, 1);
             gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 1);
@@ -42,9 +71,8 @@ impl Context {
                 gl.enable(feature);
             }
         }
-        let context = Self { driver: Driver::query(&gl), gl, display, native, handle: display.egl.current_context() };
-        context.driver.require(device)?;
-        Ok(Rc::new(context))
+        let (driver, handle) = (Driver::query(&gl), display.egl.current_context());
+        Rc::new(Self { gl, display, native: Some(native), handle, driver })
     }
 
     pub fn driver(&self) -> &Driver {
@@ -56,19 +84,17 @@ impl Context {
             return Ok(Entered { _saved: None });
         }
         let saved = self.display.egl.save();
-        let made = self.display.device.make_context_current(&self.native);
-        made.map_err(|error| Unavailable(format!("the context cannot be made current ({error:?})")))?;
+        let is_current = self.native.as_ref().is_some_and(|native| match native {
+            Native::First(native) => self.display.device.make_context_current(native).is_ok(),
+            Native::Second(native) => native.make_current(),
+        });
+        ensure!(is_current, Unavailable("the context cannot be made current".into()));
         Ok(Entered { _saved: Some(saved) })
     }
 
     /// Waits until everything that was issued is drawn.
     pub fn wait(&self) {
         unsafe { self.gl.finish() };
-    }
-
-    /// Has the driver begin on what it has been given.
-    pub fn flush(&self) {
-        unsafe { self.gl.flush() };
     }
 
     /// Fails if any GL call has since the last check.
@@ -86,6 +112,8 @@ impl Drop for Context {
     fn drop(&mut self) {
         // Destroying a context releases whichever one is current, the host's too.
         let _saved = (self.display.egl.current_context() != self.handle).then(|| self.display.egl.save());
-        _ = self.display.device.destroy_context(&mut self.native);
+        if let Some(Native::First(mut native)) = self.native.take() {
+            _ = self.display.device.destroy_context(&mut native);
+        }
     }
 }

@@ -1,16 +1,17 @@
 //! The process's one EGL display.
 
-use std::ffi::{OsStr, c_void};
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::{env, fmt, fs};
 
 use anyhow::Result;
-use libloading::Library;
 use surfman::mesa_surfaceless::connection::Connection;
 use surfman::mesa_surfaceless::context::ContextDescriptor;
 use surfman::mesa_surfaceless::device;
 use surfman::{ContextAttributeFlags, ContextAttributes, GLVersion};
+
+use super::egl::Egl;
 
 const INSTALL_MESA: &str = "install Mesa's EGL: `apt install libegl1 libegl-mesa0 libgl1-mesa-dri` on Debian or \
     Ubuntu, `dnf install mesa-libEGL mesa-dri-drivers` on Fedora";
@@ -54,13 +55,14 @@ pub(super) struct Display {
 }
 
 impl Display {
-    pub fn get(device: Device) -> Result<&'static Self> {
+    /// The first call decides the device, and the threads of each CPU rasteriser: by default, one for each core.
+    pub fn get(device: Device, threads: Option<usize>) -> Result<&'static Self> {
         static DISPLAY: OnceLock<Result<Display, Unavailable>> = OnceLock::new();
-        Ok(DISPLAY.get_or_init(|| Self::open(device)).as_ref().map_err(Clone::clone)?)
+        Ok(DISPLAY.get_or_init(|| Self::open(device, threads)).as_ref().map_err(Clone::clone)?)
     }
 
-    fn open(wanted: Device) -> Result<Self, Unavailable> {
-        configure_driver(wanted);
+    fn open(wanted: Device, threads: Option<usize>) -> Result<Self, Unavailable> {
+        configure_driver(wanted, threads);
         // surfman would panic without libEGL, so it is loaded here first.
         let egl = Egl::load().map_err(|error| Unavailable::without_driver(format!("cannot load libEGL ({error})")))?;
         let connect = || {
@@ -82,11 +84,12 @@ impl Display {
 }
 
 /// Drivers take their settings from the environment alone, and read it as they load.
-fn configure_driver(device: Device) {
+fn configure_driver(device: Device, threads: Option<usize>) {
     // SAFETY: this runs once, and `Renderer::new` asks that no C code read the environment meanwhile.
     let set = |name: &str, value: &OsStr| unsafe { env::set_var(name, value) };
-    if env::var_os("EGL_LOG_LEVEL").is_none() {
-        set("EGL_LOG_LEVEL", "fatal".as_ref());
+    let threads = threads.map(|threads| ("LP_NUM_THREADS", threads.to_string()));
+    for (name, value) in threads.into_iter().chain([("EGL_LOG_LEVEL", "fatal".into())]) {
+        set(name, &env::var_os(name).unwrap_or(value.into()));
     }
     if device == Device::Cpu {
         set(ALWAYS_SOFTWARE, "1".as_ref());
@@ -105,72 +108,4 @@ fn mesa_vendor_file() -> Option<PathBuf> {
         folders.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path()).collect()
     });
     files.into_iter().find(|file| file.file_name().is_some_and(|name| name.to_string_lossy().contains("mesa")))
-}
-
-type Handle = *mut c_void;
-
-/// The few EGL calls that saving and restoring a host's context takes. surfman keeps its own private.
-pub(super) struct Egl {
-    current_display: extern "C" fn() -> Handle,
-    current_surface: extern "C" fn(i32) -> Handle,
-    current_context: extern "C" fn() -> Handle,
-    query_api: extern "C" fn() -> u32,
-    bind_api: extern "C" fn(u32) -> u32,
-    make_current: unsafe extern "C" fn(Handle, Handle, Handle, Handle) -> u32,
-    _library: Library,
-}
-
-/// What was current on a thread. Dropping it makes that current again.
-pub(super) struct SavedContext {
-    egl: &'static Egl,
-    api: u32,
-    display: Handle,
-    surfaces: [Handle; 2],
-    context: Handle,
-}
-
-impl Egl {
-    fn load() -> Result<Self, libloading::Error> {
-        // SAFETY: libEGL is sound to load, and these are its signatures in the EGL 1.5 specification.
-        unsafe {
-            let library = Library::new("libEGL.so.1")?;
-            library.get::<extern "C" fn()>(b"eglGetPlatformDisplay")?;
-            Ok(Self {
-                current_display: *library.get(b"eglGetCurrentDisplay")?,
-                current_surface: *library.get(b"eglGetCurrentSurface")?,
-                current_context: *library.get(b"eglGetCurrentContext")?,
-                query_api: *library.get(b"eglQueryAPI")?,
-                bind_api: *library.get(b"eglBindAPI")?,
-                make_current: *library.get(b"eglMakeCurrent")?,
-                _library: library,
-            })
-        }
-    }
-
-    pub fn current_context(&self) -> *const c_void {
-        (self.current_context)()
-    }
-
-    pub fn save(&'static self) -> SavedContext {
-        const DRAW_AND_READ: [i32; 2] = [0x3059, 0x305A];
-        SavedContext {
-            egl: self,
-            api: (self.query_api)(),
-            display: (self.current_display)(),
-            surfaces: DRAW_AND_READ.map(|which| (self.current_surface)(which)),
-            context: (self.current_context)(),
-        }
-    }
-}
-
-impl Drop for SavedContext {
-    fn drop(&mut self) {
-        // With nothing to restore, ours is released, which leaves the thread free for GLX too.
-        let display = if self.display.is_null() { (self.egl.current_display)() } else { self.display };
-        (self.egl.bind_api)(self.api);
-        if !display.is_null() {
-            // SAFETY: EGL gave these handles, and checks that they are still valid.
-            unsafe { (self.egl.make_current)(display, self.surfaces[0], self.surfaces[1], self.context) };
-        }
-    }
 }

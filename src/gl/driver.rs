@@ -5,7 +5,7 @@ use glow::HasContext;
 use super::{Device, Unavailable};
 
 /// The GL implementation behind a renderer.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Driver {
     pub vendor: String,
@@ -20,6 +20,8 @@ pub struct Driver {
     pub max_color_attachments: u32,
     /// The most textures that one shader can sample.
     pub max_texture_units: u32,
+    /// Whether pixels are read without a pack buffer, which on the CPU would only add a copy.
+    pub(crate) reads_directly: bool,
 }
 
 impl Driver {
@@ -31,9 +33,11 @@ impl Driver {
         unsafe { gl.get_parameter_i32_slice(glow::MAX_VIEWPORT_DIMS, &mut viewport) };
         let max_texture_size = number(glow::MAX_TEXTURE_SIZE);
         let max_viewport = viewport[0].min(viewport[1]).unsigned_abs();
+        let renderer = text(glow::RENDERER);
         Self {
+            reads_directly: is_software(&renderer) && gl.supported_extensions().contains("GL_MESA_pack_invert"),
             vendor: text(glow::VENDOR),
-            renderer: text(glow::RENDERER),
+            renderer,
             version: text(glow::VERSION),
             glsl_version: text(glow::SHADING_LANGUAGE_VERSION),
             max_texture_size,
@@ -46,8 +50,7 @@ impl Driver {
 
     /// Whether it draws on the CPU.
     pub fn is_software(&self) -> bool {
-        let renderer = self.renderer.to_lowercase();
-        ["llvmpipe", "softpipe", "swrast", "swiftshader", "software"].iter().any(|name| renderer.contains(name))
+        is_software(&self.renderer)
     }
 
     pub(super) fn require(&self, device: Device) -> Result<(), Unavailable> {
@@ -63,4 +66,9 @@ impl Driver {
             _ => Ok(()),
         }
     }
+}
+
+fn is_software(renderer: &str) -> bool {
+    let renderer = renderer.to_lowercase();
+    ["llvmpipe", "softpipe", "swrast", "swiftshader", "software"].iter().any(|name| renderer.contains(name))
 }

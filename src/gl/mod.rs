@@ -6,6 +6,7 @@
 mod context;
 mod display;
 mod driver;
+mod egl;
 mod framebuffer;
 mod image;
 mod loop_watch;

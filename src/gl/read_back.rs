@@ -22,19 +22,16 @@ pub struct ReadBack {
     buffer: Owned<glow::Buffer>,
     capacity: usize,
     format: Format,
-    is_direct: bool,
 }
 
 impl ReadBack {
     pub fn new(context: &Rc<Context>, format: Format) -> Result<Self> {
-        let is_direct =
-            context.driver().is_software() && context.gl.supported_extensions().contains("GL_MESA_pack_invert");
-        Ok(Self { buffer: Owned::new(context)?, capacity: 0, format, is_direct })
+        Ok(Self { buffer: Owned::new(context)?, capacity: 0, format })
     }
 
     /// Reads `area` straight into `pixels`, which must be exactly as long.
     pub fn read(&mut self, source: &Framebuffer, area: Rect, pixels: &mut [u8]) -> Result<()> {
-        if !self.is_direct {
+        if !self.buffer.context.driver().reads_directly {
             self.start(source, area);
             return self.finish(area, pixels);
         }
@@ -47,11 +44,6 @@ impl ReadBack {
             gl.pixel_store_bool(PACK_INVERT, false);
         }
         self.buffer.context.check("drawing a frame")
-    }
-
-    /// Whether it reads without a pack buffer, which on the CPU would only add a copy.
-    pub fn is_direct(&self) -> bool {
-        self.is_direct
     }
 
     pub fn start(&mut self, source: &Framebuffer, area: Rect) {

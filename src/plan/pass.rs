@@ -67,6 +67,15 @@ pub struct Rect {
     pub size: Size,
 }
 
+impl Rect {
+    /// At most `count` of its rows, after the first `skipped` from the top.
+    pub fn rows_from_top(self, skipped: u32, count: u32) -> Self {
+        let below = self.size.height - skipped;
+        let size = Size::new(self.size.width, count.min(below));
+        Self { y: self.y + below - size.height, size, ..self }
+    }
+}
+
 impl From<Size> for Rect {
     fn from(size: Size) -> Self {
         Self { x: 0, y: 0, size }

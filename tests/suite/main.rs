@@ -43,6 +43,8 @@ mod shading_models;
 
 mod support;
 
+mod threads;
+
 mod tiles;
 
 mod thumbs;
