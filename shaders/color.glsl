@@ -9,5 +9,5 @@ vec3 linear_to_srgb(vec3 light) {
 }
 
 vec3 unpremultiplied(vec4 color) {
-    return color.a > 0.0 ? color.rgb / color.a : vec3(0.0);
+    return color.a > 0.0 ? color.rgb * (1.0 / color.a) : vec3(0.0);
 }

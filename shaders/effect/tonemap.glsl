@@ -2,11 +2,11 @@
 vec3 tonemap_neutral(vec3 light) {
     const float FRESNEL = 0.04, KNEE = 0.8 - FRESNEL, DESATURATION = 0.15;
     float least = min(light.r, min(light.g, light.b));
-    light -= least < 2.0 * FRESNEL ? least - least * least / (4.0 * FRESNEL) : FRESNEL;
+    light -= least < 2.0 * FRESNEL ? least - least * least * (0.25 / FRESNEL) : FRESNEL;
     float peak = max(light.r, max(light.g, light.b));
     if (peak <= KNEE) return light;
     float new_peak = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
-    return mix(vec3(new_peak), light * new_peak / peak, 1.0 / (DESATURATION * (peak - new_peak) + 1.0));
+    return mix(vec3(new_peak), light * (new_peak / peak), 1.0 / (DESATURATION * (peak - new_peak) + 1.0));
 }
 
 // Stephen Hill's fit of the ACES output transform, with the exposure that three.js gives it.

@@ -14,8 +14,15 @@ vec4 atlas_tile(float tile, vec2 place) {
 
 vec3 radiance(vec3 direction, float roughness) {
     vec2 place = folded(u_view_to_environment * direction);
-    float level = roughness * float(LEVELS - 1), lower = min(floor(level), float(LEVELS - 2));
-    return mix(atlas_tile(lower, place).rgb, atlas_tile(lower + 1.0, place).rgb, level - lower);
+    // A roughness that is a tile's own, to within its eight bits, needs no second lookup. The CPU skips only loops.
+    const float SLACK = 0.02;
+    float level = roughness * float(LEVELS - 1), tile = floor(level + SLACK), share = 1.0;
+    vec3 light = vec3(0.0);
+    do {
+        light = mix(light, atlas_tile(tile, place).rgb, share);
+        share = level - tile++;
+    } while (share > SLACK);
+    return light;
 }
 
 // What a white matt surface reflects.

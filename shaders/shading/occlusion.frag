@@ -12,7 +12,7 @@ const int SLICES = 2, STEPS = 4;
 
 vec3 position_at(ivec2 texel) {
     float depth = texelFetch(u_depth, clamp(texel, ivec2(0), textureSize(u_depth, 0) - 1), 0).r;
-    return view_position(((vec2(texel) + 0.5) / float(SCALE) + rtt_tile_origin) / u_resolution, depth);
+    return view_position(((vec2(texel) + 0.5) * (1.0 / float(SCALE)) + rtt_tile_origin) * (1.0 / u_resolution), depth);
 }
 
 // The step along the surface, taken on the side that does not cross an edge.
@@ -27,21 +27,30 @@ int sectors_before(vec2 direction, float side) {
     return (1 << int(14.5 + 14.0 * slant)) - 1;
 }
 
-// One slice through a point of a surface. `along` and `rise` measure offsets in it, and `eye` is the view so measured.
+// One slice through a point of a surface. Offsets in it are measured along the surface and above it.
 struct Slice {
-    vec3 position, along, rise;
+    // From a point in clip space, with x and y times the size of `u_occluders`, to its offset times its w.
+    mat4x2 offset_of;
     vec2 eye;
-    float bias;
 };
+
+Slice slice_through(vec3 position, vec3 along, vec3 rise, float bias, vec2 eye, vec2 grid) {
+    mat4x2 measure = transpose(mat2x4(along, -dot(position, along), rise, -dot(position, rise) - bias));
+    vec2 x = measure[0] * u_inverse_projection[0].x, y = measure[1] * u_inverse_projection[1].y, texel = 1.0 / grid;
+    vec2 z = mat2(measure[2], measure[3]) * u_inverse_projection[2].zw;
+    vec2 centre = mat2(measure[2], measure[3]) * u_inverse_projection[3].zw;
+    return Slice(mat4x2(x * texel.x, y * texel.y, z, centre), eye);
+}
 
 // The sectors that the surface at a texel of `u_occluders` covers, if it is this thick.
 int covered(Slice slice, vec2 target, float side, float thickness) {
     vec2 grid = vec2(textureSize(u_occluders, 0));
     vec2 texel = floor(clamp(target, vec2(0.0), grid - 1.0));
     float depth = texelFetch(u_occluders, ivec2(texel), 0).r;
-    vec3 offset = view_position((texel + 0.5) * (1.0 / grid), depth) - slice.position;
-    vec2 front = vec2(dot(offset, slice.along), dot(offset, slice.rise) - slice.bias);
-    return depth < 1.0 ? sectors_before(front, side) ^ sectors_before(front - slice.eye * thickness, side) : 0;
+    // Only directions matter, so nothing is divided by w.
+    float z = depth * 2.0 - 1.0, w = u_inverse_projection[2].w * z + u_inverse_projection[3].w;
+    vec2 front = slice.offset_of * vec4(texel * 2.0 + (1.0 - grid), z, 1.0), back = front - slice.eye * (thickness * w);
+    return depth < 1.0 ? sectors_before(front, side) ^ sectors_before(back, side) : 0;
 }
 
 // The share of closed sectors in each quarter of a slice.
@@ -50,7 +59,7 @@ vec4 closed_quarters(int bits) {
     bits -= bits >> 1 & 0x55555555;
     bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
     bits += bits >> 4;
-    return vec4(ivec4(bits) >> ivec4(0, 8, 16, 24) & 15) / 7.0;
+    return vec4(ivec4(bits) >> ivec4(0, 8, 16, 24) & 15) * (1.0 / 7.0);
 }
 
 void main() {
@@ -58,7 +67,7 @@ void main() {
     // The same sample as in `cover.frag`.
     float depth = texelFetch(u_depth, texel, 0).r, other = texelFetch(u_depth, texel + SCALE - 1, 0).r;
     texel += other < depth ? SCALE - 1 : 0;
-    vec2 place = ((vec2(texel) + 0.5) / float(SCALE) + rtt_tile_origin) / u_resolution;
+    vec2 place = ((vec2(texel) + 0.5) * (1.0 / float(SCALE)) + rtt_tile_origin) * (1.0 / u_resolution);
     vec3 position = view_position(place, min(depth, other)), v = towards_eye(position);
     vec3 n = unit(cross(surface_step(texel, ivec2(1, 0), position), surface_step(texel, ivec2(0, 1), position)));
     n = unit(n + v * max(0.05 - dot(n, v), 0.0));
@@ -79,14 +88,15 @@ void main() {
         vec2 heading = vec2(cos(angle), sin(angle));
         vec3 across = unit(vec3(heading, 0.0) - v * dot(v.xy, heading));
         vec2 leaning = vec2(dot(n, across), dot(n, v));
-        float in_slice = length(leaning);
-        vec3 up = (across * leaning.x + v * leaning.y) / in_slice, along = (across * leaning.y - v * leaning.x) / in_slice;
-        Slice cut = Slice(position, along, n / in_slice, vec2(-leaning.x, leaning.y) / in_slice, bias);
+        float in_slice = length(leaning), stretch = 1.0 / in_slice;
+        leaning *= stretch;
+        vec3 up = across * leaning.x + v * leaning.y, along = across * leaning.y - v * leaning.x;
+        Slice cut = slice_through(position, along, n * stretch, bias, vec2(-leaning.x, leaning.y), grid);
         int closed = 0;
         float pixels = nearest * exp2(growth * fract(stagger + 0.5 * float(slice)));
         for (int tap = 0; tap < STEPS; tap++) {
             vec2 reach = heading * pixels * (grid / u_resolution);
-            float thickness = 0.15 * size + pixels * height / u_resolution.y;
+            float thickness = 0.15 * size + pixels * (height / u_resolution.y);
             closed |= covered(cut, place * grid + reach, 1.0, thickness);
             closed |= covered(cut, place * grid - reach, -1.0, thickness);
             pixels *= exp2(growth);

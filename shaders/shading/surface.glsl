@@ -44,7 +44,7 @@ vec2 signs(vec2 v) {
 
 // The octahedral map from directions to the unit square. Its Rust twin is in environment/sphere.rs.
 vec2 folded(vec3 direction) {
-    vec2 point = direction.xy / max(abs(direction.x) + abs(direction.y) + abs(direction.z), 1e-20);
+    vec2 point = direction.xy * (1.0 / max(abs(direction.x) + abs(direction.y) + abs(direction.z), 1e-20));
     return (direction.z < 0.0 ? (1.0 - abs(point.yx)) * signs(point) : point) * 0.5 + 0.5;
 }
 
@@ -66,9 +66,10 @@ vec4 pack_core(Surface s, float depth) {
 Surface unpack_core(vec4 core) {
     const ivec3 BYTES = ivec3(16, 8, 0);
     ivec3 numbers = ivec3(core.xyz);
-    vec3 root = vec3(numbers.yyy >> BYTES & 255) / 255.0, factors = vec3(numbers.zzz >> BYTES & 255) / 255.0;
+    const float LEVEL = 1.0 / 255.0;
+    vec3 root = vec3(numbers.yyy >> BYTES & 255) * LEVEL, factors = vec3(numbers.zzz >> BYTES & 255) * LEVEL;
     Surface s = plain_surface();
-    s.normal = unfolded(vec2(numbers.x >> 12, numbers.x & 4095) / 4094.0);
+    s.normal = unfolded(vec2(numbers.x >> 12, numbers.x & 4095) * (1.0 / 4094.0));
     s.base = root * root;
     s.metallic = factors.x;
     s.roughness = factors.y;

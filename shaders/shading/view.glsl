@@ -12,7 +12,7 @@ vec2 whole_pixel() {
 vec3 view_position(vec2 place, float depth) {
     vec3 clip = vec3(place, depth) * 2.0 - 1.0;
     vec2 zw = u_inverse_projection[2].zw * clip.z + u_inverse_projection[3].zw;
-    return vec3(clip.xy * vec2(u_inverse_projection[0].x, u_inverse_projection[1].y), zw.x) / zw.y;
+    return vec3(clip.xy * vec2(u_inverse_projection[0].x, u_inverse_projection[1].y), zw.x) * (1.0 / zw.y);
 }
 
 vec3 towards_eye(vec3 position) {
@@ -27,8 +27,8 @@ float view_height(vec3 position) {
 // A distance from the eye in heights of the picture, as two bytes that wrap around every four. The first is never 0.
 vec2 distance_code(vec3 position) {
     float heights = 0.5 * u_projection[1].y * (u_projection[3].w > 0.5 ? -position.z : log(-position.z));
-    float code = floor(fract(heights / 4.0) * 65280.0);
-    return vec2(floor(code / 256.0) + 1.0, mod(code, 256.0)) / 255.0;
+    float code = floor(fract(heights * 0.25) * 65280.0), high = floor(code * (1.0 / 256.0));
+    return vec2(high + 1.0, code - 256.0 * high) * (1.0 / 255.0);
 }
 
 // How far apart two such distances are. A code of 0 stands for no surface, which is far from any.
