@@ -66,7 +66,7 @@ impl Assets {
     /// Finds the file that a model in `folder` refers to, whatever its slashes and letter case.
     ///
     /// A missing file is `None`. One outside `root`, symbolic links resolved, is an error.
-    pub fn locate(&self, root: &Path, folder: &Path, reference: &str) -> Result<Option<PathBuf>> {
+    pub(crate) fn locate(&self, root: &Path, folder: &Path, reference: &str) -> Result<Option<PathBuf>> {
         let reference = PathBuf::from(reference.trim().replace('\\', "/"));
         let real_root = || root.canonicalize().map_err(|error| read_error(root, &error));
         // Exporters often write a path from the author's machine for a file that now sits beside the model.
@@ -115,11 +115,12 @@ impl Assets {
 }
 
 /// Bytes as text: UTF-8, or whatever a byte order mark says.
-pub fn decode_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+pub(crate) fn decode_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// Names the file, the cause and the remedy of a failed read.
+#[doc(hidden)]
 pub fn read_error(path: &Path, error: &io::Error) -> Error {
     let remedy = if error.kind() == ErrorKind::PermissionDenied { "check its permissions" } else { "check the path" };
     anyhow!("cannot read {}: {error}; {remedy}", path.display())

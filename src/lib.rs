@@ -1,17 +1,14 @@
 #![doc = include_str!("../docs/library.md")]
 
+pub mod assets;
 pub mod exec;
-pub mod format;
 pub mod frame;
 pub mod golden;
 pub mod input;
 pub mod sink;
 pub mod timeline;
-pub mod world;
 
 // Public only because the binary or the tests use them.
-#[doc(hidden)]
-pub mod assets;
 #[doc(hidden)]
 pub mod batch;
 #[doc(hidden)]
@@ -23,20 +20,29 @@ pub mod effect;
 #[doc(hidden)]
 pub mod files;
 #[doc(hidden)]
-pub mod fingerprint;
+pub mod format;
 #[doc(hidden)]
 pub mod markup;
 #[doc(hidden)]
 pub mod memory;
+#[doc(hidden)]
+pub mod world;
 
 mod gl;
 mod glsl;
 mod plan;
 mod sync;
 
+#[doc(inline)]
 pub use effect::{Effects, Tonemap};
 pub use exec::{Player, Renderer};
+#[doc(inline)]
+pub use format::{Clip, Selection};
 pub use frame::{Frame, Precision, Size};
 pub use gl::{Device, Driver, Unavailable};
 pub use input::{Background, Options, load};
 pub use plan::{Cull, Plan, Value};
+#[doc(inline)]
+pub use world::{Animated, Camera, Lens, Wrap};
+// Their types are in the interface, so callers need the same versions.
+pub use {glam, image};

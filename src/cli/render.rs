@@ -11,7 +11,7 @@ use rtt_render::exec::Schedule;
 use rtt_render::input::Kind;
 use rtt_render::sink::{Destination, Format, Output, Run};
 use rtt_render::timeline::{Fps, Shard};
-use rtt_render::{Device, Options, Plan, Renderer, fingerprint, memory};
+use rtt_render::{Device, Options, Plan, Renderer, memory};
 
 use super::settings::{DeviceArg, EncodingArgs, FrameArgs, PictureArgs, RunArgs};
 use super::{console, signals};
@@ -68,14 +68,10 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     warn_of_idle_options(args.input.as_deref(), &options);
 
     let run = Run {
-        size: plan.size(),
         fps: args.frames.fps.unwrap_or(destination.default_fps()),
-        frames: args.frames.range()?,
         shard: args.shard.unwrap_or(Shard::WHOLE),
         resume: args.resume,
-        fingerprint: fingerprint::of_render(&plan, &options, renderer.driver())?,
-        inputs: plan.files(),
-        opaque: plan.is_opaque(),
+        ..Run::new(&plan, &options, renderer.driver(), args.frames.range()?)?
     };
     let output = Output::open(&destination, &run)?;
     console::warn(output.warnings());

@@ -11,6 +11,7 @@ mod pattern;
 mod picture;
 mod png;
 mod resume;
+mod run;
 mod target;
 mod video;
 
@@ -21,8 +22,9 @@ use image::DynamicImage;
 
 pub use self::destination::Destination;
 pub use self::format::{Encoding, Format};
-pub use self::output::{Output, Run};
+pub use self::output::Output;
 pub use self::picture::encode_picture;
+pub use self::run::Run;
 use crate::frame::Frame;
 
 /// Takes the frames of one run.

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fs;
-use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -16,28 +15,10 @@ use super::encoder::{self, Bands, Clip, Encoder};
 use super::pattern::Pattern;
 use super::resume::Recipe;
 use super::target::Target;
-use super::{Format, Sink, gif};
+use super::{Format, Run, Sink, gif};
 use crate::files;
 use crate::frame::{Frame, Size};
 use crate::sync::Mutex;
-use crate::timeline::{Fps, Shard};
-
-/// What an output needs to know of the frames to come.
-#[derive(Clone, Debug)]
-pub struct Run<'a> {
-    pub size: Size,
-    pub fps: Fps,
-    pub frames: Range<u32>,
-    pub shard: Shard,
-    /// Whether to keep what an earlier run with the same fingerprint has written.
-    pub resume: bool,
-    /// The inputs and settings that decide the pixels, less the range of frames.
-    pub fingerprint: blake3::Hash,
-    /// Files that must never be overwritten.
-    pub inputs: &'a BTreeSet<PathBuf>,
-    /// Whether every alpha is known in advance to be 1.
-    pub opaque: bool,
-}
 
 /// Takes the frames of a run. Dropping it before [`finish`](Self::finish) leaves no partial file.
 pub struct Output {

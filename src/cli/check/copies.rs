@@ -7,7 +7,7 @@ use clap::Args;
 use rtt_render::files::extension_of;
 use rtt_render::golden::Goldens;
 use rtt_render::sink::{Destination, Encoding, Format, Output, Run};
-use rtt_render::{Driver, Plan, fingerprint};
+use rtt_render::{Driver, Plan};
 
 use super::cases::Case;
 use crate::cli::console;
@@ -45,14 +45,11 @@ impl CopyArgs {
         let Some(out) = &self.out else { return Ok(None) };
         let destination = destination(out, case)?;
         let run = Run {
-            size: plan.size(),
             fps: case.fps.unwrap_or(destination.default_fps()),
-            frames: case.range.clone(),
             shard: case.shard,
             resume: self.resume,
-            fingerprint: fingerprint::of_render(plan, &case.options, driver)?,
             inputs: &plan.files().iter().cloned().chain(case.golden_paths()).collect(),
-            opaque: plan.is_opaque(),
+            ..Run::new(plan, &case.options, driver, case.range.clone())?
         };
         Output::open(&destination, &run).map(Some)
     }
