@@ -61,7 +61,9 @@ impl Tiling {
                 ensure!(room > 0, "the effects reach {margin} pixels, too far to draw {frame} in tiles; reduce them");
                 let side = wanted.unwrap_or((TILE_SIDE / scale).max(2 * margin)).min(room);
                 let rows = (BAND_BYTES / (u64::from(frame.width) * pixel_bytes)) as u32;
-                let core = Size::new(side.min(frame.width), side.min(rows.max(2 * margin)).min(frame.height));
+                // Every tile is drawn at one size, so a sliver left over would cost as much as the others.
+                let even = |whole: u32, most: u32| whole.div_ceil(whole.div_ceil(most));
+                let core = Size::new(even(frame.width, side), even(frame.height, side.min(rows.max(2 * margin))));
                 Self { frame, core, margin, grid }
             }
         };
