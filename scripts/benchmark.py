@@ -9,15 +9,50 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
+
+import synthetic
 
 ROOT = Path(__file__).resolve().parent.parent
 PEERS = ROOT / "scripts" / "peers"
 CORES = len(os.sched_getaffinity(0))
+MODEL = "models/awkward/clean.stl"
 Command = Sequence[str | int | Path]
+
+# Each kind of input's writer, and its usual count.
+SCALED_INPUTS: dict[str, tuple[Callable[[Path, int], None], int]] = {
+    "small meshes": (synthetic.meshes, 5_000),
+    "instances": (synthetic.instances, 10_000),
+    "materials": (synthetic.materials, 5_000),
+    "textures": (synthetic.textures, 200),
+    "texels of JPEG": (partial(synthetic.huge_texture, kind="JPEG"), 16_000_000),
+    "texels of PNG": (partial(synthetic.huge_texture, kind="PNG"), 16_000_000),
+    "moving nodes": (synthetic.moving, 1_000),
+    "keys a channel": (synthetic.long_keys, 10_000),
+    "skinned triangles": (synthetic.skinned, 30_000),
+    "triangles of OBJ": (synthetic.obj, 200_000),
+    "triangles of STL": (synthetic.stl, 200_000),
+    "triangles of text STL": (partial(synthetic.stl, text=True), 50_000),
+    "triangles of PLY": (synthetic.ply, 200_000),
+    "triangles of 3MF": (synthetic.threemf, 200_000),
+    "points of PLY": (partial(synthetic.ply, cloud=True), 500_000),
+    "pixels of JPEG": (partial(synthetic.picture, kind="JPEG"), 4_000_000),
+    "pixels of PNG": (partial(synthetic.picture, kind="PNG"), 4_000_000),
+    "draws in a scene": (synthetic.draws, 500),
+    "passes in a scene": (synthetic.passes, 20),
+    "cases in a suite": (synthetic.suite, 50),
+    "thumbnails": (synthetic.parts, 50),
+}
+SCALED_PICTURES: dict[str, Command] = {
+    "model": [ROOT / "fixtures" / MODEL],
+    "shader": [PEERS / "rings.glsl"],
+    "motion blur": ["--motion-blur", 16],
+    "depth of field": ["--aperture", "0.3"],
+    "supersampled": ["--supersample", 3],
+}
 
 
 @dataclass
@@ -75,7 +110,7 @@ class Bench:
         peer = statistics.median(float(run.printed) if case.peer_times_itself else run.seconds for _, run in pairs)
         verdict = "ok" if peer / ours >= case.target else "MISSED"
         print(
-            f"{case.name:32} {ours:7.3f} s  {case.peer_name:14} {peer:7.3f} s  {peer / ours:5.2f}x"
+            f"{case.name:36} {ours:7.3f} s  {case.peer_name:14} {peer:7.3f} s  {peer / ours:5.2f}x"
             f"  target {case.target:4.2f}x {verdict:6}  peak {pairs[0][0].peak_megabytes:4.0f} MB"
             f"  wrote {pairs[0][0].written_megabytes:.1f} / {pairs[0][1].written_megabytes:.1f} MB",
             flush=True,
@@ -85,10 +120,10 @@ class Bench:
         """A folder of inputs that is made once and kept."""
         folder = self.work / name
         if not folder.exists():
-            partial = self.work / f"{name}.partial"
-            partial.mkdir(parents=True, exist_ok=True)
-            make(partial)
-            partial.rename(folder)
+            unfinished = self.work / f"{name}.partial"
+            unfinished.mkdir(parents=True, exist_ok=True)
+            make(unfinished)
+            unfinished.rename(folder)
         return folder
 
     def render(self, *arguments: str | int | Path) -> Command:
@@ -119,8 +154,9 @@ class Bench:
         yield Case(
             "10 frames of 16 blur samples", full_hd(10, "--motion-blur", 16, "--out", self.out), plain, "160 frames", 1
         )
+        yield Case("160 frames as Y4M, discarded", full_hd(160, "--out", "/dev/null"), plain, "as PNG files", 1)
         piped = ["sh", "-c", '"$@" | cat >/dev/null', "sh", *full_hd(160, "--out", "-")]
-        yield Case("160 frames as Y4M, piped", piped, plain, "as PNG", 1)
+        yield Case("160 frames as Y4M, piped", piped, plain, "as PNG files", 1)
 
     def shader(self) -> Iterator[Case]:
         rings = PEERS / "rings.glsl"
@@ -168,7 +204,7 @@ class Bench:
             4,
         )
 
-        photos = self.prepared("photos", make_photos)
+        photos = self.prepared("photos", synthetic.photos)
         each = f"ls {photos}/* | xargs -P {CORES} -n {-(-200 // CORES)} env VIPS_CONCURRENCY=1 vipsthumbnail --size 256 -o {self.out}/%s.png"
         yield Case("thumbs, 200 photos", self.thumbnails([photos]), ["sh", "-c", each], "vipsthumbnail", 1.5, runs=2)
 
@@ -190,6 +226,45 @@ class Bench:
         peer = python("thumbs_f3d.py", "thumbs", self.out, 256, chair)
         yield Case("SheenChair, empty caches", self.thumbnails([chair]), peer, "F3D", 5, cold, runs=2)
 
+    def scaling(self) -> Iterator[Case]:
+        """Ten times the usual job beside the usual one. A ratio under 0.1 means that time grows faster than the job."""
+
+        def tenfold(name: str, usual: int, command: Callable[[int], Command]) -> Case:
+            return Case(f"{10 * usual:,} {name}", command(10 * usual), command(usual), "a tenth", 0.1, runs=1)
+
+        def of_input(name: str, write: Callable[[Path, int], None], count: int) -> Command:
+            folder = self.prepared(f"{count} {name}", lambda folder: write(folder, count))
+            if write is synthetic.parts:
+                return self.thumbnails([folder])
+            if write is not synthetic.suite:
+                return self.render(next(folder.glob("input.*")), "--size", 512, "--out", self.out)
+            check = self.render("check", "--suite", folder / "suite.toml")
+            subprocess.run([*map(str, check), "--update"], check=True, capture_output=True)
+            return check
+
+        def of_pixels(options: Command, pixels: int) -> Command:
+            height = round((pixels * 9 / 16) ** 0.5)
+            return self.render("--size", f"{height * 16 // 9}x{height}", "--out", self.out, *options)
+
+        def of_frames(kind: str, frames: int) -> Command:
+            out = self.out if kind in ("png", "jpg", "webp", "exr") else self.out / f"clip.{kind}"
+            return self.render("--size", "640x360", "--frames", frames, "--format", kind, "--out", out)
+
+        for name, (write, usual) in SCALED_INPUTS.items():
+            yield tenfold(name, usual, partial(of_input, name, write))
+        for name, options in SCALED_PICTURES.items():
+            yield tenfold(f"px, {name}", 3840 * 2160 // 10, partial(of_pixels, options))
+        for kind in ("png", "jpg", "webp", "exr", "apng", "gif", "y4m", "mp4", "webm"):
+            yield tenfold(f"frames as {kind}", 60, partial(of_frames, kind))
+
+    def library(self) -> Iterator[Case]:
+        """A host that pulls frames one at a time, beside the command on one job."""
+        host = self.binary.parent / "examples" / "pull-frames"
+        for name, frames in (("reference/scene.toml", 600), ("examples/shadow_map.toml", 60), (MODEL, 30)):
+            path = ROOT / "fixtures" / name
+            command = self.render(path, "--frames", frames, "--jobs", 1, "--format", "rgba", "--out", "/dev/null")
+            yield Case(f"library, {frames} of {path.name}", [host, path, frames], command, "the command", 0.9)
+
     def has_corpus(self) -> bool:
         if not self.corpus.is_dir():
             print(f"Leaving out the cases that need public models: there is no {self.corpus}; see --corpus.")
@@ -200,30 +275,18 @@ def python(script: str, *arguments: str | int | Path) -> Command:
     return [sys.executable, PEERS / script, *arguments]
 
 
-def make_photos(folder: Path) -> None:
-    """200 JPEGs of 12 megapixels, with detail at every scale and sensor noise, at about a camera's file size."""
-    random = np.random.default_rng(0)
-    for seed in range(4):
-        light = np.full((3000, 4000, 3), 128, np.float32)
-        for cell, strength, channels in ((500, 45, 3), (60, 18, 3), (8, 9, 1), (1, 4, 1)):
-            noise = random.normal(0, strength, (channels, 3000 // cell, 4000 // cell)).astype(np.float32)
-            light += np.dstack(
-                [np.asarray(Image.fromarray(plane).resize((4000, 3000), Image.Resampling.BICUBIC)) for plane in noise]
-            )
-        Image.fromarray(light.clip(0, 255).astype(np.uint8)).save(folder / f"{seed}_0.jpg", quality=90)
-        for copy in range(1, 50):
-            shutil.copy(folder / f"{seed}_0.jpg", folder / f"{seed}_{copy}.jpg")
-
-
 def main() -> None:
     usual = ["frames", "effects", "shader", "compare", "thumbs", "models"]
+    others = ["long", "scaling", "library"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("binary", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"{', '.join(usual)} (the default), or long")
+    parser.add_argument(
+        "groups", nargs="*", metavar="GROUP", help=f"{', '.join(usual)} (the default), {', '.join(others)}"
+    )
     parser.add_argument("--corpus", type=Path, default=ROOT.parent / "shared" / "corpus", help="the public models")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each quick case")
     arguments = parser.parse_args()
-    if unknown := set(arguments.groups) - {*usual, "long"}:
+    if unknown := set(arguments.groups) - {*usual, *others}:
         parser.error(f"unknown group: {', '.join(unknown)}")
     bench = Bench(arguments.binary.resolve(), ROOT / "target" / "bench", arguments.corpus.resolve())
     driver = bench.run([bench.binary, "doctor"], {}).printed.splitlines()[1].split(maxsplit=1)[1]
