@@ -34,6 +34,11 @@ impl Assets {
         Self { fence, ..Self::default() }
     }
 
+    /// For going on with a load that got as far as `record`.
+    pub(crate) fn after(record: Record) -> Self {
+        Self { record: Mutex::new(record), ..Self::default() }
+    }
+
     /// Opens an ordinary file, refusing an empty one, a Git LFS pointer and a saved web page.
     pub fn open(&self, path: &Path) -> Result<File> {
         let file = self.open_any(path)?;

@@ -22,9 +22,10 @@ pub fn finish_with(line: impl Display) -> Result<ExitCode> {
     print(line).map(|()| ExitCode::SUCCESS)
 }
 
-/// Prints a diagnostic.
-pub fn note(line: impl Display) {
-    _ = writeln!(io::stderr(), "{line}");
+/// Prints a diagnostic. The names that it quotes from users' files cannot steer the terminal.
+pub fn note(text: impl Display) {
+    let lines: String = text.to_string().lines().map(|line| format!("{}\n", printable(line))).collect();
+    _ = io::stderr().write_all(lines.as_bytes());
 }
 
 pub fn warn(warnings: impl IntoIterator<Item = impl Display>) {

@@ -106,14 +106,17 @@ fn prepare(args: &RenderArgs, options: &Options) -> Result<(Plan, Renderer)> {
         let frames = frames as usize / args.shard.map_or(1, |shard| shard.count() as usize);
         return Renderer::for_run(device, &plan, frames, args.run.jobs()).map(|renderer| (plan, renderer));
     }
-    let (plan, renderer) = load_and_connect(input, options, device);
+    let (plan, renderer) = load_and_connect(|| rtt_render::load(input, options), device);
     Ok((plan?, renderer?))
 }
 
 /// Opening GL takes about as long as loading a small input, so both happen at once.
-pub fn load_and_connect(input: Option<&Path>, options: &Options, device: Device) -> (Result<Plan>, Result<Renderer>) {
+pub fn load_and_connect(
+    load: impl FnOnce() -> Result<Plan> + Send,
+    device: Device,
+) -> (Result<Plan>, Result<Renderer>) {
     thread::scope(|scope| {
-        let loading = scope.spawn(|| rtt_render::load(input, options));
+        let loading = scope.spawn(load);
         let renderer = Renderer::new(device);
         (loading.join().unwrap_or_else(|panic| panic::resume_unwind(panic)), renderer)
     })

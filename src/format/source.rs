@@ -23,7 +23,7 @@ pub enum Clip {
 }
 
 /// What to take from a model file, and where it may read.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Selection {
     pub clip: Clip,
     /// A material variant, by name or index.

@@ -1,5 +1,6 @@
 //! Lowers each kind of input to a plan.
 
+mod loader;
 pub mod model;
 
 mod options;
@@ -16,6 +17,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+pub use loader::Loader;
 pub use options::{Background, Options};
 
 use crate::assets::Assets;

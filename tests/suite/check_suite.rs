@@ -190,3 +190,20 @@ fn damaged_suites_are_read_or_refused_without_a_crash() {
     }
     assert!(read > 50);
 }
+
+#[test]
+fn cases_that_share_a_model_give_the_pictures_that_they_do_alone() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(3));
+    let noise = image::RgbImage::from_fn(512, 512, |_, _| image::Rgb([rng.u8(..), rng.u8(..), rng.u8(..)]));
+    sandbox.write("noise.png", crate::compare::encoded(noise, image::ImageFormat::Png));
+    sandbox.write("paint.mtl", "newmtl paint\nmap_Kd noise.png\nmap_Ke absent.png");
+    let corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1";
+    sandbox.write("part.obj", format!("mtllib paint.mtl\nusemtl paint\n{corners}\nf 1/1 2/2 3/3"));
+    sandbox.write("suite.toml", "defaults.input = 'part.obj'\ncases.large.size = 200\ncases.small.size = 24");
+    for name in ["large", "small"] {
+        sandbox.run(&format!("check --suite suite.toml --case {name} --update"));
+    }
+    let outcome = sandbox.run("check --suite suite.toml --exact --jobs 1");
+    assert_mentions(&outcome.text(), &["2 passed"]);
+    assert_eq!(outcome.stderr.matches("absent.png").count(), 2, "{}", outcome.stderr);
+}

@@ -24,6 +24,7 @@ fn bad_settings_exit_2_and_write_nothing() {
         ("--frames 2 --out one.png", "one.png"),
         ("--texture absent.png", "absent.png"),
         ("absent.toml", "absent.toml"),
+        ("a\u{1b}[2J.toml", r"a\u{1b}[2J.toml"),
         ("a.toml b.toml", "one input"),
         ("thumb models", "did you mean `thumbs`"),
         ("chek --golden gold", "did you mean `check`"),

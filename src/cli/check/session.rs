@@ -12,6 +12,7 @@ use indicatif::ProgressBar;
 use rtt_render::exec::{Cancelled, Schedule};
 use rtt_render::files::{Unwritten, resolved};
 use rtt_render::golden::{Checker, Entry, Policy, Status, Update};
+use rtt_render::input::Loader;
 use rtt_render::sink::Output;
 use rtt_render::{Driver, Plan, Renderer, Unavailable};
 
@@ -23,7 +24,8 @@ use crate::cli::{console, signals};
 /// What the threads of one run share.
 pub struct Session<'a> {
     args: &'a CheckArgs,
-    cases: &'a [Case],
+    /// Those of one input are together, so that a model is read once for its views.
+    cases: Vec<&'a Case>,
     /// The options that a command to accept a failure repeats.
     repeated: Vec<OsString>,
     policy: Policy,
@@ -54,7 +56,9 @@ impl<'a> Session<'a> {
         let policy =
             Policy { update, per_driver: args.per_driver, evidence: args.reports.evidence(frames > 1, &goldens)? };
         let (cancel, bar) = (signals::cancel_flag()?, console::progress_bar(frames, args.run.quiet)?);
-        Ok(Self { args, cases: &cases.chosen, repeated, policy, next: AtomicUsize::new(0), cancel, bar })
+        let mut cases: Vec<_> = cases.chosen.iter().collect();
+        cases.sort_by_key(|case| &case.input);
+        Ok(Self { args, cases, repeated, policy, next: AtomicUsize::new(0), cancel, bar })
     }
 
     pub fn run(self) -> Result<Findings> {
@@ -74,15 +78,15 @@ impl<'a> Session<'a> {
     }
 
     fn work(&self) -> Result<Findings> {
-        let (mut findings, mut renderer) = (Findings::default(), None);
+        let (mut findings, mut loader, mut renderer) = (Findings::default(), Loader::default(), None);
         loop {
             let index = self.next.fetch_add(1, Ordering::Relaxed);
             let Some(case) = self.cases.get(index) else { return Ok(findings) };
-            let input = case.input.as_deref();
+            let mut load = || loader.load(case.input.as_deref(), &case.options);
             let (plan, renderer) = match &renderer {
-                Some(renderer) => (rtt_render::load(input, &case.options), renderer),
+                Some(renderer) => (load(), renderer),
                 None => {
-                    let (plan, connected) = load_and_connect(input, &case.options, self.args.device.kind);
+                    let (plan, connected) = load_and_connect(load, self.args.device.kind);
                     (plan, &*renderer.insert(connected?))
                 }
             };

@@ -36,8 +36,7 @@ impl<'a> Progress<'a> {
             Event::Done { entry, share } => {
                 if let Some(Entry { input, error: Some(error), .. }) = entry {
                     let text = if error.contains(input) { error.clone() } else { format!("{input}: {error}") };
-                    let lines: Vec<_> = text.lines().map(printable).collect();
-                    self.bar.suspend(|| console::note(format!("failed: {}", lines.join("\n    "))));
+                    self.bar.suspend(|| console::note(format!("failed: {}", text.replace('\n', "\n    "))));
                 }
                 self.advance(share);
             }

@@ -54,6 +54,16 @@ type Decoded = (u32, Option<Arc<Texture>>);
 #[derive(Default)]
 pub struct Maps {
     decoded: Mutex<BTreeMap<Key, Decoded>>,
+    /// Whether a map that was decoded finer than is needed is decoded again.
+    exact: bool,
+}
+
+impl super::Loaded {
+    /// Makes each plan's picture independent of the plans before it.
+    pub(in crate::input) fn with_exact_maps(mut self) -> Self {
+        self.maps.exact = true;
+        self
+    }
 }
 
 impl Maps {
@@ -81,7 +91,8 @@ impl Maps {
         }
         let mut decoded = self.decoded.lock();
         let mut jobs = sized(model, &needs);
-        jobs.retain(|(key, halvings, _)| decoded.get(key).is_none_or(|(known, _)| known > halvings));
+        let will_do = |known: u32, wanted: u32| known == wanted || known < wanted && !self.exact;
+        jobs.retain(|(key, halvings, _)| decoded.get(key).is_none_or(|(known, _)| !will_do(*known, *halvings)));
         let results: Vec<_> =
             jobs.par_iter().map(|&((image, reading), _, size)| decode(&model.images[image], reading, size)).collect();
         for ((key, halvings, _), result) in jobs.into_iter().zip(results) {
