@@ -12,7 +12,7 @@ use super::machine::Machine;
 use super::tiling::{Tile, Tiling};
 use crate::frame::{Frame, Precision, Size};
 use crate::gl::{self, ReadBack};
-use crate::plan::{Format, Plan, Rect};
+use crate::plan::{BlankError, Format, Plan, Rect};
 
 /// A plan that is set up on a renderer. It draws any frame, in any order.
 ///
@@ -23,6 +23,8 @@ pub struct Player<'plan> {
     machine: Machine<'plan>,
     read_back: ReadBack,
     exposure: Exposure,
+    /// The plan's, until a frame has shown something.
+    blank_error: Option<&'plan BlankError>,
     /// In words, so that it is aligned for every precision.
     later_rows: Vec<u32>,
     tiling: Tiling,
@@ -30,11 +32,23 @@ pub struct Player<'plan> {
 
 impl<'plan> Player<'plan> {
     pub(super) fn new(renderer: &Renderer, plan: &'plan Plan, tiling: Tiling) -> Result<Self> {
+        if let Some(error) = plan.blank_error.as_ref().filter(|error| error.is_certain) {
+            bail!("{}", error.message);
+        }
         let context = renderer.context.clone();
         let _entered = context.enter()?;
         let machine = Machine::new(&renderer.programs, plan, tiling.window_size())?;
         let read_back = ReadBack::new(&context, plan.output.precision.into())?;
-        Ok(Self { plan, context, machine, read_back, exposure: Exposure::default(), later_rows: Vec::new(), tiling })
+        Ok(Self {
+            plan,
+            context,
+            machine,
+            read_back,
+            exposure: Exposure::default(),
+            blank_error: plan.blank_error.as_ref(),
+            later_rows: Vec::new(),
+            tiling,
+        })
     }
 
     /// Draws the frame with this number.
@@ -64,15 +78,15 @@ impl<'plan> Player<'plan> {
         self.refuse_blank(image)
     }
 
-    fn refuse_blank(&self, image: &DynamicImage) -> Result<()> {
-        let (bytes, pixel) = (image.as_bytes(), self.bytes_in(1));
-        match &self.plan.blank_error {
-            // A picture of a few pixels can be all one colour and still be right.
-            Some(message) if self.plan.size.pixels() >= 256 && bytes[pixel..] == bytes[..bytes.len() - pixel] => {
-                bail!("{message}")
+    /// Any frame that shows something settles it for all, so the parts of a split run agree with the whole.
+    fn refuse_blank(&mut self, image: &DynamicImage) -> Result<()> {
+        let Some(error) = self.blank_error.take().filter(|error| error.fits(image)) else { return Ok(()) };
+        for index in error.witnesses() {
+            if !error.fits(&self.frame(index)?.image) {
+                return Ok(());
             }
-            _ => Ok(()),
         }
+        bail!("{}", self.blank_error.insert(error).message)
     }
 
     pub(super) fn new_read_back(&self) -> Result<ReadBack> {
@@ -87,7 +101,7 @@ impl<'plan> Player<'plan> {
     }
 
     /// Waits for the frame that was started with `read_back`.
-    pub(super) fn finish(&self, read_back: &ReadBack, image: &mut DynamicImage) -> Result<()> {
+    pub(super) fn finish(&mut self, read_back: &ReadBack, image: &mut DynamicImage) -> Result<()> {
         read_back.finish(self.plan.size.into(), bytes_of(image))?;
         self.refuse_blank(image)
     }

@@ -55,9 +55,9 @@ fn read_binary(source: &ModelSource, length: u64) -> Result<(Mesh, DVec3)> {
     }
     let (mut mesh, colors) = (welder.mesh, colors(&header, &attributes, count));
     if !colors.is_empty() {
-        let positions = (0..colors.len()).map(|corner| mesh.corner(corner)).collect();
-        mesh = Mesh { positions, colors, ..Mesh::default() };
+        mesh = Mesh { colors, ..mesh.picked(&mesh.indices) };
     }
+    mesh.positions.shrink_to_fit();
     let origin = recentre(&mut mesh.positions);
     Ok((mesh, origin))
 }
@@ -82,7 +82,7 @@ impl Welder {
 
     #[inline]
     fn push(&mut self, point: Vec3) {
-        let index = &mut self.recent[(hash(point) >> (64 - Self::BITS)) as usize];
+        let index = &mut self.recent[(hash_of(point) >> (64 - Self::BITS)) as usize];
         if self.mesh.positions.get(*index as usize) != Some(&point) {
             *index = append(&mut self.mesh.positions, point) as u32;
         }
@@ -90,13 +90,12 @@ impl Welder {
     }
 }
 
+/// A quick hash of a point, for tables that use its high bits.
 #[inline]
-fn hash(point: Vec3) -> u64 {
+fn hash_of(point: Vec3) -> u64 {
     // Adding zero makes -0 the same as 0.
-    let mix = |sum: u64, number: f32| {
-        (sum.rotate_left(32) ^ u64::from((number + 0.0).to_bits())).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    };
-    point.to_array().into_iter().fold(1, mix)
+    let bits = point.to_array().map(|number| u64::from((number + 0.0).to_bits()));
+    bits.into_iter().fold(1, |sum: u64, bits| (sum.rotate_left(32) ^ bits).wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 
 fn facet_count(header: &[u8], body: u64, source: &ModelSource) -> Result<usize> {
@@ -190,7 +189,7 @@ fn read_text(source: &ModelSource) -> Result<(Mesh, DVec3)> {
 /// Whether there are triangles, and every edge has a twin, so that their hashes cancel.
 fn is_closed(corners: &[Vec3]) -> bool {
     let edges = corners.as_chunks().0.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).filter(|[a, b]| a != b);
-    !corners.is_empty() && edges.fold(0, |all, [a, b]| all ^ (hash(a) | 1).wrapping_mul(hash(b) | 1)) == 0
+    !corners.is_empty() && edges.fold(0, |all, [a, b]| all ^ (hash_of(a) | 1).wrapping_mul(hash_of(b) | 1)) == 0
 }
 
 /// Some exporters write polygons.

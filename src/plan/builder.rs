@@ -21,7 +21,7 @@ pub struct Builder {
     /// The index of each texture and fixed mesh by its address, so that one added twice is uploaded once.
     known: HashMap<usize, usize>,
     full_screen_programs: Vec<ProgramId>,
-    blank_error: Option<String>,
+    blank_error: Option<BlankError>,
 }
 
 impl Builder {
@@ -104,9 +104,8 @@ impl Builder {
         self.shutter = Some(shutter);
     }
 
-    /// Makes a frame of one plain colour an error with this message.
-    pub fn refuse_blank(&mut self, message: String) {
-        self.blank_error = Some(message);
+    pub fn refuse_blank(&mut self, error: BlankError) {
+        self.blank_error = Some(error);
     }
 
     /// Sets the culling of every draw so far that is seen through a camera.

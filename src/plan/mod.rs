@@ -1,5 +1,6 @@
 //! The plan: what to draw, as validated and immutable data. Every input lowers to one.
 
+mod blank;
 mod builder;
 mod flow;
 mod pass;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use blank::BlankError;
 pub use builder::Builder;
 pub use flow::Usage;
 pub use pass::*;
@@ -37,8 +39,7 @@ pub struct Plan {
     pub(crate) usage: Vec<Usage>,
     pub(crate) shutter: Option<Shutter>,
     pub(crate) output: Output,
-    /// What to say if a frame comes out as one plain colour, where that is a failure.
-    pub(crate) blank_error: Option<String>,
+    pub(crate) blank_error: Option<BlankError>,
     pub(crate) record: Record,
 }
 

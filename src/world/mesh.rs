@@ -56,12 +56,33 @@ impl Mesh {
         self.positions[self.vertex(corner)]
     }
 
+    /// A mesh of these vertices in this order, with no indices.
+    pub(crate) fn picked(&self, vertices: &[u32]) -> Self {
+        fn pick<T: Copy>(values: &[T], vertices: &[u32]) -> Vec<T> {
+            if values.is_empty() { Vec::new() } else { vertices.iter().map(|&at| values[at as usize]).collect() }
+        }
+        Self {
+            topology: self.topology,
+            positions: pick(&self.positions, vertices),
+            normals: pick(&self.normals, vertices),
+            tangents: pick(&self.tangents, vertices),
+            uvs: self.uvs.iter().map(|uvs| pick(uvs, vertices)).collect(),
+            colors: pick(&self.colors, vertices),
+            indices: Vec::new(),
+        }
+    }
+
     /// The vertices of at most `most` triangles from all over the mesh, and how many triangles each stands for.
-    pub(crate) fn some_triangles(&self, most: usize) -> (impl Iterator<Item = [usize; 3]>, f64) {
+    ///
+    /// Each `offset` picks others, so that the copies of one mesh need not all give the same few.
+    pub(crate) fn some_triangles(&self, most: usize, offset: usize) -> (impl Iterator<Item = [usize; 3]>, f64) {
         let count = if self.topology == Topology::Triangles { self.corner_count() / 3 } else { 0 };
         // An odd step does not fall in with the pairs that quads are made of.
         let step = count.div_ceil(most.max(1)) | 1;
-        ((0..count).step_by(step).map(|triangle| [0, 1, 2].map(|at| self.vertex(3 * triangle + at))), step as f64)
+        (
+            (offset % step..count).step_by(step).map(|triangle| [0, 1, 2].map(|at| self.vertex(3 * triangle + at))),
+            step as f64,
+        )
     }
 }
 

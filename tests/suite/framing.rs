@@ -252,6 +252,50 @@ fn a_blank_picture_is_an_error_and_is_not_written() {
 }
 
 #[test]
+fn a_camera_that_sees_nothing_is_an_error_but_a_wall_that_fills_the_picture_is_not() {
+    let sandbox = Sandbox::new();
+    let mut file = Gltf::of(Shape::Plane, unlit(RED));
+    file.push("cameras", json!({"type": "perspective", "perspective": {"yfov": 1, "znear": 0.1}}));
+    file.node(json!({"camera": 0, "translation": [9, 0, 4]}));
+    file.save(&sandbox);
+    let away = "--eye 0,0,4 --target 0,0,9";
+    for options in [
+        format!("{away} --out a.png"),
+        format!("{away} --background '#336699' --out a.png"),
+        format!("{away} --background '#336699' --out a.exr"),
+        format!("{away} --background env --out a.png"),
+        "--camera 0 --out a.png".into(),
+        "--view back --out a.png".into(),
+        "--eye 0,9,4 --target 0,9,0 --turntable --frames 5 --out a.gif".into(),
+    ] {
+        assert_mentions(&sandbox.fail(&format!("model.gltf --size 20 {options}"), 2), &["nothing of", "camera"]);
+    }
+    assert_eq!(sandbox.list(".").iter().filter(|name| name.starts_with("a.")).count(), 0);
+    for background in ["transparent", "white", "env"] {
+        let wall = file.snapshot(&sandbox, &format!("--size 20 --eye 0,0,1 --tonemap none --background {background}"));
+        assert!(wall.pixels().all(|pixel| pixel.0 == [255, 0, 0, 255]));
+    }
+}
+
+#[test]
+fn frames_may_be_empty_if_the_model_shows_at_another_time() {
+    let sandbox = Sandbox::new();
+    let mut file = Gltf::of(Shape::Cube, matt(0.5));
+    let input = file.floats("SCALAR", 2, &[0.0, 2.0]);
+    let output = file.floats("VEC3", 2, &[-130.0, 0.0, 0.0, 70.0, 0.0, 0.0]);
+    let channel = json!({"sampler": 0, "target": {"node": 0, "path": "translation"}});
+    file.push("animations", json!({"samplers": [{"input": input, "output": output}], "channels": [channel]}));
+    file.save(&sandbox);
+    let shown = |options: &str| -> Vec<_> {
+        let pictures = frames(&sandbox, &format!("--eye 0,0,9 --target 0,0,0 --fps 10 {options}"));
+        pictures.iter().map(|picture| picture.pixels().any(|pixel| pixel[3] > 0)).collect()
+    };
+    assert_eq!(shown("--start 12 --frames 3"), [false, true, false]);
+    assert_eq!(shown("--frames 2"), [false; 2]);
+    assert_mentions(&sandbox.fail("model.gltf --size 20 --eye 0,9,9 --target 0,9,0 --frames 3", 2), &["nothing of"]);
+}
+
+#[test]
 fn every_awkward_file_gives_its_expected_picture() {
     let (sandbox, folder) = (Sandbox::new(), fixture("models/awkward"));
     for row in fs::read_to_string(folder.join("expected.tsv")).unwrap().lines() {

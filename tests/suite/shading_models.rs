@@ -21,9 +21,8 @@ impl Gltf {
     }
 
     pub fn push(&mut self, list: &str, item: Value) -> usize {
-        let mut items = self.0[list].as_array().cloned().unwrap_or_default();
+        let items = self.0.as_object_mut().unwrap().entry(list).or_insert(json!([])).as_array_mut().unwrap();
         items.push(item);
-        self.0[list] = items.clone().into();
         items.len() - 1
     }
 

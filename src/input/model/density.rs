@@ -23,7 +23,7 @@ pub fn spans(model: &Model, time: f64) -> BTreeMap<(usize, Slot), DVec2> {
         for (&slot, map) in &model.materials[material].maps {
             let samples = samples.entry((material, slot)).or_default();
             let Some(uvs) = mesh.uvs.get(map.uv_set).filter(|uvs| !uvs.is_empty()) else { continue };
-            let (triangles, weight) = mesh.some_triangles(most);
+            let (triangles, weight) = mesh.some_triangles(most, 0);
             samples.extend(triangles.map(|[a, b, c]| {
                 let [first, second] = [b, c].map(|to| transform * (mesh.positions[to] - mesh.positions[a]).as_dvec3());
                 let [one, two] = [b, c].map(|to| map.transform.transform_vector2(uvs[to] - uvs[a]).as_dvec2());

@@ -31,7 +31,8 @@ impl View {
 pub fn best_view(model: &Model, time: f64, upright: DMat3) -> View {
     let directions = VIEWS.map(|(view, _)| view.axes(upright).z_axis);
     let mut areas = [0.0; VIEWS.len()];
-    for part in model.parts.iter().step_by(model.parts.len().div_ceil(MOST_TRIANGLES / 4).max(1)) {
+    let some_parts = model.parts.iter().step_by(model.parts.len().div_ceil(MOST_TRIANGLES / 4).max(1));
+    for (number, part) in some_parts.enumerate() {
         let (mesh, transform) = (part.mesh.at(time), DMat3::from_mat4(part.transform.at(time)));
         let is_two_sided = part.material.is_none_or(|material| model.materials[material].double_sided);
         let (most, side) = ((MOST_TRIANGLES / model.parts.len()).max(4), transform.determinant().signum());
@@ -42,7 +43,7 @@ pub fn best_view(model: &Model, time: f64, upright: DMat3) -> View {
                 *sum += if is_two_sided { seen.abs() } else { seen.max(0.0) };
             }
         };
-        let (triangles, weight) = mesh.some_triangles(most);
+        let (triangles, weight) = mesh.some_triangles(most, number);
         triangles.for_each(|triangle| add(triangle, weight, is_two_sided));
         // Triangles that span a drawing or a cloud lie in its plane, if it has one.
         if mesh.topology != Topology::Triangles && model.parts.len() < 100 {

@@ -29,7 +29,7 @@ use crate::effect::shading::{self, Scene};
 use crate::effect::{Depth, Effects, Picture, Tonemap};
 use crate::format;
 use crate::frame::Precision;
-use crate::plan::{Builder, Draw, Plan};
+use crate::plan::{BlankError, Builder, Draw, Plan};
 use crate::sync::Mutex;
 use crate::world::{Animated, Camera, Model, Part};
 use hull::Hull;
@@ -113,12 +113,7 @@ impl Loaded {
         let shot = self.shot(options, assets)?;
         let scene = self.scene(&shot, options, assets)?;
         let mut builder = Builder::new(options.size.unwrap_or(DEFAULT_SIZE));
-        let framing = &options.model.framing;
-        let may_vanish = framing.turntable.is_some() || framing.whole_clip && !scene.subject.is_still();
-        if framing.is_automatic() && !may_vanish && options.cull.is_none() {
-            let cause = "its surfaces are fully transparent, have no area or are thinner than a pixel";
-            builder.refuse_blank(format!("nothing of {name} shows in the picture: {cause}; check the model"));
-        }
+        builder.refuse_blank(self.blank_error(&shot, options));
         if layer != Layer::Color {
             let color = shading::add_layer(&mut builder, &scene, layer);
             return Ok(Lowered {
@@ -140,6 +135,21 @@ impl Loaded {
             picture: Picture { color, linear: true, opaque: scene.shows_environment, depth },
             effects,
         })
+    }
+
+    fn blank_error(&self, shot: &Shot, options: &Options) -> BlankError {
+        let framing = &options.model.framing;
+        let cause = match framing.is_automatic() && options.cull.is_none() {
+            true => "its surfaces are fully transparent, have no area or are thinner than a pixel; check the model",
+            false => "it is out of view, edge-on, seen from behind or fully transparent; check the camera's options",
+        };
+        let clip = if framing.whole_clip { self.model.duration / options.timeline.fps.duration_of(1.0) } else { 0.0 };
+        BlankError {
+            message: format!("nothing of {} shows in the picture: {cause}", self.path.display()),
+            backdrop: options.background.and_then(Background::color),
+            cycle: framing.turntable.unwrap_or(0).max(clip.ceil() as u32),
+            is_certain: shot.faces_away,
+        }
     }
 
     fn scene(&self, shot: &Shot, options: &Options, assets: &Assets) -> Result<Scene> {

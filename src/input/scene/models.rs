@@ -80,21 +80,12 @@ fn as_a_shape(source: &Mesh) -> Arc<Mesh> {
     let mut mesh = source.clone();
     mesh.uvs.iter_mut().flatten().for_each(|uv| *uv = Vec2::new(uv.x, 1.0 - uv.y));
     if mesh.topology == Topology::Triangles && mesh.normals.is_empty() {
-        let indices = std::mem::take(&mut mesh.indices);
-        unshare(&mut mesh.positions, &indices);
-        unshare(&mut mesh.tangents, &indices);
-        unshare(&mut mesh.colors, &indices);
-        mesh.uvs.iter_mut().for_each(|uvs| unshare(uvs, &indices));
+        if !mesh.indices.is_empty() {
+            mesh = mesh.picked(&mesh.indices);
+        }
         let facing = |&[a, b, c]: &[Vec3; 3]| [(b - a).cross(c - a).normalize_or(Vec3::Z); 3];
         mesh.normals = mesh.positions.as_chunks().0.iter().flat_map(facing).collect();
         mesh.normals.resize(mesh.positions.len(), Vec3::Z);
     }
     Arc::new(mesh)
-}
-
-/// Gives each corner a value of its own.
-fn unshare<T: Copy>(values: &mut Vec<T>, indices: &[u32]) {
-    if !values.is_empty() && !indices.is_empty() {
-        *values = indices.iter().map(|&index| values[index as usize]).collect();
-    }
 }
