@@ -8,7 +8,7 @@ uniform sampler2D u_occluders;
 uniform mat4 u_glow;
 out vec4 openness;
 
-const int SLICES = 2, STEPS = 4;
+const int SLICES = 2;
 
 vec3 position_at(ivec2 texel) {
     float depth = texelFetch(u_depth, clamp(texel, ivec2(0), textureSize(u_depth, 0) - 1), 0).r;
@@ -21,10 +21,11 @@ vec3 surface_step(ivec2 texel, ivec2 offset, vec3 position) {
     return abs(ahead.z) < abs(behind.z) ? ahead : behind;
 }
 
-// All the sectors before a direction, which is given along and above the surface. There are 28, so no shift overflows.
-int sectors_before(vec2 direction, float side) {
-    float slant = direction.y > 0.0 ? direction.x / (abs(direction.x) + direction.y) : side;
-    return (1 << int(14.5 + 14.0 * slant)) - 1;
+// All the sectors before each of four directions, which are given along and above the surface.
+// There are 28, so no shift overflows.
+ivec4 sectors_before(vec4 along, vec4 above, float side) {
+    vec4 slant = mix(vec4(side), along / (abs(along) + above), greaterThan(above, vec4(0.0)));
+    return (ivec4(1) << ivec4(14.5 + 14.0 * slant)) - 1;
 }
 
 // One slice through a point of a surface. Offsets in it are measured along the surface and above it.
@@ -42,15 +43,22 @@ Slice slice_through(vec3 position, vec3 along, vec3 rise, float bias, vec2 eye, 
     return Slice(mat4x2(x * texel.x, y * texel.y, z, centre), eye);
 }
 
-// The sectors that the surface at a texel of `u_occluders` covers, if it is this thick.
-int covered(Slice slice, vec2 target, float side, float thickness) {
+// The sectors that the surfaces at four texels of `u_occluders` cover, if they are this thick.
+// The four go side by side, which lets a CPU work on one while it waits for another.
+int covered(Slice slice, vec4 x, vec4 y, float side, vec4 thickness) {
     vec2 grid = vec2(textureSize(u_occluders, 0));
-    vec2 texel = floor(clamp(target, vec2(0.0), grid - 1.0));
-    float depth = texelFetch(u_occluders, ivec2(texel), 0).r;
+    x = floor(clamp(x, 0.0, grid.x - 1.0));
+    y = floor(clamp(y, 0.0, grid.y - 1.0));
+    vec4 z;
+    for (int tap = 0; tap < 4; tap++) z[tap] = texelFetch(u_occluders, ivec2(x[tap], y[tap]), 0).r;
+    z = z * 2.0 - 1.0;
     // Only directions matter, so nothing is divided by w.
-    float z = depth * 2.0 - 1.0, w = u_inverse_projection[2].w * z + u_inverse_projection[3].w;
-    vec2 front = slice.offset_of * vec4(texel * 2.0 + (1.0 - grid), z, 1.0), back = front - slice.eye * (thickness * w);
-    return depth < 1.0 ? sectors_before(front, side) ^ sectors_before(back, side) : 0;
+    vec4 behind = thickness * (u_inverse_projection[2].w * z + u_inverse_projection[3].w);
+    mat2x4 front = mat4(x * 2.0 + (1.0 - grid.x), y * 2.0 + (1.0 - grid.y), z, vec4(1.0)) * transpose(slice.offset_of);
+    ivec4 bits = sectors_before(front[0], front[1], side)
+        ^ sectors_before(front[0] - slice.eye.x * behind, front[1] - slice.eye.y * behind, side);
+    bits *= ivec4(lessThan(z, vec4(1.0)));
+    return bits.x | bits.y | bits.z | bits.w;
 }
 
 // The share of closed sectors in each quarter of a slice.
@@ -77,7 +85,8 @@ void main() {
     // The model's radius is 1. Close up, the picture's size sets the scale.
     float height = view_height(position), size = min(1.0, 0.6 * height * sqrt(u_resolution.x / u_resolution.y));
     float farthest = 0.8 * size / height * u_resolution.y, nearest = max(1.0, farthest / 100.0);
-    float growth = log2(max(farthest / nearest, 1.0)) / float(STEPS);
+    float ratio = sqrt(sqrt(max(farthest / nearest, 1.0))), growth = log2(ratio);
+    vec4 spacing = vec4(1.0, ratio, vec2(1.0, ratio) * (ratio * ratio));
     float bias = 0.15 * height / min(u_resolution.y, 1024.0);
     vec2 cell = mod(floor(whole_pixel()), 3.0), grid = vec2(textureSize(u_occluders, 0));
     float turn = (cell.x + 3.0 * cell.y + 0.5) / 9.0, stagger = (mod(cell.y + 3.0 * (cell.x + cell.y), 9.0) + 0.5) / 9.0;
@@ -92,15 +101,11 @@ void main() {
         leaning *= stretch;
         vec3 up = across * leaning.x + v * leaning.y, along = across * leaning.y - v * leaning.x;
         Slice cut = slice_through(position, along, n * stretch, bias, vec2(-leaning.x, leaning.y), grid);
-        int closed = 0;
-        float pixels = nearest * exp2(growth * fract(stagger + 0.5 * float(slice)));
-        for (int tap = 0; tap < STEPS; tap++) {
-            vec2 reach = heading * pixels * (grid / u_resolution);
-            float thickness = 0.15 * size + pixels * (height / u_resolution.y);
-            closed |= covered(cut, place * grid + reach, 1.0, thickness);
-            closed |= covered(cut, place * grid - reach, -1.0, thickness);
-            pixels *= exp2(growth);
-        }
+        float first = nearest * exp2(growth * fract(stagger + 0.5 * float(slice)));
+        vec4 pixels = first * spacing, thickness = 0.15 * size + pixels * (height / u_resolution.y);
+        vec2 start = place * grid, reach = heading * (grid / u_resolution);
+        int closed = covered(cut, start.x + reach.x * pixels, start.y + reach.y * pixels, 1.0, thickness)
+            | covered(cut, start.x - reach.x * pixels, start.y - reach.y * pixels, -1.0, thickness);
         const vec4 SINES = vec4(-0.8944, -0.3827, 0.3827, 0.8944), COSINES = vec4(0.4472, 0.9239, 0.9239, 0.4472);
         vec4 quarters = 1.0 - closed_quarters(closed);
         for (int quarter = 0; quarter < 4; quarter++) {
