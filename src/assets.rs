@@ -68,6 +68,13 @@ impl Assets {
         Ok(decode_text(&read_all(self.open_any(path)?, path)?).into_owned())
     }
 
+    /// As [`text`](Self::text), for a `kind` of file that may have at most `most` bytes.
+    pub fn text_within(&self, path: &Path, most: u64, kind: &str) -> Result<String> {
+        let is_small = self.open_any(path)?.metadata()?.len() <= most;
+        ensure!(is_small, "{} is past the limit of {} MB for {kind}", path.display(), most >> 20);
+        self.text(path)
+    }
+
     /// Finds the file that a model in `folder` refers to, whatever its slashes and letter case.
     ///
     /// A missing file is `None`. One outside `root`, symbolic links resolved, is an error.

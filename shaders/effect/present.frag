@@ -17,6 +17,11 @@ vec4 toned_light() {
 }
 
 void main() {
+#if SCALE == 1 && !(defined LINEAR || defined LINEAR_OUTPUT || defined TONEMAP || defined BACKDROP || defined OPAQUE)
+    // Decoding and encoding sRGB would cancel out.
+    pixel = texelFetch(u_picture, ivec2(gl_FragCoord.xy), 0);
+    pixel.rgb = unpremultiplied(pixel);
+#else
     vec4 light = toned_light();
     pixel = vec4(unpremultiplied(light), light.a);
 #ifndef LINEAR_OUTPUT
@@ -29,5 +34,6 @@ void main() {
 #endif
 #ifndef LINEAR_OUTPUT
     pixel.rgb = linear_to_srgb(pixel.rgb);
+#endif
 #endif
 }

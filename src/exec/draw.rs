@@ -172,16 +172,16 @@ impl<'plan> Feed<'plan> {
 /// Refuses a name that misses within an array or a struct, since its value would be lost.
 fn check_reaches_a_slot(uniform: &Uniform, source: &plan::Program, slots: &[UniformSlot]) -> Result<()> {
     let name = &*uniform.name;
+    if slots.iter().any(|slot| slot.name == name) {
+        return Ok(());
+    }
     let parts: Vec<_> =
         slots.iter().map(|slot| &*slot.name).filter(|slot| variable_of(slot) == variable_of(name)).collect();
     let is_within =
         |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with(['.', '[']));
     // A field that is spelt right may only have been dropped as unused.
     let is_spelt_right = name.split('.').all(|field| source.vertex.mentions(field) || source.fragment.mentions(field));
-    if parts.is_empty()
-        || parts.contains(&name)
-        || is_spelt_right && !parts.iter().any(|part| is_within(part, name) || is_within(name, part))
-    {
+    if parts.is_empty() || is_spelt_right && !parts.iter().any(|part| is_within(part, name) || is_within(name, part)) {
         return Ok(());
     }
     let rule = "an array is set whole, and a struct field by field";
@@ -194,6 +194,8 @@ fn miscounted(slot: &UniformSlot, value: &Value) -> Option<String> {
     let fits = match slot.kind {
         // The compiler may have shortened an array to the part that is used.
         UniformKind::Numbers { components, array: true, .. } => given >= needed && given % components == 0,
+        // A colour without its alpha.
+        _ if slot.type_name == "vec4" => matches!(given, 3 | 4),
         _ => given == needed,
     };
     (!fits).then(|| if given == 1 { "1 number".to_owned() } else { format!("{given} numbers") })

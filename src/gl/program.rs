@@ -125,7 +125,10 @@ impl Program {
         let mut units = 0..;
         for index in 0..unsafe { gl.get_active_uniforms(program) } {
             let active = unsafe { gl.get_active_uniform(program, index) };
-            let Some(active) = active.filter(|active| active.name != CUT_PIXELS) else { continue };
+            let Some(active) = active.filter(|active| active.name != CUT_PIXELS && !active.name.starts_with("gl_"))
+            else {
+                continue;
+            };
             let name = active.name.strip_suffix("[0]").unwrap_or(&active.name);
             let Some(&(gl_type, type_name, components)) = TYPES.iter().find(|known| known.0 == active.utype) else {
                 bail!(
@@ -184,6 +187,7 @@ impl Program {
                 glow::FLOAT => gl.uniform_1_f32_slice(at, &floats()),
                 glow::FLOAT_VEC2 => gl.uniform_2_f32_slice(at, &floats()),
                 glow::FLOAT_VEC3 => gl.uniform_3_f32_slice(at, &floats()),
+                glow::FLOAT_VEC4 if numbers.len() == 3 => gl.uniform_4_f32_slice(at, &[floats(), vec![1.0]].concat()),
                 glow::FLOAT_VEC4 => gl.uniform_4_f32_slice(at, &floats()),
                 glow::FLOAT_MAT2 => gl.uniform_matrix_2_f32_slice(at, false, &floats()),
                 glow::FLOAT_MAT3 => gl.uniform_matrix_3_f32_slice(at, false, &floats()),

@@ -12,11 +12,7 @@ pub fn settle(code: &mut Code) -> Result<()> {
     let (counter, mut edits) = (Counter::new(code), Vec::new());
     let value = |range: &Range<usize>| counter.value(range.clone()).map(Number::real);
     // A function of ours would not be a constant expression.
-    let constants =
-        code.outline.declarations.iter().filter(|declaration| declaration.has_qualifier("const", &code.tokens));
-    let constants: Vec<_> = constants.filter_map(|constant| constant.initializer.clone()).collect();
-    let is_in_constant =
-        |at| constants.get(constants.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at);
+    let is_in_constant = code.constant_places();
 
     for (at, arguments) in calls(code, "pow") {
         let [base, power] = &arguments[..] else { continue };
@@ -35,6 +31,9 @@ pub fn settle(code: &mut Code) -> Result<()> {
             edits.push((high.end..x.start, ") + (".to_owned()));
             edits.push((x.end..x.end + 1, "))".to_owned()));
         }
+    }
+    if edits.is_empty() {
+        return Ok(());
     }
     code.edit(edits)?;
     code.supply(&Code::built_in(&embedded!("dialect/whole_pow.glsl"))?)

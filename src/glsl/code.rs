@@ -8,10 +8,10 @@ use anyhow::Result;
 
 use super::outline::{Declaration, Kind, Outline};
 use super::token::{Token, text_at, tokens_at};
-use super::{Dialect, Listing, Preprocessor, read_source};
+use super::{Dialect, Listing, Preprocessor, qualifiers, read_source};
 use crate::assets::Assets;
 
-/// GLSL with its macros expanded, and without precision qualifiers.
+/// GLSL with its macros expanded, and without qualifiers of precision and invariance.
 #[derive(Clone)]
 pub struct Code {
     pub(super) tokens: Vec<Token>,
@@ -40,7 +40,7 @@ impl Code {
         extensions: Listing,
         written: BTreeSet<String>,
     ) -> Result<Self> {
-        let tokens = without_precision(tokens);
+        let tokens = qualifiers::drop_needless(tokens);
         Ok(Self { outline: Outline::of(&tokens)?, tokens, dialect, extensions, written })
     }
 
@@ -84,14 +84,17 @@ impl Code {
         used.into_iter().map(str::to_owned).collect()
     }
 
-    pub fn uniforms(&self) -> Vec<DeclaredUniform> {
+    /// In the order of their names.
+    pub(super) fn uniforms(&self) -> Vec<DeclaredUniform> {
         let describe = |uniform: &Declaration| DeclaredUniform {
             name: uniform.name.to_string(),
             type_name: uniform.type_name.to_string(),
             is_sampler: uniform.type_name.contains("sampler"),
             has_initializer: uniform.initializer.is_some(),
         };
-        self.globals_marked("uniform").map(describe).collect()
+        let mut uniforms: Vec<_> = self.globals_marked("uniform").map(describe).collect();
+        uniforms.sort_by(|first, second| first.name.cmp(&second.name));
+        uniforms
     }
 
     pub fn rename(&mut self, name: &str, new_name: &str) -> Result<()> {
@@ -105,9 +108,10 @@ impl Code {
         Ok(first)
     }
 
-    /// Puts `before` and `after` around it.
+    /// Puts `before`, which is not empty, and `after` around it.
     pub fn surround(&mut self, before: &Self, after: &Self) -> Result<()> {
-        self.set_tokens([&before.tokens[..], &self.tokens, &after.tokens].concat())
+        self.tokens.extend_from_slice(&after.tokens);
+        self.prepend(before.tokens.clone())
     }
 
     /// Puts at the top each global of `library` that this code refers to and does not declare.
@@ -118,16 +122,43 @@ impl Code {
         for global in library.outline.globals().rev() {
             let is_declared = self.outline.globals().any(|own| own.name == global.name);
             if !is_declared && supplied.iter().chain(&self.tokens).any(|token| token.text == global.name) {
-                let semicolon = || library.outline.find(&library.tokens, global.span.end, &[";"]);
-                let last = global.body().map_or_else(semicolon, |body| body.end);
-                supplied = [&library.tokens[global.qualifiers.start..=last], &supplied].concat();
+                supplied = [library.statement_of(global), &supplied].concat();
             }
         }
-        self.set_tokens([&supplied[..], &self.tokens].concat())
+        self.prepend(supplied)
+    }
+
+    pub(super) fn prepend(&mut self, mut tokens: Vec<Token>) -> Result<()> {
+        if tokens.is_empty() {
+            return Ok(());
+        }
+        tokens.append(&mut self.tokens);
+        self.set_tokens(tokens)
+    }
+
+    /// The whole definition of a global that has a statement to itself.
+    pub(super) fn statement_of(&self, global: &Declaration) -> &[Token] {
+        let semicolon = || self.outline.find(&self.tokens, global.span.end, &[";"]);
+        &self.tokens[global.qualifiers.start..=global.body().map_or_else(semicolon, |body| body.end)]
+    }
+
+    /// Tells whether a place is in an expression that has to be constant.
+    pub(super) fn constant_places(&self) -> impl Fn(usize) -> bool + use<> {
+        let mut ranges = Vec::new();
+        for declaration in self.outline.declarations.iter().flat_map(Declaration::with_parts) {
+            let is_constant = ["const", "uniform"].iter().any(|word| declaration.has_qualifier(word, &self.tokens));
+            ranges.extend(declaration.initializer.clone().filter(|_| is_constant));
+            ranges.extend_from_slice(&declaration.lengths);
+        }
+        ranges.sort_by_key(|range| range.start);
+        move |at| ranges[..ranges.partition_point(|range| range.start <= at)].last().is_some_and(|range| at < range.end)
     }
 
     /// Applies edits that do not overlap. Those at one place keep their order, and one that repeats another is dropped.
     pub(super) fn edit(&mut self, mut edits: Vec<Edit>) -> Result<()> {
+        if edits.is_empty() {
+            return Ok(());
+        }
         edits.sort_by_key(|(range, _)| (range.start, range.end));
         let (mut tokens, mut copied) = (Vec::with_capacity(self.tokens.len()), 0);
         for (range, text) in edits {
@@ -170,15 +201,4 @@ impl Code {
         let variables = self.outline.globals().filter(|global| matches!(global.kind, Kind::Variable));
         variables.filter(move |global| global.has_qualifier(qualifier, &self.tokens))
     }
-}
-
-/// All arithmetic is at full precision, as it is in a desktop browser.
-fn without_precision(tokens: Vec<Token>) -> Vec<Token> {
-    let mut in_statement = false;
-    let is_kept = |token: &Token| {
-        let is_part = in_statement || token.is("precision");
-        in_statement = is_part && !token.is(";");
-        !is_part && !matches!(&*token.text, "lowp" | "mediump" | "highp")
-    };
-    tokens.into_iter().filter(is_kept).collect()
 }

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::outline::{Declaration, Kind};
-use super::token::{has_any, lines_of_file, text_at};
-use super::{Code, Defines, Listing, Stage, arithmetic, embedded, zeroes};
+use super::token::{Token, has_any, lines_of_file, text_at};
+use super::{Code, Defines, Listing, Stage, arithmetic, embedded, overloads, zeroes};
 use crate::diagnostic::SourceFile;
 
 pub const DEFAULT_VERSION: &str = "#version 330 core";
 
 /// Marks a user's name that desktop GLSL has taken for itself.
-const ESCAPE: &str = "rtt_user_";
+pub const ESCAPE: &str = "rtt_user_";
 
 /// Words that mark a shader without `#version` as WebGL 1's.
 const ES100_MARKS: &[&str] = &["attribute", "varying", "gl_FragColor", "gl_FragData"];
@@ -21,7 +21,8 @@ const ES100_MARKS: &[&str] = &["attribute", "varying", "gl_FragColor", "gl_FragD
 /// Free names in ES 1.00 that are keywords or functions in 330.
 const TAKEN_SINCE_ES100: &str = "texture textureLod textureProj textureSize textureGrad textureOffset texelFetch \
     inverse transpose determinant outerProduct round roundEven trunc modf sinh cosh tanh asinh acosh atanh isnan isinf \
-    smooth centroid layout noperspective uint uvec2 uvec3 uvec4 common partition active filter sample patch";
+    smooth centroid layout noperspective uint uvec2 uvec3 uvec4 common partition active filter sample patch \
+    case subroutine coherent restrict readonly writeonly resource atomic_uint";
 
 /// Free names in ES 3.00 too, that some desktop driver takes.
 const TAKEN_SINCE_ES300: &str = "packed row_major noise1 noise2 noise3 noise4 buffer shared precise fma frexp ldexp \
@@ -80,7 +81,10 @@ impl Dialect {
 
 /// Rewrites `code` as desktop GLSL, and returns the directives that must go before it.
 pub(super) fn translate(stage: Stage, code: &mut Code) -> Result<Listing> {
-    rename(stage, code)?;
+    let is_es = !matches!(code.dialect, Dialect::Desktop(_));
+    let twins = if is_es { overloads::twins(stage, code)? } else { Vec::new() };
+    rename(stage, code, &twins)?;
+    code.prepend(twins)?;
     if stage == Stage::Fragment {
         code.supply(&Code::built_in(&embedded!("dialect/stand_ins.frag"))?)?;
     }
@@ -95,17 +99,25 @@ pub(super) fn translate(stage: Stage, code: &mut Code) -> Result<Listing> {
 }
 
 /// Moves the user's names out of desktop GLSL's way, and gives old built-ins their new names.
-fn rename(stage: Stage, code: &mut Code) -> Result<()> {
+fn rename(stage: Stage, code: &mut Code, twins: &[Token]) -> Result<()> {
     let declarations = || code.outline.declarations.iter().flat_map(Declaration::with_parts);
     let declared: HashSet<_> = declarations().map(|declaration| &*declaration.name).collect();
     let callable = declarations().filter(|declaration| !matches!(declaration.kind, Kind::Variable));
     let callable: HashSet<_> = callable.map(|declaration| &*declaration.name).collect();
+    let overloaded: HashSet<_> = twins.iter().filter_map(|token| token.text.strip_prefix(ESCAPE)).collect();
+    let clashes = |name: &&str| match callable.contains(name) {
+        true => overloaded.contains(name) || code.dialect.leaves_free(name),
+        false => is_taken(name),
+    };
+    let clashing: HashSet<_> = declared.iter().copied().filter(clashes).collect();
+    let is_constant = code.constant_places();
     let mut edits = Vec::new();
     for (at, token) in code.tokens.iter().enumerate().filter(|(_, token)| token.is_word()) {
         let (name, is_call) = (&*token.text, code.text(at + 1) == "(");
-        let is_users = if is_call { callable.contains(name) } else { declared.contains(name) };
-        let clashes = || if callable.contains(name) { code.dialect.leaves_free(name) } else { is_taken(name) };
-        if is_users && clashes() {
+        // Neither a constant nor an array's `.length()` can call a function of the user's.
+        let is_built_in = || overloaded.contains(name) && (is_constant(at) || at > 0 && code.text(at - 1) == ".");
+        let is_users = if is_call { callable.contains(name) && !is_built_in() } else { declared.contains(name) };
+        if is_users && clashing.contains(name) {
             edits.push((at..at + 1, format!("{ESCAPE}{name}")));
         } else if let Some(successor) = successor(stage, name).filter(|_| !is_users) {
             edits.push((at..at + 1, successor.to_owned()));
@@ -128,12 +140,25 @@ fn successor(stage: Stage, name: &str) -> Option<&'static str> {
         "texture2DLod" | "textureCubeLod" | "texture2DLodEXT" | "textureCubeLodEXT" => "textureLod",
         "texture2DProjLod" | "texture2DProjLodEXT" => "textureProjLod",
         "texture2DGradEXT" | "textureCubeGradEXT" => "textureGrad",
+        "gl_MaxVaryingVectors" | "gl_MaxVertexOutputVectors" => "(gl_MaxVertexOutputComponents / 4)",
+        "gl_MaxFragmentInputVectors" => "(gl_MaxFragmentInputComponents / 4)",
+        "gl_MaxVertexUniformVectors" => "(gl_MaxVertexUniformComponents / 4)",
+        "gl_MaxFragmentUniformVectors" => "(gl_MaxFragmentUniformComponents / 4)",
         _ => return None,
     })
 }
 
 fn is_taken(name: &str) -> bool {
-    among(TAKEN_SINCE_ES100, name) || among(TAKEN_SINCE_ES300, name)
+    among(TAKEN_SINCE_ES100, name) || among(TAKEN_SINCE_ES300, name) || is_later_type(name)
+}
+
+/// Whether a name is like `dmat2`, `mat3x4`, `usampler2DArray` or `imageCube`.
+fn is_later_type(name: &str) -> bool {
+    let has_shape = |rest: &str| ["1D", "2D", "3D", "Cube", "Buffer"].iter().any(|shape| rest.starts_with(shape));
+    let kinds = ["sampler", "isampler", "usampler", "image", "iimage", "uimage"];
+    let sides = name.strip_prefix("dmat").or(name.strip_prefix("mat")).unwrap_or_default();
+    matches!(sides.as_bytes(), [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4'])
+        || kinds.iter().any(|kind| name.strip_prefix(kind).is_some_and(has_shape))
 }
 
 fn among(names: &str, name: &str) -> bool {

@@ -24,10 +24,18 @@ impl Listing {
         let mut lines = Vec::new();
         for (name, text) in texts {
             let file = SourceFile::new(*name, text);
-            lines.extend(file.text.lines().enumerate().map(|(number, line)| Line {
-                text: line.split_once("//").map_or(line, |(code, _)| code).to_owned(),
-                origin: Some(Origin(file.clone(), number)),
-            }));
+            let mut continued = String::new();
+            for (number, line) in file.text.lines().enumerate() {
+                continued += line.split_once("//").map_or(line, |(code, _)| code);
+                if continued.ends_with('\\') {
+                    continued.pop();
+                } else {
+                    lines.push(Line {
+                        text: std::mem::take(&mut continued),
+                        origin: Some(Origin(file.clone(), number)),
+                    });
+                }
+            }
         }
         Self { lines }
     }

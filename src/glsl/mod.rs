@@ -12,7 +12,9 @@ mod listing;
 mod loops;
 mod macros;
 mod outline;
+mod overloads;
 mod preprocess;
+mod qualifiers;
 mod token;
 mod trips;
 mod zeroes;
@@ -171,6 +173,12 @@ impl Shader {
 
     pub fn declared_uniforms(&self) -> &[DeclaredUniform] {
         &self.0.users.uniforms
+    }
+
+    /// The uniform that `name` is part of, if the user declared it.
+    pub fn declared_uniform(&self, name: &str) -> Option<&DeclaredUniform> {
+        let (uniforms, variable) = (self.declared_uniforms(), variable_of(name));
+        uniforms.binary_search_by_key(&variable, |uniform| &uniform.name).ok().map(|at| &uniforms[at])
     }
 
     /// Whether the user wrote the variable that `name` is part of.

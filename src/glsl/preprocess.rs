@@ -2,11 +2,12 @@
 //!
 //! Drivers have their own, but only expanded text shows what a shader declares.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
-use anyhow::{Error, Result, ensure};
+use anyhow::{Error, Result};
 
 use super::constant::{Number, evaluate};
 use super::macros::Macros;
@@ -17,7 +18,7 @@ use crate::diagnostic::SourceFile;
 use crate::files::folder_of;
 
 const MAX_INCLUDE_DEPTH: usize = 64;
-/// The most text in one shader, with all that it includes.
+/// The most text in one file, and the most code in one shader with all that it includes.
 pub const MAX_SOURCE_BYTES: usize = 8 << 20;
 
 /// Takes the parts of one shader in order. Each sees the macros of those before it.
@@ -32,6 +33,8 @@ pub struct Preprocessor<'a> {
     written: BTreeSet<String>,
     /// Files that said `#pragma once`.
     once: BTreeSet<PathBuf>,
+    /// The lines of each file that was included. Most that are included again are hidden by a guard.
+    included: HashMap<PathBuf, Rc<Vec<Vec<Token>>>>,
     include_depth: usize,
     bytes: usize,
 }
@@ -55,6 +58,7 @@ impl<'a> Preprocessor<'a> {
             extensions: Vec::new(),
             written: BTreeSet::new(),
             once: BTreeSet::new(),
+            included: HashMap::new(),
             include_depth: 0,
             bytes: 0,
         };
@@ -65,20 +69,34 @@ impl<'a> Preprocessor<'a> {
 
     /// Adds built-in or generated text.
     pub fn add_listing(&mut self, listing: &Listing) -> Result<()> {
-        self.add_lines(listing.token_lines(), Path::new(""))
+        let lines = self.noted(listing.token_lines());
+        self.add_lines(&lines, Path::new(""))
     }
 
     /// Adds a user's text. What it includes is relative to the file at `path`.
     pub fn add_file(&mut self, file: &Arc<SourceFile>, path: &Path) -> Result<()> {
-        const COST_OF_A_FILE: usize = 256;
-        self.bytes += file.text.len() + COST_OF_A_FILE;
-        ensure!(
-            self.bytes <= MAX_SOURCE_BYTES,
-            "{} takes the shader past the limit of {} MB; put `#pragma once` in shared files",
-            file.name,
-            MAX_SOURCE_BYTES >> 20
-        );
-        self.add_lines(lines_of_file(file), path)
+        let lines = self.noted(lines_of_file(file));
+        self.add_lines(&lines, path)
+    }
+
+    fn noted(&mut self, lines: Vec<Vec<Token>>) -> Vec<Vec<Token>> {
+        for word in lines.iter().flatten().filter(|token| token.is_word()) {
+            if !self.written.contains(&*word.text) {
+                self.written.insert(word.text.to_string());
+            }
+        }
+        lines
+    }
+
+    fn charge(&mut self, bytes: usize, at: &Token) -> Result<()> {
+        self.bytes += bytes;
+        if self.bytes > MAX_SOURCE_BYTES {
+            let limit = MAX_SOURCE_BYTES >> 20;
+            return Err(
+                at.error(format!("the shader passes the limit of {limit} MB; put `#pragma once` in shared files"))
+            );
+        }
+        Ok(())
     }
 
     pub fn finish(mut self) -> Result<Code> {
@@ -87,11 +105,13 @@ impl<'a> Preprocessor<'a> {
         Code::new(self.expanded, self.dialect, extensions, self.written)
     }
 
-    fn add_lines(&mut self, lines: Vec<Vec<Token>>, path: &Path) -> Result<()> {
+    fn add_lines(&mut self, lines: &[Vec<Token>], path: &Path) -> Result<()> {
         let mut open: Vec<Conditional> = Vec::new();
-        for mut line in lines {
-            self.written.extend(line.iter().filter(|token| token.is_word()).map(|token| token.text.to_string()));
+        for line in lines {
+            let Some(first) = line.first() else { continue };
             let is_live = open.last().is_none_or(|conditional| conditional.is_live);
+            let is_read = is_live || first.is("#") && text_at(line, 1) == "elif";
+            self.charge(if is_read { line.iter().map(|token| token.text.len()).sum() } else { 1 }, first)?;
             match line.as_slice() {
                 [hash, name, rest @ ..] if hash.is("#") => match &*name.text {
                     "if" | "ifdef" | "ifndef" => {
@@ -108,7 +128,7 @@ impl<'a> Preprocessor<'a> {
                     _ => {}
                 },
                 [hash] if hash.is("#") => {}
-                _ if is_live => self.unexpanded.append(&mut line),
+                _ if is_live => self.unexpanded.extend_from_slice(line),
                 _ => {}
             }
         }
@@ -137,7 +157,9 @@ impl<'a> Preprocessor<'a> {
                 self.macros.undefine(&name.text);
             }
             ("extension", [name, ..]) => {
-                self.macros.define(name, &[Token { spaced: true, ..name.respelled("1") }])?;
+                if !name.is("all") {
+                    self.macros.define(name, &[Token { spaced: true, ..name.respelled("1") }])?;
+                }
                 self.extensions.push(directive.respelled(&format!("#extension {}", spelled(rest))));
             }
             ("include", _) => {
@@ -154,16 +176,23 @@ impl<'a> Preprocessor<'a> {
 
     fn include(&mut self, directive: &Token, path: &Path) -> Result<()> {
         let path = path.strip_prefix(".").unwrap_or(path);
-        if path.canonicalize().is_ok_and(|identity| self.once.contains(&identity)) {
+        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if self.once.contains(&identity) {
             return Ok(());
         }
         if self.include_depth >= MAX_INCLUDE_DEPTH {
             let fault = format!("includes itself, or files nest past {MAX_INCLUDE_DEPTH}; add `#pragma once`");
             return Err(directive.error(format!("{} {fault}", path.display())));
         }
-        let file = read_source(path, self.assets).map_err(|error| directive.error(format!("{error:#}")))?;
+        const COST_OF_A_FILE: usize = 64;
+        self.charge(COST_OF_A_FILE, directive)?;
+        if !self.included.contains_key(&identity) {
+            let file = read_source(path, self.assets).map_err(|error| directive.error(format!("{error:#}")))?;
+            let lines = self.noted(lines_of_file(&file));
+            self.included.insert(identity.clone(), lines.into());
+        }
         self.include_depth += 1;
-        self.add_file(&file, path)?;
+        self.add_lines(&self.included[&identity].clone(), path)?;
         self.include_depth -= 1;
         Ok(())
     }
@@ -176,9 +205,7 @@ impl<'a> Preprocessor<'a> {
 
 /// Reads a file of GLSL.
 pub fn read_source(path: &Path, assets: &Assets) -> Result<Arc<SourceFile>> {
-    let is_small = path.metadata().map_or(true, |metadata| metadata.len() <= MAX_SOURCE_BYTES as u64);
-    ensure!(is_small, "{} is past the limit of {} MB for a shader", path.display(), MAX_SOURCE_BYTES >> 20);
-    Ok(SourceFile::new(path.display().to_string(), &assets.text(path)?))
+    Ok(SourceFile::new(path.display().to_string(), &assets.text_within(path, MAX_SOURCE_BYTES as u64, "a shader")?))
 }
 
 fn stray(directive: &Token) -> Error {

@@ -1,16 +1,12 @@
 //! Lowers each kind of input to a plan.
 
+mod either;
 mod loader;
 pub mod model;
-
 mod options;
-
 mod picture;
-
 pub mod scene;
-
 pub mod shader;
-
 mod texture;
 
 use std::path::Path;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::diagnostic::{Location, error_at};
 use crate::frame::{Precision, Size};
-use crate::glsl::{DeclaredUniform, Shader, variable_of};
+use crate::glsl::{DeclaredUniform, Shader};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AttachmentId(pub(crate) usize);
@@ -210,14 +210,12 @@ impl Program {
         self.vertex.declared_uniforms().iter().chain(self.fragment.declared_uniforms())
     }
 
-    /// Whether a user declared the uniform that `name` is part of.
-    pub fn declares(&self, name: &str) -> bool {
-        self.declared_uniforms().any(|declared| declared.name == variable_of(name))
+    /// The uniform that `name` is part of, if a user declared it.
+    pub fn declared_uniform(&self, name: &str) -> Option<&DeclaredUniform> {
+        self.vertex.declared_uniform(name).or_else(|| self.fragment.declared_uniform(name))
     }
 
-    /// The numeric uniforms that a user declared, with no initialiser and no value among `given`.
-    pub fn unset_uniforms<'a>(&'a self, given: &'a [&str]) -> impl Iterator<Item = &'a str> {
-        let bare = self.declared_uniforms().filter(|declared| !declared.has_initializer && !declared.is_sampler);
-        bare.map(|declared| &*declared.name).filter(|&name| !given.iter().any(|given| variable_of(given) == name))
+    pub fn declares(&self, name: &str) -> bool {
+        self.declared_uniform(name).is_some()
     }
 }

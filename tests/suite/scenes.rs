@@ -99,6 +99,34 @@ fn uniforms_take_each_type_and_set_overrides_them() {
 }
 
 #[test]
+fn a_colour_fits_a_uniform_with_or_without_alpha() {
+    let keys = "{ keys = [{ time = 0, value = '#f00' }, { time = 2, value = '#0000ff00' }] }";
+    for (declaration, color, given, options, expected) in [
+        ("vec4 a", "a", "uniforms.a = '#00ff00'", "", GREEN),
+        ("vec4 a", "a", "uniforms.a = '#ff0000'", "--set a=#0000ff", BLUE),
+        ("vec4 a", "vec4(a.rba, 1)", &format!("uniforms.a = {keys}"), "--time 0.4", [204, 51, 204, 255]),
+        ("vec4 a[3]", "a[2]", "uniforms.a = ['#f00', '#00f8', [0, 1, 0], '#fff']", "", GREEN),
+        ("vec3 a[2]", "vec4(a[1], 1)", "uniforms.a = ['#f00', '#00f']", "", BLUE),
+        ("struct L { vec4 hue; } lamp", "lamp.hue", "uniforms.'lamp.hue' = '#f00'", "", RED),
+        ("vec3 u_color", "vec4(u_color, 1)", "color = '#00f'", "", BLUE),
+    ] {
+        let shader = fragment(&format!("uniform {declaration};"), color);
+        let picture = render(&format!("[[passes]]\nshader = 'a.frag'\n{given}"), &[("a.frag", &shader)], options);
+        assert_pixel(&picture, MIDDLE, expected);
+    }
+}
+
+#[test]
+fn a_varying_may_be_invariant_in_one_stage_only() {
+    let vertex = "invariant gl_Position; invariant varying float g; attribute vec3 a_position;
+        float abs(ivec2 x) { return abs(float(x.x)); }
+        void main() { g = abs(ivec2(-1)); gl_Position = vec4(a_position, 1); }";
+    let files = [("a.vert", vertex), ("a.frag", "varying float g; void main() { gl_FragColor = vec4(0, g, 0, 1); }")];
+    let scene = "shaders.a = { vertex = 'a.vert', fragment = 'a.frag' }\npasses = [{ shader = 'a' }]";
+    assert_pixel(&render(scene, &files, ""), MIDDLE, GREEN);
+}
+
+#[test]
 fn every_dialect_links_with_its_own_names() {
     let old_vertex = "attribute vec3 aPos; attribute vec2 aCoord; uniform mat4 uMV, uP; varying highp vec2 coord;\n\
         void main() { coord = aCoord; gl_Position = uP * uMV * vec4(aPos, 1.0); }";

@@ -1,15 +1,18 @@
 //! A scene's draws.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use glam::DVec4;
 
 use super::Lowering;
-use super::either::Either;
 use super::names::builtin_named;
 use super::programs::ProgramKey;
 use super::state::restyled;
 use super::syntax::{Style, Uniforms};
+use super::track::Form;
 use crate::diagnostic::{Place, suggest};
+use crate::input::either::Either;
 use crate::plan::{Blend, Draw, Equation, Factor, MeshId, Source, State, Uniform, Value};
 use crate::world::Animated;
 
@@ -57,7 +60,11 @@ impl<'a> Lowering<'a> {
         let color = layers.last("color", |style| style.color).map(|(color, at)| color.color(at)).transpose()?;
         let mut is_opaque =
             is_plain && color.as_ref().is_none_or(|color| matches!(color, Animated::Fixed(c) if c.w == 1.0));
-        draw = draw.with("u_color", color.unwrap_or(DVec4::ONE.into()));
+        let color = color.unwrap_or(DVec4::ONE.into());
+        draw = match self.builder.program(draw.program).declared_uniform("u_color") {
+            Some(declared) if declared.type_name == "vec3" => draw.with("u_color", color.map(DVec4::truncate)),
+            _ => draw.with("u_color", color),
+        };
         if let Some((direction, at)) = light {
             draw.uniforms.push(placed("u_light", direction.vector(at)?.into(), at));
         }
@@ -75,6 +82,9 @@ impl<'a> Lowering<'a> {
             // A pass's uniforms may be meant for only some of its draws.
             self.add_uniforms(&mut draw, style.uniforms, *at, index + 1 == layers.0.len())?;
         }
+        // A picture that was overridden must not count as sampled.
+        let mut later = HashSet::new();
+        draw.uniforms = draw.uniforms.into_iter().rev().filter(|uniform| later.insert(uniform.name.clone())).collect();
         let keeps_alpha = |blend: Blend| {
             blend.equation == Equation::Add
                 && matches!(blend.alpha, [Factor::One, Factor::OneMinusSrcAlpha | Factor::One])
@@ -86,17 +96,17 @@ impl<'a> Lowering<'a> {
     fn add_uniforms(&mut self, draw: &mut Draw, uniforms: &Uniforms, at: Place, must_be_used: bool) -> Result<()> {
         for (name, spec) in uniforms {
             let at = at.key("uniforms").key(name);
-            if !self.builder.program(draw.program).declares(name) {
+            let Some(declared) = self.builder.program(draw.program).declared_uniform(name) else {
                 if must_be_used {
                     return Err(self.unknown_uniform(std::slice::from_ref(draw), name, at));
                 }
                 continue;
-            }
+            };
+            let form = if declared.type_name == "vec4" { Form::WithAlpha } else { Form::Written };
             let source = match spec {
-                Either::Usual(track) => track.numbers(at)?.map(Value).into(),
+                Either::Usual(track) => track.numbers(form, at)?.map(Value).into(),
                 Either::Other(text) => self.source_named(text, at)?,
             };
-            draw.uniforms.retain(|earlier| earlier.name != **name);
             draw.uniforms.push(placed(name, source, at));
         }
         Ok(())

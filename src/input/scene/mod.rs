@@ -1,7 +1,6 @@
 //! Scene files: TOML that describes targets and the passes that draw them.
 
 mod draws;
-pub(super) mod either;
 mod models;
 mod motion;
 mod names;
@@ -17,13 +16,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use self::either::Either;
 use self::models::SceneModel;
 use self::motion::{SceneCamera, lower_camera};
 use self::names::SceneTexture;
 use self::programs::ProgramKey;
 pub(super) use self::programs::plain_program;
-use self::syntax::Scene;
+use self::syntax::{PassSpec, Scene};
 use self::targets::{OUTPUT, OutputDefaults, SceneTarget, lower_targets};
 use self::track::Track;
 use super::texture::{MAX_TEXTURE, is_opaque, read_picture};
@@ -33,6 +31,7 @@ use crate::diagnostic::{Place, SourceFile, TomlDocument};
 use crate::effect::{Depth, Effects, Picture};
 use crate::format::picture::{self, Content};
 use crate::frame::{Precision, Size};
+use crate::input::either::Either;
 use crate::plan::{AttachmentId, Builder, Format, Phase, ProgramId};
 
 const VERSION: u32 = 1;
@@ -69,6 +68,7 @@ struct Lowering<'a> {
     /// The attachments that each phase has drawn so far, and those known to be opaque.
     drawn: BTreeSet<(Phase, AttachmentId)>,
     opaque: BTreeSet<AttachmentId>,
+    shown_plainly: BTreeSet<&'a str>,
     output_camera: Option<SceneCamera>,
 }
 
@@ -76,13 +76,8 @@ pub(super) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> 
     ensure!(options.background != Some(Background::Environment), "only models have an environment; give a colour");
     let file = match path {
         Some(path) => {
-            let (name, length) = (path.display(), assets.open(path)?.metadata()?.len());
-            ensure!(
-                length <= MAX_FILE_BYTES,
-                "{name} is past the limit of {} MB for a scene file",
-                MAX_FILE_BYTES >> 20
-            );
-            SourceFile::new(name.to_string(), &assets.text(path)?)
+            assets.open(path)?;
+            SourceFile::new(path.display().to_string(), &assets.text_within(path, MAX_FILE_BYTES, "a scene file")?)
         }
         None => SourceFile::new("the reference scene", &decode_text(REFERENCE_FILES[0].1)),
     };
@@ -113,6 +108,7 @@ pub(super) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> 
         programs: BTreeMap::new(),
         drawn: BTreeSet::new(),
         opaque: BTreeSet::new(),
+        shown_plainly: scene.passes.iter().flat_map(PassSpec::shown_plainly).collect(),
         output_camera: None,
     };
     lowering.read_textures()?;

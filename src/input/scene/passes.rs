@@ -1,11 +1,12 @@
 //! A scene's passes.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use glam::{DMat4, Vec4};
 
 use super::Lowering;
 use super::draws::{Layers, Opacity};
-use super::either::{Either, OrFlag};
 use super::motion::{SceneCamera, lower_camera, lower_transform};
 use super::syntax::PassSpec;
 use super::targets::OUTPUT;
@@ -13,8 +14,10 @@ use super::track::Numbers;
 use crate::color::srgb_to_linear;
 use crate::diagnostic::{Place, suggest};
 use crate::frame::Size;
+use crate::glsl::variable_of;
 use crate::input::Background;
-use crate::plan::{AttachmentId, Draw, Load, Pass, Phase, Rect, Target};
+use crate::input::either::{Either, OrFlag};
+use crate::plan::{AttachmentId, Draw, Load, Pass, Phase, Rect, State, Target};
 use crate::world::Shape;
 
 const MAX_INSTANCES: u32 = 10_000_000;
@@ -54,7 +57,7 @@ impl<'a> Lowering<'a> {
         if let Some(camera) = camera.filter(|_| name == OUTPUT && (writes_depth || self.output_camera.is_none())) {
             self.output_camera = Some(camera.widened(f64::from(size.height) / f64::from(viewport.height.max(1))));
         }
-        self.track_opacity(&pass, opacities.iter().all(|&opacity| opacity == Opacity::Kept));
+        self.track_opacity(&pass, spec.draws.is_empty(), opacities.iter().all(|&opacity| opacity == Opacity::Kept));
         self.warn_of_unset_uniforms(&pass);
         self.builder.add_pass(pass);
         Ok(())
@@ -108,7 +111,7 @@ impl<'a> Lowering<'a> {
             "this target holds 0 to 1; divide by 255, or write \"#336699\"",
         )?;
         // Other targets may hold data, whose alpha is no opacity.
-        let is_picture = name == OUTPUT || self.scene.passes.iter().any(|pass| pass.shows_plainly(name));
+        let is_picture = name == OUTPUT || self.shown_plainly.contains(name);
         Ok(if is_picture { (color.truncate() * color.w).extend(color.w) } else { color })
     }
 
@@ -166,7 +169,9 @@ impl<'a> Lowering<'a> {
     }
 
     /// Knowing that the output is opaque saves the pass that would make its alpha straight.
-    fn track_opacity(&mut self, pass: &Pass, draws_keep_it: bool) {
+    fn track_opacity(&mut self, pass: &Pass, is_covering: bool, draws_keep_it: bool) {
+        let replaces = is_covering && pass.draws.iter().any(|draw| draw.state == State::OVERLAY);
+        let replaces_all = replaces && pass.viewport.is_none() && pass.camera.is_none();
         for (index, id) in pass.target.color.iter().enumerate() {
             let was_opaque = self.opaque.remove(id);
             let starts_opaque = match pass.color {
@@ -174,7 +179,7 @@ impl<'a> Lowering<'a> {
                 _ => was_opaque,
             };
             // The built-in shader writes only the first attachment.
-            if starts_opaque && draws_keep_it && index == 0 {
+            if (starts_opaque || replaces_all) && draws_keep_it && index == 0 {
                 self.opaque.insert(*id);
             }
         }
@@ -184,8 +189,10 @@ impl<'a> Lowering<'a> {
         for draw in &pass.draws {
             let program = self.builder.program(draw.program);
             let given = draw.uniforms.iter().map(|uniform| &*uniform.name);
-            let given: Vec<_> = given.chain(self.options.uniforms.iter().map(|(name, _)| name.as_str())).collect();
-            for name in program.unset_uniforms(&given) {
+            let given = given.chain(self.options.uniforms.iter().map(|(name, _)| name.as_str()));
+            let given: HashSet<_> = given.map(variable_of).collect();
+            let bare = program.declared_uniforms().filter(|uniform| !uniform.has_initializer && !uniform.is_sampler);
+            for name in bare.map(|uniform| &*uniform.name).filter(|name| !given.contains(name)) {
                 let label = &program.label;
                 self.assets.warn(format!(
                     "{label}: the uniform `{name}` has no value, so it is zero; set it under `uniforms`"

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::either::{Either, OrTable};
 use super::syntax::Style;
+use crate::input::either::{Either, OrTable};
 use crate::plan::{Blend, Compare, Equation, Factor, State, Stencil, StencilOp};
 
 #[derive(Debug, Deserialize, JsonSchema)]

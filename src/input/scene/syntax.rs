@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::either::{OrFlag, OrList, OrTable, OrText};
 use super::state::{BlendSpec, StencilSpec};
 use super::track::{Numbers, Track};
 use crate::effect::Tonemap;
+use crate::input::either::{OrFlag, OrList, OrTable, OrText};
 use crate::plan::{Attribute, Compare, Cull, Filter, Format, Storage};
 use crate::world::{Shape, Wrap};
 
@@ -262,10 +262,10 @@ with_style! {
 }
 
 impl PassSpec {
-    /// Whether it draws this target with the built-in shader, which takes its alpha for opacity.
-    pub fn shows_plainly(&self, target: &str) -> bool {
+    /// The targets and textures that it draws with the built-in shader, which takes their alpha for opacity.
+    pub fn shown_plainly(&self) -> impl Iterator<Item = &str> {
         let textures = self.draws.iter().filter(|draw| draw.shader.is_none()).map(|draw| &draw.texture);
-        let is_target = |texture: &String| texture.split('.').next() == Some(target);
-        self.shader.is_none() && textures.chain([&self.texture]).flatten().any(is_target)
+        let textures = textures.chain([&self.texture]).flatten().filter(|_| self.shader.is_none());
+        textures.filter_map(|texture| texture.split('.').next())
     }
 }

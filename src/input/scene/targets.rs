@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::Result;
 
-use super::either::Either;
 use super::syntax::{AttachmentSpec, AttachmentTable, Scene, TargetSpec};
 use crate::diagnostic::{Place, suggest};
 use crate::frame::Size;
+use crate::input::either::Either;
 use crate::plan::{Attachment, AttachmentId, Builder, Extent, Filter, Format, Sampler, Target};
 use crate::world::Wrap;
 

@@ -1,19 +1,25 @@
 //! Numbers that are constant, change at a rate, or follow keyframes.
 
+use std::cell::OnceCell;
+
 use anyhow::Result;
 use glam::{DVec3, DVec4};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::either::{Either, OrFlag, OrList, OrTable, OrText};
 use crate::color;
 use crate::diagnostic::Place;
+use crate::input::either::{Either, OrFlag, OrList, OrTable, OrText};
 use crate::world::Animated;
 
 /// A number, a list of numbers, or a colour such as "#336699".
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Written")]
-pub struct Numbers(Vec<f64>);
+pub struct Numbers {
+    written: Vec<f64>,
+    /// The same, with an alpha of 1 after each colour or list of three.
+    with_alpha: Vec<f64>,
+}
 
 type Written = OrText<OrList<OrFlag<f64>, Vec<Numbers>>, String>;
 
@@ -22,37 +28,58 @@ impl TryFrom<Written> for Numbers {
 
     fn try_from(written: Written) -> Result<Self, String> {
         use Either::{Other, Usual};
-        Ok(Self(match written {
-            Usual(Usual(Usual(number))) if number.is_finite() => vec![number],
+        let alone = |numbers: Vec<f64>| (numbers.clone(), numbers);
+        let (written, mut with_alpha) = match written {
+            Usual(Usual(Usual(number))) if number.is_finite() => alone(vec![number]),
             Usual(Usual(Usual(number))) => return Err(format!("{number} is not a finite number")),
-            Usual(Usual(Other(flag))) => vec![flag.into()],
-            Usual(Other(list)) => list.into_iter().flat_map(|numbers| numbers.0).collect(),
+            Usual(Usual(Other(flag))) => alone(vec![flag.into()]),
+            Usual(Other(list)) => {
+                let joined = |form| list.iter().flat_map(|item| item.as_form(form)).copied().collect();
+                (joined(Form::Written), joined(Form::WithAlpha))
+            }
             Other(text) => match color::hex_numbers(&text) {
-                Some(numbers) => numbers,
+                Some(numbers) => alone(numbers),
                 None => return Err(format!("expected numbers or a colour such as \"#336699\", not \"{text}\"")),
             },
-        }))
+        };
+        with_alpha.extend((with_alpha.len() == 3).then_some(1.0));
+        Ok(Self { written, with_alpha })
     }
 }
 
+/// How to read numbers.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Written,
+    /// In fours, where three numbers are an opaque colour.
+    WithAlpha,
+}
+
 impl Numbers {
-    /// As RGBA, where three numbers are opaque.
     pub fn color(&self, at: Place) -> Result<DVec4> {
-        at.require(matches!(self.0.len(), 3 | 4), COLOR_FORMS)?;
-        Ok(as_color(&self.0))
+        at.require(self.with_alpha.len() == 4, COLOR_FORMS)?;
+        Ok(DVec4::from_slice(&self.with_alpha))
+    }
+
+    fn as_form(&self, form: Form) -> &[f64] {
+        match form {
+            Form::Written => &self.written,
+            Form::WithAlpha => &self.with_alpha,
+        }
     }
 }
 
 const COLOR_FORMS: &str = "write a colour as [red, green, blue], [red, green, blue, alpha] or \"#336699\"";
 
-fn as_color(numbers: &[f64]) -> DVec4 {
-    DVec3::from_slice(numbers).extend(numbers.get(3).copied().unwrap_or(1.0))
-}
-
 /// A constant, or a table that animates it.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct Track(OrTable<Numbers, Motion>);
+pub struct Track {
+    spec: OrTable<Numbers, Motion>,
+    /// In each form, since any number of draws may share it.
+    #[serde(skip)]
+    lowered: [OnceCell<Animated<Vec<f64>>>; 2],
+}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -112,17 +139,25 @@ impl Ease {
 
 impl Track {
     /// The same count of numbers at all times.
-    pub fn numbers(&self, at: Place) -> Result<Animated<Vec<f64>>> {
-        match &self.0 {
-            Either::Usual(constant) => Ok(constant.0.clone().into()),
+    pub fn numbers(&self, form: Form, at: Place) -> Result<Animated<Vec<f64>>> {
+        let known = &self.lowered[form as usize];
+        let numbers = known.get().cloned().map_or_else(|| self.lower(form, at), Ok)?;
+        Ok(known.get_or_init(|| numbers).clone())
+    }
+
+    fn lower(&self, form: Form, at: Place) -> Result<Animated<Vec<f64>>> {
+        match &self.spec {
+            Either::Usual(constant) => Ok(constant.as_form(form).to_vec().into()),
             Either::Other(Motion { per_second: Some(rate), start, keys, .. }) if keys.is_empty() => {
-                let start = start.as_ref().map_or_else(|| vec![0.0; rate.0.len()], |start| start.0.clone());
-                at.require(start.len() == rate.0.len(), "`start` and `per_second` must have as many numbers")?;
-                let terms: Vec<_> = start.into_iter().zip(rate.0.clone()).collect();
+                let rate = &rate.written;
+                let start = start.as_ref().map_or_else(|| vec![0.0; rate.len()], |start| start.written.clone());
+                at.require(start.len() == rate.len(), "`start` and `per_second` must have as many numbers")?;
+                let mut terms: Vec<_> = start.into_iter().zip(rate.clone()).collect();
+                terms.extend(matches!((form, terms.len()), (Form::WithAlpha, 3)).then_some((1.0, 0.0)));
                 Ok(Animated::timed(move |time| terms.iter().map(|(start, rate)| start + rate * time).collect()))
             }
             Either::Other(motion @ Motion { per_second: None, start: None, keys, .. }) if !keys.is_empty() => {
-                motion.keyframes(at.key("keys"))
+                motion.keyframes(form, at.key("keys"))
             }
             Either::Other(_) => Err(at.error("give either `per_second` (with an optional `start`) or `keys`")),
         }
@@ -145,26 +180,28 @@ impl Track {
     }
 
     pub fn color(&self, at: Place) -> Result<Animated<DVec4>> {
-        Ok(self.counted(at, &[3, 4], COLOR_FORMS)?.map(|numbers| as_color(&numbers)))
+        let numbers = self.numbers(Form::WithAlpha, at)?;
+        at.require(numbers.at(0.0).len() == 4, COLOR_FORMS)?;
+        Ok(numbers.map(|numbers| DVec4::from_slice(&numbers)))
     }
 
     fn counted(&self, at: Place, counts: &[usize], complaint: &str) -> Result<Animated<Vec<f64>>> {
-        let numbers = self.numbers(at)?;
+        let numbers = self.numbers(Form::Written, at)?;
         at.require(counts.contains(&numbers.at(0.0).len()), complaint)?;
         Ok(numbers)
     }
 }
 
 impl Motion {
-    fn keyframes(&self, at: Place) -> Result<Animated<Vec<f64>>> {
+    fn keyframes(&self, form: Form, at: Place) -> Result<Animated<Vec<f64>>> {
         let mut keys: Vec<(f64, Vec<f64>, Ease)> = Vec::new();
         for (index, Key { time, value, ease }) in self.keys.iter().enumerate() {
-            let (at, before) = (at.item(index), keys.last());
+            let (at, before, value) = (at.item(index), keys.last(), value.as_form(form));
             let is_later = time.is_finite() && before.is_none_or(|before| before.0 < *time);
             at.key("time").require(is_later, "each key's time must be later than the one before")?;
-            let is_alike = before.is_none_or(|before| before.1.len() == value.0.len());
+            let is_alike = before.is_none_or(|before| before.1.len() == value.len());
             at.key("value").require(is_alike, "every key must have as many numbers as the first")?;
-            keys.push((*time, value.0.clone(), ease.or(self.ease).unwrap_or(Ease::Linear)));
+            keys.push((*time, value.to_vec(), ease.or(self.ease).unwrap_or(Ease::Linear)));
         }
         let (first, last) = (keys[0].0, keys[keys.len() - 1].0);
         let repeats = self.repeats && last > first;

@@ -17,9 +17,9 @@ pub const MAX_BYTES: u64 = 256 << 20;
 const MAX_PASSES: usize = 32;
 
 pub fn read(path: &Path, pick: Option<&str>, assets: &Assets) -> Result<Project> {
-    let (name, length) = (path.display(), assets.open(path)?.metadata()?.len());
-    ensure!(length <= MAX_BYTES, "{name} is past the limit of {} MB for an export", MAX_BYTES >> 20);
-    let shader = shadertoy::parse(&assets.text(path)?, pick).with_context(|| format!("cannot draw {name}"))?;
+    assets.open(path)?;
+    let (name, json) = (path.display(), assets.text_within(path, MAX_BYTES, "an export")?);
+    let shader = shadertoy::parse(&json, pick).with_context(|| format!("cannot draw {name}"))?;
     ensure!(shader.passes.len() <= MAX_PASSES, "{name} has more than {MAX_PASSES} passes, which the site never writes");
     let is_short = shader.passes.iter().all(|pass| pass.code.len() <= MAX_SOURCE_BYTES);
     ensure!(is_short, "{name} has a pass that is past the limit of {} MB", MAX_SOURCE_BYTES >> 20);

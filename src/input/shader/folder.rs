@@ -13,7 +13,7 @@ use super::project::{Channel, Feed, Project, ShaderPass, Text};
 use crate::assets::{Assets, read_error};
 use crate::diagnostic::{Place, SourceFile, TomlDocument, suggest};
 use crate::files::{extension_of, folder_of};
-use crate::input::scene::either::{Either, OrTable};
+use crate::input::either::{Either, OrTable};
 use crate::world::Wrap;
 
 const CHANNELS_FILE: &str = "channels.toml";

@@ -4,6 +4,7 @@ mod export;
 mod folder;
 mod options;
 mod passes;
+mod prepare;
 mod program;
 mod project;
 mod textures;

@@ -10,7 +10,7 @@ use super::project::{Channel, Feed};
 use crate::assets::Assets;
 use crate::color::linear_to_srgb;
 use crate::frame::Size;
-use crate::input::texture::{MAX_TEXTURE, read_picture, texture_of};
+use crate::input::texture::{MAX_TEXTURE, read_picture, recoded, texture_of};
 use crate::plan::{Format, Texture};
 
 const KEYBOARD: Size = Size::new(256, 3);
@@ -68,11 +68,7 @@ fn picture(path: &Path, mut image: DynamicImage, channel: &Channel) -> Texture {
     match (is_linear, channel.srgb) {
         (false, true) => Texture { format: Format::Srgb8, ..texture_of(label, image.into_rgba8().into(), false) },
         // Shaders take and give sRGB values, whatever the file holds.
-        (true, false) => {
-            let mut pixels = image.into_rgba32f();
-            pixels.pixels_mut().flat_map(|pixel| &mut pixel.0[..3]).for_each(|light| *light = linear_to_srgb(*light));
-            texture_of(label, pixels.into(), false)
-        }
+        (true, false) => texture_of(label, recoded(image.into_rgba32f(), linear_to_srgb), false),
         _ => texture_of(label, image, false),
     }
 }

@@ -59,6 +59,18 @@ fn includes_are_relative_and_obey_conditions() {
 }
 
 #[test]
+fn a_guarded_file_counts_once_towards_the_limit() {
+    let sandbox = with_shader(&("#include \"b.glsl\"\n".repeat(1000) + &main_image("c.g = b;")));
+    sandbox.write(
+        "b.glsl",
+        format!("#ifndef B\n#define B\nfloat b = 1.{};\n#endif", " + 0.".repeat(100) + &" ".repeat(9000)),
+    );
+    assert_pixel(&sandbox.snapshot("a.glsl --size 1"), (0, 0), GREEN);
+    sandbox.write("b.glsl", "#undef a_long_name_that_makes_the_line_count_for_more\n".repeat(200));
+    assert_mentions(&sandbox.fail("a.glsl", 2), &["b.glsl", "limit", "#pragma once"]);
+}
+
+#[test]
 fn faults_and_runaway_text_are_refused_at_their_line() {
     let doubling: String = (0..40).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)).collect();
     let nesting: String =

@@ -1,4 +1,4 @@
-//! Values that a scene file can write in two ways.
+//! Values that a TOML file can write in two ways.
 //!
 //! An untagged enum would hide why neither way fits. Choosing by the TOML type keeps the real error.
 
