@@ -12,6 +12,7 @@ from pathlib import Path
 import fpng
 import moderngl
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 mode, out, texture = sys.argv[1], Path(sys.argv[2]), sys.argv[6]
@@ -19,7 +20,7 @@ width, height, frames = map(int, sys.argv[3:6])
 out.mkdir(parents=True, exist_ok=True)
 
 
-def rotate(axis: int, degrees: float) -> np.ndarray:
+def rotate(axis: int, degrees: float) -> NDArray[np.floating]:
     c, s = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     i, j = (axis + 1) % 3, (axis + 2) % 3
     m = np.eye(4)
@@ -27,7 +28,7 @@ def rotate(axis: int, degrees: float) -> np.ndarray:
     return m
 
 
-def camera(aspect: float, distance: float) -> np.ndarray:
+def camera(aspect: float, distance: float) -> NDArray[np.floating]:
     f = 1 / np.tan(np.radians(15))
     back = np.eye(4)
     back[2, 3] = -distance

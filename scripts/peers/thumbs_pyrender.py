@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 os.environ.update(PYOPENGL_PLATFORM="egl", EGL_PLATFORM="surfaceless")
 vars(np)["infty"] = np.inf  # pyrender 0.1.45 predates NumPy 2
@@ -26,7 +27,7 @@ def renderer() -> pyrender.OffscreenRenderer:
     return pyrender.OffscreenRenderer(size, size)
 
 
-def look(direction: Vector, up: Vector, centre: Vector = (0, 0, 0), distance: float = 1.0) -> np.ndarray:
+def look(direction: Vector, up: Vector, centre: Vector = (0, 0, 0), distance: float = 1.0) -> NDArray[np.floating]:
     z = np.array(direction) / np.linalg.norm(direction)
     x = np.cross(up, z) / np.linalg.norm(np.cross(up, z))
     pose = np.eye(4)
@@ -34,7 +35,7 @@ def look(direction: Vector, up: Vector, centre: Vector = (0, 0, 0), distance: fl
     return pose
 
 
-def draw(path: str) -> np.ndarray:
+def draw(path: str) -> NDArray[np.uint8]:
     z_up = Path(path).suffix.lower() in (".stl", ".3mf")
     model = trimesh.load_scene(path, process=False)
     scene = pyrender.Scene(bg_color=[0.0] * 4, ambient_light=[0.25] * 3)
