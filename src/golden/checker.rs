@@ -44,6 +44,8 @@ pub struct Checker<'a> {
     pub goldens: &'a Goldens,
     pub tolerance: &'a Tolerance,
     pub size: Size,
+    /// The shell command that accepts a failure.
+    pub accept: &'a str,
     /// Gets those of the frames that it wants.
     pub copy: Option<&'a Output>,
     pub entries: Mutex<Vec<Entry>>,
@@ -66,7 +68,7 @@ impl Checker<'_> {
         let own = for_driver(&shared, &driver_family(self.driver));
         let golden = if is_present(&own) { own.clone() } else { shared };
         let target = if self.policy.per_driver { own } else { golden.clone() };
-        let entry = Entry::new(&name, &golden, None).settled_by(|entry| match self.policy.update {
+        let mut entry = Entry::new(&name, &golden, None).settled_by(|entry| match self.policy.update {
             Update::Nothing => self.judge(entry, &name, image),
             Update::Failing if is_present(&golden) => {
                 let comparison = compare(&picture::read(&golden)?, image, self.tolerance)?;
@@ -77,6 +79,7 @@ impl Checker<'_> {
             }
             Update::Failing | Update::All => self.write(entry, target, image),
         });
+        entry.accept = matches!(entry.status, Status::Different | Status::Missing).then(|| self.accept.to_owned());
         self.entries.lock().push(entry);
     }
 
@@ -124,7 +127,9 @@ fn is_present(path: &Path) -> bool {
 
 impl Sink for Checker<'_> {
     fn encode(&self, frame: &Frame) -> Result<Vec<u8>> {
-        self.check(frame.index, &frame.image);
+        // On the pool, as its parts are anyway. Results that a drawing thread allocated would lie between the driver's
+        // aligned blocks, which glibc could then never reuse.
+        rayon::scope(|_| self.check(frame.index, &frame.image));
         let copy = self.copy.filter(|copy| copy.frames().binary_search(&frame.index).is_ok());
         copy.map_or(Ok(Vec::new()), |copy| copy.encode(frame))
     }

@@ -124,6 +124,7 @@ impl<'a> Session<'a> {
             tolerance: &case.tolerance,
             size: plan.size(),
             copy: output.as_ref(),
+            accept: &self.accept_command(case),
             entries: Default::default(),
         };
         let mut frames = Vec::new();
@@ -135,11 +136,7 @@ impl<'a> Session<'a> {
         }
         let schedule = Schedule { frames: &frames, jobs, cancel: self.cancel, on_frame: &|| self.bar.inc(1) };
         let rendered = renderer.run(plan, &schedule, &checker);
-        for mut entry in checker.into_entries() {
-            entry.accept =
-                matches!(entry.status, Status::Different | Status::Missing).then(|| self.accept_command(case));
-            findings.entries.push(entry);
-        }
+        findings.entries.extend(checker.into_entries());
         rendered.and_then(|()| output.map_or(Ok(()), Output::finish))
     }
 
