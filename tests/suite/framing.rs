@@ -296,6 +296,25 @@ fn frames_may_be_empty_if_the_model_shows_at_another_time() {
 }
 
 #[test]
+fn a_large_shuffled_cloud_keeps_each_colour_in_its_place() {
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(5));
+    let mut file = b"ply\nformat binary_little_endian 1.0\nelement vertex 210000\nproperty float x\nproperty float y\n\
+        property uchar red\nproperty uchar green\nproperty uchar blue\nend_header\n"
+        .to_vec();
+    for _ in 0..210_000 {
+        let point = [random.f32() - 0.5, random.f32() - 0.5];
+        file.extend(point.map(f32::to_le_bytes).as_flattened());
+        file.extend(if point[0] < 0.0 { [255, 0, 0] } else { [0, 0, 255] });
+    }
+    sandbox.write("a.ply", file);
+    let picture = sandbox.snapshot("a.ply --size 100 --orthographic --view front");
+    for (x, y) in (6..48).chain(52..94).flat_map(|x| (6..94).map(move |y| (x, y))) {
+        let [red, _, blue, alpha] = picture.get_pixel(x, y).0;
+        assert!(alpha == 255 && (red > blue) == (x < 50), "({x}, {y})");
+    }
+}
+
+#[test]
 fn every_awkward_file_gives_its_expected_picture() {
     let (sandbox, folder) = (Sandbox::new(), fixture("models/awkward"));
     for row in fs::read_to_string(folder.join("expected.tsv")).unwrap().lines() {

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use glam::{IVec3, Mat3A, Vec3, Vec3A};
 
+use crate::world::Mesh;
+
 /// Fewer points than this are shown as dots.
 const FEWEST_POINTS: usize = 64;
 const MOST_SAMPLED: usize = 200_000;
@@ -86,6 +88,23 @@ impl Cloud {
             )
         };
         diagonal.is_normal().then(|| gathered(gathered(diagonal * (CROWD / count).sqrt()).1 * CROWD.sqrt()).0)
+    }
+
+    /// A large cloud with its neighbours together. Shuffled, it misses the cache at every point and takes twice as long.
+    pub fn ordered(&self, mesh: &Mesh) -> Option<Mesh> {
+        const BLOCKS: IVec3 = IVec3::new(1, 32, 32 * 32);
+        let corners = (mesh.corner_count() > MOST_SAMPLED).then_some(0..mesh.corner_count())?;
+        // A counting sort, by blocks of cells. Their numbers repeat far apart, which does no harm.
+        let block = |corner| ((mesh.corner(corner) / (4.0 * self.side)).as_ivec3() & 31).dot(BLOCKS) as usize;
+        let (mut ends, mut order) = (vec![0; 32 * 32 * 32], vec![0; corners.len()]);
+        corners.clone().for_each(|corner| ends[block(corner)] += 1);
+        (1..ends.len()).for_each(|block| ends[block] += ends[block - 1]);
+        for corner in corners.rev() {
+            let end = &mut ends[block(corner)];
+            *end -= 1;
+            order[*end] = mesh.vertex(corner) as u32;
+        }
+        Some(mesh.picked(&order))
     }
 
     /// A normal for each point, of either sign. It is zero where the point has no neighbours.

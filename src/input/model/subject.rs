@@ -37,6 +37,12 @@ pub fn prepare(model: &mut Model) -> Vec<Traits> {
         Animated::Fixed(mesh) if mesh.topology == Topology::Points => {
             let prepared = known.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
                 let Some(cloud) = Cloud::of(&mesh.positions) else { return (mesh.clone(), Traits::default()) };
+                // See-through points would blend in that order, and show one side over the other.
+                if part.material.is_none_or(|material| model.materials[material].alpha_mode != AlphaMode::Blend)
+                    && let Some(ordered) = cloud.ordered(mesh)
+                {
+                    *mesh = Arc::new(ordered);
+                }
                 if mesh.normals.is_empty() {
                     Arc::make_mut(mesh).normals = cloud.normals(&mesh.positions);
                 }
