@@ -8,6 +8,7 @@ mod moment;
 mod player;
 mod programs;
 mod relay;
+mod resolve;
 mod run;
 mod surfaces;
 mod tiling;

@@ -37,10 +37,16 @@ fn motion_blur_is_the_mean_of_its_instants() {
 #[test]
 fn supersampling_averages_in_linear_light() {
     let sandbox = Sandbox::new();
-    let (large, small) =
-        (sandbox.snapshot("--time 1 --size 150x99"), sandbox.snapshot("--time 1 --size 50x33 --supersample 3"));
-    let block = |x, y| (0..9).map(|at| *large.get_pixel(x * 3 + at % 3, y * 3 + at / 3)).collect::<Vec<_>>();
-    assert_eq!(share_off(&small, &RgbaImage::from_fn(50, 33, |x, y| mean(&block(x, y))), 1), 0.0);
+    let veil = "{ mesh = 'disc', color = [0.9, 0.5, 0.1, 0.6], blend = 'alpha' }";
+    let chip = "{ mesh = 'plane', color = '#25f', transform = [{ rotate_z = 20 }, { scale = [0.9, 0.3, 1] }] }";
+    sandbox.write("s.toml", format!("passes = [{{ depth_test = false, draws = [{chip}, {veil}] }}]"));
+    // Eight bits are averaged in Rust on a CPU driver, and sixteen in a pass.
+    for (input, n) in [("--time 1", 3), ("--time 1 --bit-depth 16", 2), ("s.toml", 2), ("s.toml --bit-depth 16", 3)] {
+        let large = sandbox.snapshot(&format!("{input} --size {}x{}", 250 * n, 133 * n));
+        let small = sandbox.snapshot(&format!("{input} --size 250x133 --supersample {n}"));
+        let block = |x, y| (0..n * n).map(|at| *large.get_pixel(x * n + at % n, y * n + at / n)).collect::<Vec<_>>();
+        assert_eq!(share_off(&small, &RgbaImage::from_fn(250, 133, |x, y| mean(&block(x, y))), 1), 0.0, "{input}");
+    }
 }
 
 #[test]
