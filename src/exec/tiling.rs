@@ -59,7 +59,7 @@ impl Tiling {
             (Ok(margin), wanted) => {
                 let room = (limit / scale).saturating_sub(2 * (margin + grid - 1));
                 ensure!(room > 0, "the effects reach {margin} pixels, too far to draw {frame} in tiles; reduce them");
-                let side = wanted.unwrap_or((TILE_SIDE / scale).max(2 * margin)).min(room);
+                let side = wanted.unwrap_or(((TILE_SIDE + 2 * margin) / scale).max(2 * margin)).min(room);
                 let rows = (BAND_BYTES / (u64::from(frame.width) * pixel_bytes)) as u32;
                 // Every tile is drawn at one size, so a sliver left over would cost as much as the others.
                 let even = |whole: u32, most: u32| whole.div_ceil(whole.div_ceil(most));
@@ -79,7 +79,9 @@ impl Tiling {
     /// The size that every tile is drawn at.
     pub fn window_size(&self) -> Size {
         let side = |core: u32, frame: u32| {
-            frame - frame.saturating_sub(core + 2 * self.margin + self.grid - 1) / self.grid * self.grid
+            // Only a tile with a neighbour on each side needs both margins.
+            let margins = (frame.div_ceil(core) - 1).min(2) * self.margin;
+            frame - frame.saturating_sub(core + margins + self.grid - 1) / self.grid * self.grid
         };
         Size::new(side(self.core.width, self.frame.width), side(self.core.height, self.frame.height))
     }
