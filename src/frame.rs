@@ -88,6 +88,12 @@ impl FromStr for Size {
     }
 }
 
+/// Whether every pixel is the same.
+pub(crate) fn is_plain(image: &DynamicImage) -> bool {
+    let (bytes, pixel) = (image.as_bytes(), usize::from(image.color().bytes_per_pixel()));
+    bytes[pixel..] == bytes[..bytes.len() - pixel]
+}
+
 /// How finely a frame's channels are stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Precision {

@@ -6,17 +6,16 @@ use image::{DynamicImage, GenericImageView};
 use super::entry::Cause;
 use super::maker::{Failure, Outcome, because};
 use super::recipe::Shot;
+use crate::frame::is_plain;
 use crate::input::Background;
 use crate::input::model::Layer;
 use crate::{Options, Plan, Renderer};
 
 /// Whether a picture that was drawn with `options` is sure to have something in front of its background.
 pub(super) fn shows_model(image: &DynamicImage, options: &Options) -> bool {
-    let (bytes, pixel) = (image.as_bytes(), usize::from(image.color().bytes_per_pixel()));
-    let is_plain = bytes[pixel..] == bytes[..bytes.len() - pixel];
     match options.background {
         Some(Background::Environment) => false,
-        Some(Background::Color(_)) => !is_plain || bytes.len() == pixel,
+        Some(Background::Color(_)) => !is_plain(image) || image.dimensions() == (1, 1),
         Some(Background::Transparent) | None => image.pixels().any(|(.., pixel)| pixel[3] > 0),
     }
 }

@@ -43,17 +43,17 @@ impl Renderer {
     /// The first call in a process sets environment variables for the driver, so make it while no
     /// other thread reads the environment from C.
     pub fn new(device: Device) -> Result<Self> {
-        Ok(Self::on(gl::Context::new(device)?, device))
+        Self::open(device, None)
     }
 
     /// The same, for a process whose work is one [`run`](Self::run) of so many `frames`. The driver is tuned to that.
     pub fn for_run(device: Device, plan: &Plan, frames: usize, jobs: NonZero<usize>) -> Result<Self> {
-        let threads = crew::rasteriser_threads(plan, frames, jobs.get());
-        Ok(Self::on(gl::Context::with_threads(device, threads)?, device))
+        Self::open(device, crew::rasteriser_threads(plan, frames, jobs.get()))
     }
 
-    fn on(context: Rc<gl::Context>, device: Device) -> Self {
-        Self { programs: Rc::new(Programs::new(context.clone())), context, device }
+    fn open(device: Device, rasteriser_threads: Option<usize>) -> Result<Self> {
+        let context = gl::Context::new(device, rasteriser_threads)?;
+        Ok(Self { programs: Rc::new(Programs::new(context.clone())), context, device })
     }
 
     pub fn driver(&self) -> &Driver {

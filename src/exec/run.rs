@@ -12,7 +12,6 @@ use super::crew::Crew;
 use super::relay::{Relay, Ticket};
 use super::tiling::Tiling;
 use super::{Player, Renderer};
-use crate::gl;
 use crate::plan::Plan;
 use crate::sink::Sink;
 
@@ -68,16 +67,12 @@ impl Renderer {
             let pass_on = |ticket| if crew.encoders == 0 { relay.deliver(ticket) } else { _ = encoders.send(ticket) };
             draw(&mut player, crew.lanes, &relay, pass_on)
         };
-        let (device, driver) = (self.device, self.driver());
-        let open = |drawer: usize| match driver.is_software() && drawer % 2 == 1 {
-            true => gl::Context::apart(device, driver),
-            false => gl::Context::new(device),
-        };
+        let device = self.device;
         let (send_drawn, drawn) = unbounded();
         thread::scope(|scope| {
-            for drawer in 1..crew.drawers {
+            for _ in 1..crew.drawers {
                 let (relay, send_drawn) = (&relay, send_drawn.clone());
-                scope.spawn(move || relay.guard(|| work(&Self::on(open(drawer)?, device), send_drawn)));
+                scope.spawn(move || relay.guard(|| work(&Self::new(device)?, send_drawn)));
             }
             for _ in 0..crew.encoders {
                 scope.spawn(|| drawn.iter().for_each(|ticket| relay.deliver(ticket)));

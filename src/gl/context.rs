@@ -2,12 +2,13 @@
 
 use std::ffi::c_void;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use glow::HasContext;
 use surfman::mesa_surfaceless::context;
 
-use super::display::Display;
+use super::display::{Display, Seats};
 use super::egl::{SavedContext, SecondContext};
 use super::{Device, Driver, Unavailable};
 
@@ -19,6 +20,7 @@ pub struct Context {
     native: Option<Native>,
     handle: *const c_void,
     driver: Driver,
+    _seat: Arc<()>,
 }
 
 enum Native {
@@ -33,34 +35,35 @@ pub struct Entered {
 }
 
 impl Context {
-    pub fn new(device: Device) -> Result<Rc<Self>> {
-        Self::with_threads(device, None)
-    }
-
     /// If it is the process's first context, each CPU rasteriser gets this many `threads`.
-    pub fn with_threads(device: Device, threads: Option<usize>) -> Result<Rc<Self>> {
+    pub fn new(device: Device, threads: Option<usize>) -> Result<Rc<Self>> {
         let display = Display::get(device, threads)?;
         let _saved = display.egl.save();
-        let native = display.device.create_context(&display.descriptor, None).map_err(|error| {
-            Unavailable::without_driver(format!("the driver gives no OpenGL 3.3 core context ({error:?})"))
-        })?;
-        let context = Self::set_up(display, Native::First(native.into()));
-        context.driver.require(device)?;
+        let mut seats = display.seats.lock();
+        let context = Self::on_second_display(display, &seats).map_or_else(|| Self::on_first(display, &seats), Ok)?;
+        seats.driver.get_or_insert_with(|| context.driver.clone()).require(device)?;
         Ok(context)
     }
 
-    /// Another context of a CPU `driver`, which if possible draws without waiting for those of [`new`](Self::new).
-    pub fn apart(device: Device, driver: &Driver) -> Result<Rc<Self>> {
-        let display = Display::get(device, None)?;
-        let _saved = display.egl.save();
-        let second = display.egl.second_context().filter(SecondContext::make_current);
-        let context = second.map(|second| Self::set_up(display, Native::Second(second)));
+    fn on_first(display: &'static Display, seats: &Seats) -> Result<Rc<Self>> {
+        let native = display.device.create_context(&display.descriptor, None).map_err(|error| {
+            Unavailable::without_driver(format!("the driver gives no OpenGL 3.3 core context ({error:?})"))
+        })?;
+        Ok(Self::set_up(display, Native::First(native.into()), seats.first.clone()))
+    }
+
+    /// `None` unless the driver is on the CPU, and that display's rasteriser has fewer contexts to serve.
+    fn on_second_display(display: &'static Display, seats: &Seats) -> Option<Rc<Self>> {
+        let is_quieter = Arc::strong_count(&seats.second) < Arc::strong_count(&seats.first);
+        let driver = seats.driver.as_ref().filter(|driver| driver.is_software() && is_quieter)?;
+        let native = display.egl.second_context().filter(SecondContext::make_current)?;
+        let context = Self::set_up(display, Native::Second(native), seats.second.clone());
         // Another driver would draw other pixels.
-        context.filter(|context| context.driver == *driver).map_or_else(|| Self::new(device), Ok)
+        (context.driver == *driver).then_some(context)
     }
 
     /// `native` must be current.
-    fn set_up(display: &'static Display, native: Native) -> Rc<Self> {
+    fn set_up(display: &'static Display, native: Native, seat: Arc<()>) -> Rc<Self> {
         // SAFETY: the addresses are those of the current context.
         let gl = unsafe { glow::Context::from_loader_function_cstr(|name| display.egl.address_of(name)) };
         unsafe {
@@ -72,7 +75,7 @@ impl Context {
             }
         }
         let (driver, handle) = (Driver::query(&gl), display.egl.current_context());
-        Rc::new(Self { gl, display, native: Some(native), handle, driver })
+        Rc::new(Self { gl, display, native: Some(native), handle, driver, _seat: seat })
     }
 
     pub fn driver(&self) -> &Driver {

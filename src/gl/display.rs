@@ -1,8 +1,8 @@
-//! The process's one EGL display.
+//! The process's EGL display, and the choice of its driver.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::{env, fmt, fs};
 
 use anyhow::Result;
@@ -11,7 +11,9 @@ use surfman::mesa_surfaceless::context::ContextDescriptor;
 use surfman::mesa_surfaceless::device;
 use surfman::{ContextAttributeFlags, ContextAttributes, GLVersion};
 
+use super::Driver;
 use super::egl::Egl;
+use crate::sync::Mutex;
 
 const INSTALL_MESA: &str = "install Mesa's EGL: `apt install libegl1 libegl-mesa0 libgl1-mesa-dri` on Debian or \
     Ubuntu, `dnf install mesa-libEGL mesa-dri-drivers` on Fedora";
@@ -52,6 +54,16 @@ pub(super) struct Display {
     pub device: device::Device,
     pub descriptor: ContextDescriptor,
     pub egl: Egl,
+    pub seats: Mutex<Seats>,
+}
+
+/// Counts the contexts on this display and on the second one: each holds a clone.
+#[derive(Default)]
+pub(super) struct Seats {
+    pub first: Arc<()>,
+    pub second: Arc<()>,
+    /// That of the first context.
+    pub driver: Option<Driver>,
 }
 
 impl Display {
@@ -75,7 +87,7 @@ impl Display {
             let device = connection.create_device(&adapter)?;
             let attributes = ContextAttributes { version: GLVersion::new(3, 3), flags: ContextAttributeFlags::empty() };
             let descriptor = device.create_context_descriptor(&attributes)?;
-            Ok(Self { device, descriptor, egl })
+            Ok(Self { device, descriptor, egl, seats: Mutex::default() })
         };
         connect().map_err(|error: surfman::Error| {
             Unavailable::without_driver(format!("EGL found no driver that works without a display ({error:?})"))

@@ -4,6 +4,7 @@ use glam::{Vec3, Vec4};
 use image::{DynamicImage, GenericImageView};
 
 use crate::color::srgb_to_linear;
+use crate::frame::{Size, is_plain};
 
 /// The error for a plan whose frames hold only their background.
 #[derive(Clone, Debug)]
@@ -21,16 +22,15 @@ impl BlankError {
     /// Whether a frame is all background. One that a plain surface fills is not.
     pub fn fits(&self, frame: &DynamicImage) -> bool {
         /// A smaller picture can miss a thin subject and still be right.
-        const FEWEST_PIXELS: usize = 256;
-        let (bytes, pixel) = (frame.as_bytes(), usize::from(frame.color().bytes_per_pixel()));
+        const FEWEST_PIXELS: u64 = 256;
         let first = Vec4::from(frame.get_pixel(0, 0).0.map(f32::from)) / 255.0;
         let is_backdrop = |color: Vec3| {
             let stored = if frame.as_rgba32f().is_some() { color.map(srgb_to_linear) } else { color };
             first.truncate().abs_diff_eq(stored, 1.0 / 255.0)
         };
-        bytes.len() >= FEWEST_PIXELS * pixel
+        Size::of(frame).pixels() >= FEWEST_PIXELS
             && self.backdrop.map_or(first.w == 0.0, is_backdrop)
-            && bytes[pixel..] == bytes[..bytes.len() - pixel]
+            && is_plain(frame)
     }
 
     /// The frames that must all be blank for one to be a failure. The first few are already spread over the cycle.
