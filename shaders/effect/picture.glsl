@@ -1,5 +1,6 @@
 // Reads an input's picture as premultiplied linear light at the output's size.
 // SCALE: samples along each side of a pixel. LINEAR: it is not sRGB. OPAQUE: every alpha is 1.
+// QUICK_INPUT: it is sRGB from 0 to 1, and only eight bits of the result count.
 uniform sampler2D u_picture;
 
 vec4 sample_light(ivec2 texel) {
@@ -9,7 +10,9 @@ vec4 sample_light(ivec2 texel) {
 #endif
     // Additive blending into a float target takes alpha past 1.
     color.a = clamp(color.a, 0.0, 1.0);
-#ifndef LINEAR
+#ifdef QUICK_INPUT
+    color.rgb = srgb_to_linear_quickly(unpremultiplied(color)) * color.a;
+#elif !defined LINEAR
     color.rgb = srgb_to_linear(unpremultiplied(color)) * color.a;
 #endif
     return color;

@@ -1,4 +1,5 @@
 // TONEMAP: a function of tonemap.glsl. BACKDROP: lay the picture over u_backdrop. LINEAR_OUTPUT: leave out sRGB.
+// QUICK_OUTPUT: the pixel has eight bits a channel.
 uniform vec3 u_backdrop;
 out vec4 pixel;
 
@@ -32,7 +33,9 @@ void main() {
 #elif defined OPAQUE
     pixel.a = 1.0;
 #endif
-#ifndef LINEAR_OUTPUT
+#ifdef QUICK_OUTPUT
+    pixel.rgb = linear_to_srgb_quickly(pixel.rgb);
+#elif !defined LINEAR_OUTPUT
     pixel.rgb = linear_to_srgb(pixel.rgb);
 #endif
 #endif

@@ -32,21 +32,19 @@ pub fn add(
     let (source, format) = (builder.attachment(picture.color), Format::from(precision));
     let has_right_form = (source.extent, source.format, picture.linear) == (Extent::OUTPUT, format, format.is_linear());
     if has_right_form && picture.opaque && tonemap == Tonemap::None {
-        return Output { attachment: picture.color, precision, opaque: true, samples: None };
+        return Output { attachment: picture.color, precision, opaque: true };
     }
-    let only_averages = (source.format, format) == (Format::Rgba8, Format::Rgba8)
-        && tonemap == Tonemap::None
-        && (picture.opaque || backdrop.is_none());
-    let samples = only_averages.then_some(picture.color);
     let defines = Defines::default()
         .flag("TONEMAP tonemap_neutral", tonemap == Tonemap::Neutral)
         .flag("TONEMAP tonemap_aces", tonemap == Tonemap::Aces)
         .flag("BACKDROP", backdrop.is_some())
+        .flag("QUICK_INPUT", format == Format::Rgba8 && !source.format.is_linear())
+        .flag("QUICK_OUTPUT", format == Format::Rgba8)
         .flag("LINEAR_OUTPUT", format.is_linear());
     let draw = picture
         .reader(builder, "present", defines, embedded!("effect/tonemap.glsl", "effect/present.frag"))
         .with("u_backdrop", backdrop.unwrap_or_default().map(srgb_to_linear));
     let attachment = builder.add_attachment(Attachment::new("the frame", Extent::OUTPUT, format));
     builder.add_pass(Pass::covering("present", attachment, draw));
-    Output { attachment, precision, opaque: picture.opaque || backdrop.is_some(), samples }
+    Output { attachment, precision, opaque: picture.opaque || backdrop.is_some() }
 }

@@ -96,15 +96,8 @@ impl<'plan> Machine<'plan> {
 
     /// Draws a shutter sample of the frame that was begun, and returns what holds it. The next frame builds on the last.
     pub fn sample(&mut self, index: u32, sample: u32, window: Rect) -> &Framebuffer {
-        let (output, samples) = (self.plan.output.attachment, self.unresolved());
-        let is_needed = |ready: &ReadyPass| samples.is_none() || ready.pass.target.color != [output];
-        self.run_phase(Phase::Sample, self.moment(index, Some(sample)), window, &is_needed);
-        self.surfaces.readable(samples.unwrap_or(output))
-    }
-
-    /// The output's samples, if [`sample`](Self::sample) gives those and leaves out the pass that averages them.
-    pub fn unresolved(&self) -> Option<AttachmentId> {
-        self.plan.output.samples.filter(|_| self.programs.context.driver().reads_directly)
+        self.run_phase(Phase::Sample, self.moment(index, Some(sample)), window, &|_| true);
+        self.surfaces.readable(self.plan.output.attachment)
     }
 
     /// If the driver has cut any loops short since the last call, sets the plan up again with those loops unrolled.

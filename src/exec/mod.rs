@@ -8,7 +8,6 @@ mod moment;
 mod player;
 mod programs;
 mod relay;
-mod resolve;
 mod run;
 mod surfaces;
 mod tiling;

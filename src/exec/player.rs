@@ -9,7 +9,6 @@ use image::{DynamicImage, ImageBuffer};
 use super::Renderer;
 use super::exposure::{Band, Exposure, RUN};
 use super::machine::Machine;
-use super::resolve::Resolver;
 use super::tiling::{Tile, Tiling};
 use crate::frame::{Frame, Precision, Size};
 use crate::gl::{self, ReadBack};
@@ -23,7 +22,6 @@ pub struct Player<'plan> {
     context: Rc<gl::Context>,
     machine: Machine<'plan>,
     read_back: ReadBack,
-    resolver: Option<Resolver>,
     exposure: Exposure,
     /// The plan's, until a frame has shown something.
     blank_error: Option<&'plan BlankError>,
@@ -41,14 +39,11 @@ impl<'plan> Player<'plan> {
         let _entered = context.enter()?;
         let machine = Machine::new(&renderer.programs, plan, tiling.window_size())?;
         let read_back = ReadBack::new(&context, plan.output.precision.into())?;
-        let resolver =
-            machine.unresolved().map(|id| Resolver::new(plan.attachment(id).extent.scale(), plan.is_opaque()));
         Ok(Self {
             plan,
             context,
             machine,
             read_back,
-            resolver,
             exposure: Exposure::default(),
             blank_error: plan.blank_error.as_ref(),
             later_rows: Vec::new(),
@@ -139,23 +134,19 @@ impl<'plan> Player<'plan> {
 
     fn expose(&mut self, index: u32, &Tile { window, core }: &Tile, pixels: &mut [u8]) -> Result<()> {
         let area = Rect { x: core.x - window.x, y: core.y - window.y, size: core.size };
-        let row_bytes = self.bytes_in(area.size.width);
-        let mut read = |drawn: &gl::Framebuffer, area, pixels: &mut [u8]| match &mut self.resolver {
-            Some(resolver) => resolver.read(&mut self.read_back, drawn, area, pixels),
-            None => self.read_back.read(drawn, area, pixels),
-        };
         self.machine.begin(index, window);
-        read(self.machine.sample(index, 0, window), area, pixels)?;
+        self.read_back.read(self.machine.sample(index, 0, window), area, pixels)?;
         let (samples, precision) = (self.plan.samples(), self.plan.output.precision);
         // A few rows are still in the cache when they are added. A GPU is better asked for all of them at once.
         let rows = if self.context.driver().reads_directly { RUN as u32 } else { area.size.height };
+        let row_bytes = self.bytes_in(area.size.width);
         for sample in 1..samples {
             let drawn = self.machine.sample(index, sample, window);
             for top in (0..area.size.height).step_by(rows as usize) {
                 let part = area.rows_from_top(top, rows);
                 self.later_rows.resize(row_bytes * part.size.height as usize / 4, 0);
                 let later = cast_slice_mut(&mut self.later_rows);
-                read(drawn, part, later)?;
+                self.read_back.read(drawn, part, later)?;
                 self.exposure.add(precision, pixels, &Band { pixels: later, start: row_bytes * top as usize, sample });
             }
         }

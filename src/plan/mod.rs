@@ -59,8 +59,6 @@ pub struct Output {
     pub precision: Precision,
     /// Whether every alpha is known to be 1.
     pub opaque: bool,
-    /// Premultiplied 8-bit sRGB, if the pass that draws `attachment` only averages that and straightens its alpha.
-    pub samples: Option<AttachmentId>,
 }
 
 /// Samples of time within each frame. The frame is the mean of what the output holds after each.

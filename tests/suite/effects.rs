@@ -40,7 +40,7 @@ fn supersampling_averages_in_linear_light() {
     let veil = "{ mesh = 'disc', color = [0.9, 0.5, 0.1, 0.6], blend = 'alpha' }";
     let chip = "{ mesh = 'plane', color = '#25f', transform = [{ rotate_z = 20 }, { scale = [0.9, 0.3, 1] }] }";
     sandbox.write("s.toml", format!("passes = [{{ depth_test = false, draws = [{chip}, {veil}] }}]"));
-    // Eight bits are averaged in Rust on a CPU driver, and sixteen in a pass.
+    // Eight bits go through quicker curves than sixteen.
     for (input, n) in [("--time 1", 3), ("--time 1 --bit-depth 16", 2), ("s.toml", 2), ("s.toml --bit-depth 16", 3)] {
         let large = sandbox.snapshot(&format!("{input} --size {}x{}", 250 * n, 133 * n));
         let small = sandbox.snapshot(&format!("{input} --size 250x133 --supersample {n}"));

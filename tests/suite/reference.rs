@@ -48,10 +48,7 @@ fn overlapped_read_back_gives_the_same_frames_in_order() {
         let command = || sandbox.command(&format!("{input} --device cpu --frames 11 --format rgba --out -"));
         let direct = expect_exit(&mut command(), 0).stdout;
         // Without this extension Mesa is read as a GPU is, through pack buffers.
-        let packed = expect_exit(command().env("MESA_EXTENSION_OVERRIDE", "-GL_MESA_pack_invert"), 0).stdout;
-        // Samples are then averaged by a pass, which rounds in its own way.
-        let slack = u8::from(input.contains("trails"));
-        assert!(direct.len() == packed.len() && direct.iter().zip(packed).all(|(a, b)| a.abs_diff(b) <= slack));
+        assert!(direct == expect_exit(command().env("MESA_EXTENSION_OVERRIDE", "-GL_MESA_pack_invert"), 0).stdout);
     }
 }
 
