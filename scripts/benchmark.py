@@ -151,9 +151,10 @@ class Bench:
             return self.render("--size", "1920x1080", "--frames", frames, *rest)
 
         plain = full_hd(160, "--out", self.out)
-        yield Case(
-            "10 frames of 16 blur samples", full_hd(10, "--motion-blur", 16, "--out", self.out), plain, "160 frames", 1
-        )
+        blurred = full_hd(10, "--motion-blur", 16, "--shutter", 360, "--out", self.out)
+        # The same instants, since the square shrinks as it turns.
+        drawn = full_hd(160, "--fps", 16 * 60, "--format", "rgba", "--out", "/dev/null")
+        yield Case("10 frames of 16 blur samples", blurred, drawn, "160 unencoded", 1)
         yield Case("160 frames as Y4M, discarded", full_hd(160, "--out", "/dev/null"), plain, "as PNG files", 1)
         piped = ["sh", "-c", '"$@" | cat >/dev/null', "sh", *full_hd(160, "--out", "-")]
         yield Case("160 frames as Y4M, piped", piped, plain, "as PNG files", 1)
