@@ -1,5 +1,5 @@
 // Covers the viewport at the far plane, so that the depth test picks out where there are surfaces.
-// On the CPU that is the only way to skip a fragment: after `discard` the shader runs on.
+// On the CPU that is the only way to skip a fragment's fetches, which run on after `discard`.
 in vec2 a_position;
 
 void main() {

@@ -72,7 +72,7 @@ vec4 closed_quarters(int bits) {
 
 void main() {
     ivec2 texel = ivec2(gl_FragCoord.xy) * SCALE;
-    // The same sample as in `cover.frag`.
+    // The nearer of two opposite corners stands for the pixel.
     float depth = texelFetch(u_depth, texel, 0).r, other = texelFetch(u_depth, texel + SCALE - 1, 0).r;
     texel += other < depth ? SCALE - 1 : 0;
     vec2 place = ((vec2(texel) + 0.5) * (1.0 / float(SCALE)) + rtt_tile_origin) * (1.0 / u_resolution);

@@ -23,7 +23,7 @@ const BAND_ENDS: [f64; 4] = [3.0, 13.0, 48.0, 128.0];
 const WIDEST_TEXEL: u32 = 1 << BAND_ENDS.len();
 /// The texels along the blocks that share a search radius.
 const BLOCK: u32 = 8;
-/// For a pass that discards its empty texels, which is how llvmpipe can skip the rest of a shader.
+/// For a pass that discards its empty texels, so that llvmpipe can skip the arithmetic that ends it.
 const SPARSE: Load<Vec4> = Load::Clear(Vec4::ZERO);
 const LABEL: &str = "depth of field";
 

@@ -1,6 +1,6 @@
 //! The one step that turns a picture into a frame's pixels: tone, colour space and straight alpha.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -8,7 +8,7 @@ use super::Picture;
 use crate::color::srgb_to_linear;
 use crate::frame::Precision;
 use crate::glsl::{Defines, embedded};
-use crate::plan::{Attachment, Builder, Extent, Format, Output, Pass};
+use crate::plan::{Attachment, Builder, Compare, Extent, Format, Load, Output, Pass, Target};
 
 /// How light above 1 is brought into range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -41,10 +41,20 @@ pub fn add(
         .flag("QUICK_INPUT", format == Format::Rgba8 && !source.format.is_linear())
         .flag("QUICK_OUTPUT", format == Format::Rgba8)
         .flag("LINEAR_OUTPUT", format.is_linear());
-    let draw = picture
+    let mut draw = picture
         .reader(builder, "present", defines, embedded!("effect/tonemap.glsl", "effect/present.frag"))
         .with("u_backdrop", backdrop.unwrap_or_default().map(srgb_to_linear));
     let attachment = builder.add_attachment(Attachment::new("the frame", Extent::OUTPUT, format));
-    builder.add_pass(Pass::covering("present", attachment, draw));
+    let pass = match picture.depth.as_ref().and_then(|depth| depth.cover) {
+        None => Pass::covering("present", attachment, draw),
+        Some(cover) => {
+            draw.state.depth_test = Compare::Less;
+            let stored = |color: Vec3| if format.is_linear() { color.map(srgb_to_linear) } else { color };
+            let color = Load::Clear(backdrop.map_or(Vec4::ZERO, |color| stored(color).extend(1.0)));
+            let target = Target { color: vec![attachment], depth: Some(cover) };
+            Pass { color, depth: Load::Keep, ..Pass::covering("present", target, draw) }
+        }
+    };
+    builder.add_pass(pass);
     Output { attachment, precision, opaque: picture.opaque || backdrop.is_some() }
 }

@@ -86,8 +86,17 @@ pub(crate) struct Scene {
     pub ground: Option<Ground>,
 }
 
-/// Draws a scene in linear light with `scale` samples along each side of a pixel. Returns its colour and depth.
-pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles: bool) -> [AttachmentId; 2] {
+/// The attachments that a scene has been drawn into.
+#[derive(Clone, Copy)]
+pub(crate) struct Shaded {
+    pub light: AttachmentId,
+    pub depth: AttachmentId,
+    /// As in [`Depth`](super::Depth).
+    pub cover: Option<AttachmentId>,
+}
+
+/// Draws a scene in linear light with `scale` samples along each side of a pixel.
+pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles: bool) -> Shaded {
     let finish_of = |piece: &Piece| &scene.subject.finishes[piece.finish];
     let (clear, solid): (Vec<_>, Vec<_>) =
         scene.subject.pieces.iter().partition(|piece| finish_of(piece).is_see_through());
@@ -103,9 +112,9 @@ pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles:
     });
     let stored = opaque::store(builder, scene, &solid, Canvas { size: None, scale, phase: Phase::Sample });
     let whole = survey.as_ref().unwrap_or(&stored);
-    let light = stored.light(builder, scene, whole.depth);
+    let shaded @ Shaded { light, .. } = stored.light(builder, scene, whole.depth);
     let backdrop = refracts.then(|| {
-        let light = if is_tiled { whole.light(builder, scene, whole.depth) } else { light };
+        let light = if is_tiled { whole.light(builder, scene, whole.depth).light } else { light };
         translucent::backdrop(builder, whole.canvas, light)
     });
     if let Some(ground) = scene.ground {
@@ -114,7 +123,7 @@ pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles:
     if !clear.is_empty() {
         translucent::add(builder, scene, &clear, &stored, light, backdrop);
     }
-    [light, stored.depth]
+    Shaded { cover: shaded.cover.filter(|_| scene.ground.is_none() && clear.is_empty()), ..shaded }
 }
 
 /// Draws a layer other than colour from one sample at the centre of each pixel. See-through surfaces count as solid.

@@ -2,7 +2,7 @@
 
 use super::material::{Features, feature_defines};
 use super::painter::{Job, Painter, shading_library, view_uniforms};
-use super::{Lighting, Piece, Scene};
+use super::{Lighting, Piece, Scene, Shaded};
 use crate::frame::Size;
 use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
 use crate::plan::*;
@@ -80,8 +80,9 @@ pub(super) fn store(builder: &mut Builder, scene: &Scene, pieces: &[&Piece], can
 
 impl Stored {
     /// Lights the surfaces. `occluders` is the depth of the whole picture.
-    pub fn light(&self, builder: &mut Builder, scene: &Scene, occluders: AttachmentId) -> AttachmentId {
-        let (canvas, openness) = (self.canvas, self.openness(builder, scene, occluders));
+    pub fn light(&self, builder: &mut Builder, scene: &Scene, occluders: AttachmentId) -> Shaded {
+        let (canvas, cover) = (self.canvas, self.cover(builder, scene));
+        let openness = self.openness(builder, scene, occluders, cover);
         let defines = Lighting::defines(feature_defines(&self.features), &scene.subject)
             .value("SCALE", canvas.scale)
             .value("STORED", self.attachments.len());
@@ -100,30 +101,44 @@ impl Stored {
             [light, self.depth],
             background.into_iter().chain([draw]).collect(),
         ));
-        light
+        Shaded { light, depth: self.depth, cover: (!scene.shows_environment).then_some(cover) }
     }
 
-    fn openness(&self, builder: &mut Builder, scene: &Scene, occluders: AttachmentId) -> AttachmentId {
+    fn cover(&self, builder: &mut Builder, scene: &Scene) -> AttachmentId {
         let (canvas, defines) = (self.canvas, Defines::default().value("SCALE", self.canvas.scale));
-        let cover = canvas.per_pixel(builder, "the pixels' depth", Format::Depth32f);
-        let mut draw = screen_draw(builder, "covering", defines.clone(), embedded!("shading/cover.frag"))
+        let cover = canvas.per_pixel(builder, "the pixels' cover", Format::Depth32f);
+        let mut draw = screen_draw(builder, "covering", defines, embedded!("shading/cover.frag"))
             .with("u_depth", Binding::nearby(self.depth, 0));
         draw.state = State { depth_write: true, ..State::OVERLAY };
         builder.add_pass(canvas.pass(scene, "covering", Target { color: Vec::new(), depth: Some(cover) }, vec![draw]));
+        cover
+    }
 
+    fn openness(
+        &self,
+        builder: &mut Builder,
+        scene: &Scene,
+        occluders: AttachmentId,
+        cover: AttachmentId,
+    ) -> AttachmentId {
+        let (canvas, defines) = (self.canvas, Defines::default().value("SCALE", self.canvas.scale));
+        let where_covered = |label, target, mut draw: Draw| {
+            draw.state.depth_test = Compare::LessEqual;
+            canvas.masked_pass(scene, label, [target, cover], vec![draw])
+        };
         let noisy = canvas.per_pixel(builder, "noisy occlusion", Format::Rgba8);
         let draw = screen_draw(builder, "occlusion", defines, embedded!("shading/occlusion.frag"))
             .with("u_depth", Binding::nearby(self.depth, 1))
             .with("u_core", Binding::nearby(self.attachments[0], 0))
             .with("u_occluders", Binding { reach: None, ..Binding::nearby(occluders, 0) })
             .with("u_glow", scene.lighting.glow());
-        builder.add_pass(canvas.masked_pass(scene, "occlusion", [noisy, cover], vec![draw]));
+        builder.add_pass(where_covered("occlusion", noisy, draw));
 
         let smooth = canvas.per_pixel(builder, "occlusion", Format::Rgba8);
         let draw = screen_draw(builder, "smoothing", Defines::default(), embedded!("shading/smooth.frag"))
             .with("u_noisy", Binding::nearby(noisy, 1))
             .with("u_contrast", scene.occlusion_contrast);
-        builder.add_pass(canvas.masked_pass(scene, "smoothing", [smooth, cover], vec![draw]));
+        builder.add_pass(where_covered("smoothing", smooth, draw));
         smooth
     }
 }

@@ -25,7 +25,7 @@ pub use options::{Framing, ModelOptions, View};
 
 use super::{Background, DEFAULT_SIZE, Lowered, Options, picture};
 use crate::assets::Assets;
-use crate::effect::shading::{self, Scene};
+use crate::effect::shading::{self, Scene, Shaded};
 use crate::effect::{Depth, Effects, Picture, Tonemap};
 use crate::format;
 use crate::frame::Precision;
@@ -126,10 +126,11 @@ impl Loaded {
         let tonemap = (options.precision != Precision::Float).then_some(Tonemap::Neutral);
         let usual = Effects { supersample: Some(USUAL_SUPERSAMPLE), tonemap, ..Effects::default() };
         let effects = options.effects.clone().or(usual);
-        let [color, attachment] = shading::add(&mut builder, &scene, effects.scale(), options.tile_size.is_some());
+        let Shaded { light: color, depth, cover } =
+            shading::add(&mut builder, &scene, effects.scale(), options.tile_size.is_some());
         let target = shot.target;
         let subject_distance = shot.camera.clone().map(move |camera| camera.view.transform_point3(target).z.abs());
-        let depth = Some(Depth { attachment, camera: shot.camera, subject_distance });
+        let depth = Some(Depth { attachment: depth, camera: shot.camera, subject_distance, cover });
         Ok(Lowered {
             builder,
             picture: Picture { color, linear: true, opaque: scene.shows_environment, depth },

@@ -169,6 +169,7 @@ impl Lowering<'_> {
             attachment,
             camera,
             subject_distance,
+            cover: None,
         });
         Ok(Picture {
             color,
