@@ -110,7 +110,8 @@ impl Stored {
         let mut draw = screen_draw(builder, "covering", defines, embedded!("shading/cover.frag"))
             .with("u_depth", Binding::nearby(self.depth, 0));
         draw.state = State { depth_write: true, ..State::OVERLAY };
-        builder.add_pass(canvas.pass(scene, "covering", Target { color: Vec::new(), depth: Some(cover) }, vec![draw]));
+        let pass = canvas.pass(scene, "covering", Target { color: Vec::new(), depth: Some(cover) }, vec![draw]);
+        builder.add_pass(Pass { depth: Load::Discard, ..pass });
         cover
     }
 
