@@ -70,9 +70,9 @@ impl Assets {
 
     /// As [`text`](Self::text), for a `kind` of file that may have at most `most` bytes.
     pub fn text_within(&self, path: &Path, most: u64, kind: &str) -> Result<String> {
-        let is_small = self.open_any(path)?.metadata()?.len() <= most;
-        ensure!(is_small, "{} is past the limit of {} MB for {kind}", path.display(), most >> 20);
-        self.text(path)
+        let file = self.open_any(path)?;
+        ensure!(file.metadata()?.len() <= most, "{} is past the limit of {} MB for {kind}", path.display(), most >> 20);
+        Ok(decode_text(&read_all(file, path)?).into_owned())
     }
 
     /// Finds the file that a model in `folder` refers to, whatever its slashes and letter case.

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use glam::Vec4;
+use image::{DynamicImage, Rgba32FImage};
 
 /// Decodes an sRGB value in 0..=1 to linear light.
 pub fn srgb_to_linear(encoded: f32) -> f32 {
@@ -42,6 +43,17 @@ pub(crate) fn byte_encoder() -> impl Fn(f32) -> u8 + Copy {
         LazyLock::new(|| std::array::from_fn(|step| (linear_to_srgb(step as f32 / LAST as f32) * 255.0 + 0.5) as u8));
     let levels = &*LEVELS;
     move |linear| levels[((linear * LAST as f32 + 0.5) as u32 as usize).min(LAST)]
+}
+
+/// Whether a picture holds linear light, as floats do. Integers are sRGB.
+pub(crate) fn is_linear(image: &DynamicImage) -> bool {
+    matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_))
+}
+
+/// The picture with `curve` applied to every channel but alpha.
+pub(crate) fn recoded(mut image: Rgba32FImage, curve: fn(f32) -> f32) -> DynamicImage {
+    image.pixels_mut().flat_map(|pixel| &mut pixel.0[..3]).for_each(|channel| *channel = curve(*channel));
+    image.into()
 }
 
 /// Reads a CSS colour, or three numbers from 0 to 1 with commas between, as sRGB and straight alpha.

@@ -6,7 +6,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Error, Result};
 use image::DynamicImage;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -17,7 +17,7 @@ use super::worker::Job;
 use super::{blank, dataset, photo};
 use crate::assets::{Assets, Record};
 use crate::exec::Schedule;
-use crate::format::picture::{self, Content};
+use crate::format::picture;
 use crate::input::model::{Layer, Loaded};
 use crate::input::{self, Kind, shader};
 use crate::sink::{Destination, Output, Run, encode_picture};
@@ -86,10 +86,7 @@ impl<'a> Maker<'a> {
             Size::new(bounds.width.max(shot.size.width), bounds.height.max(shot.size.height))
         };
         let bounds = shots.iter().fold(Size::square(1), widest);
-        let bytes = assets.bytes(source).map_err(because(Cause::Input))?;
-        let largest = picture::decode(&bytes, Content::Photo, bounds)
-            .with_context(|| format!("cannot read the picture {}", source.display()))
-            .map_err(because(Cause::Input))?;
+        let largest = input::read_picture(source, bounds, &assets).map_err(because(Cause::Input))?;
         for shot in shots {
             let image = picture::shrink_into(largest.clone(), shot.size);
             if let Some(options) = photo::tone_mapping(&image, &self.recipe.options) {

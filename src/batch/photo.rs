@@ -3,7 +3,7 @@
 use glam::Vec3;
 use image::{DynamicImage, Rgba};
 
-use crate::color::{linear_to_srgb, srgb_to_linear};
+use crate::color::{is_linear, linear_to_srgb, srgb_to_linear};
 use crate::effect::{Effects, Tonemap};
 use crate::{Options, Precision, Size};
 
@@ -17,10 +17,6 @@ pub(super) fn tone_mapping(image: &DynamicImage, options: &Options) -> Option<Op
         effects: Effects { tonemap: Some(tonemap), ..Effects::default() },
         ..Options::default()
     })
-}
-
-fn is_linear(image: &DynamicImage) -> bool {
-    matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_))
 }
 
 /// A decoded picture on the background, and at the precision, that the options ask for.

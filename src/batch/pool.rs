@@ -16,6 +16,7 @@ use super::scan::Input;
 use super::worker::{Job, Reply};
 use super::{Batch, stamp};
 use crate::files::{extension_of, folder_of};
+use crate::gl::threads_for_cores;
 use crate::input::Kind;
 use crate::sync::Mutex;
 
@@ -144,11 +145,10 @@ impl Pool<'_> {
     /// Drivers and allocators take their settings from the environment. The user's own come first.
     fn command(&self) -> Command {
         let cores_each = self.batch.jobs.get() / self.workers();
-        // With no threads of its own, llvmpipe draws on its caller's. An animation shares out two rasterisers.
-        let threads = if self.batch.recipe.format().is_still() { cores_each } else { cores_each.div_ceil(2) };
-        let rasterisers = if threads > 1 { threads } else { 0 };
+        // An animation shares out two rasterisers.
+        let drawing = if self.batch.recipe.format().is_still() { cores_each } else { cores_each.div_ceil(2) };
         let settings = [
-            ("LP_NUM_THREADS", rasterisers),
+            ("LP_NUM_THREADS", threads_for_cores(drawing)),
             ("RAYON_NUM_THREADS", cores_each),
             // One input reuses the pages of the last, which saves up to a quarter of the time.
             ("MALLOC_ARENA_MAX", cores_each),

@@ -2,7 +2,7 @@
 
 use super::Schedule;
 use super::tiling::Tiling;
-use crate::gl::Driver;
+use crate::gl::{Driver, threads_for_cores};
 use crate::plan::Plan;
 use crate::sink::Sink;
 
@@ -51,12 +51,12 @@ impl Crew {
 
 /// The threads that suit each of the CPU's two rasterisers, if a run will keep both busy with quick frames.
 ///
-/// Waking a thread for each pass takes as long as a small pass does, and with none llvmpipe draws on its caller's.
+/// Waking a thread for each pass takes as long as a small pass does.
 pub fn rasteriser_threads(plan: &Plan, frames: usize, jobs: usize) -> Option<usize> {
     const QUICK_PIXELS: u64 = 1 << 22;
     let is_quick = plan.is_light() && !plan.has_feedback() && plan.size.pixels() <= QUICK_PIXELS;
     let is_long = frames >= 8 && light_drawers(plan, frames) == 2;
-    (is_quick && is_long && jobs > 1).then_some(if jobs > 2 { jobs.div_ceil(2) } else { 0 })
+    (is_quick && is_long && jobs > 1).then_some(threads_for_cores(jobs.div_ceil(2)))
 }
 
 /// One for each of the CPU's rasterisers, unless the run would be over before the second was ready.

@@ -57,7 +57,7 @@ impl Renderer {
         }
         let tiling = Tiling::choose(plan, self.driver())?;
         if !tiling.is_whole() && plan.frame_bytes() > MAX_HELD_BYTES {
-            return stream(&mut self.play(plan)?, schedule, sink);
+            return stream(&mut Player::new(self, plan, tiling)?, schedule, sink);
         }
         let crew = Crew::choose(plan, tiling, self.driver(), schedule, sink);
         let relay = Relay::new(plan, schedule, sink, crew.tickets);

@@ -95,6 +95,11 @@ impl Display {
     }
 }
 
+/// The threads that a CPU rasteriser needs to use so many cores. With none, llvmpipe draws on its caller's.
+pub fn threads_for_cores(cores: usize) -> usize {
+    if cores > 1 { cores } else { 0 }
+}
+
 /// Drivers take their settings from the environment alone, and read it as they load.
 fn configure_driver(device: Device, threads: Option<usize>) {
     // SAFETY: this runs once, and `Renderer::new` asks that no C code read the environment meanwhile.

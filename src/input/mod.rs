@@ -15,6 +15,7 @@ use anyhow::{Result, bail};
 
 pub use loader::Loader;
 pub use options::{Background, Options};
+pub(crate) use texture::read_picture;
 
 use crate::assets::Assets;
 use crate::effect::{self, Effects, Picture};

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use bytemuck::cast_slice;
-use image::{ColorType, DynamicImage, Primitive, Rgba32FImage};
+use image::{ColorType, DynamicImage, Primitive};
 
 use crate::assets::Assets;
-use crate::color::srgb_to_linear;
+use crate::color::{recoded, srgb_to_linear};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
 use crate::plan::{Format, Texture};
@@ -63,12 +63,6 @@ pub fn decoded_texture(label: &str, image: &DynamicImage, premultiplied: bool) -
         1 | 2 => upright_texture(label, &recoded(image.to_rgba32f(), srgb_to_linear), premultiplied),
         _ => upright_texture(label, image, premultiplied),
     }
-}
-
-/// The picture with `curve` applied to every channel but alpha.
-pub fn recoded(mut image: Rgba32FImage, curve: fn(f32) -> f32) -> DynamicImage {
-    image.pixels_mut().flat_map(|pixel| &mut pixel.0[..3]).for_each(|channel| *channel = curve(*channel));
-    image.into()
 }
 
 /// RGBA channels, with colour multiplied by alpha if `by_alpha`.

@@ -10,7 +10,7 @@ use image::{DynamicImage, RgbaImage};
 
 use super::format::{DEFAULT_QUALITY, Format};
 use super::{exr, jpeg, png};
-use crate::color::{linear_to_srgb, srgb_to_linear};
+use crate::color::{is_linear, linear_to_srgb, recoded, srgb_to_linear};
 use crate::frame::Size;
 
 /// Encodes one picture as PNG, JPEG, WebP or EXR. `quality` runs from 1 to 100, and only JPEG uses it.
@@ -38,16 +38,11 @@ pub(super) fn rgba8(image: &DynamicImage) -> Cow<'_, RgbaImage> {
 
 /// Linear RGBA floats for EXR, and sRGB integers for the rest.
 fn in_encoding_of(format: Format, image: &DynamicImage) -> Cow<'_, DynamicImage> {
-    let mapped = |curve: fn(f32) -> f32| {
-        let mut floats = image.to_rgba32f();
-        floats.pixels_mut().flat_map(|pixel| &mut pixel.0[..3]).for_each(|value| *value = curve(*value));
-        DynamicImage::from(floats)
-    };
     Cow::Owned(match (format, image) {
         (Format::Exr, DynamicImage::ImageRgba32F(_)) => return Cow::Borrowed(image),
         (Format::Exr, DynamicImage::ImageRgb32F(_)) => image.to_rgba32f().into(),
-        (Format::Exr, _) => mapped(srgb_to_linear),
-        (_, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_)) => mapped(linear_to_srgb).to_rgba16().into(),
+        (Format::Exr, _) => recoded(image.to_rgba32f(), srgb_to_linear),
+        _ if is_linear(image) => recoded(image.to_rgba32f(), linear_to_srgb).to_rgba16().into(),
         _ => return Cow::Borrowed(image),
     })
 }

@@ -14,6 +14,7 @@ use anyhow::{Error, Result, anyhow, ensure};
 use image::metadata::Orientation;
 use image::{ColorType, DynamicImage};
 
+use crate::color::is_linear;
 use crate::frame::Size;
 use profile::Conversion;
 
@@ -75,7 +76,7 @@ pub(crate) fn decode_as_stored(bytes: &[u8]) -> Result<DynamicImage> {
 
 /// One NaN or infinity would spread through every filter that touches it.
 fn make_finite(image: &mut DynamicImage) {
-    if matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_)) {
+    if is_linear(image) {
         for value in bytemuck::cast_slice_mut::<_, f32>(bytes_mut(image)) {
             if !value.is_finite() {
                 *value = if *value > 0.0 { half::f16::MAX.to_f32() } else { 0.0 };

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use glam::{DMat3, DVec3};
-use image::ColorType;
 
 use super::ModelOptions;
 use crate::assets::Assets;
-use crate::color::srgb_to_linear;
+use crate::color::{is_linear, srgb_to_linear};
 use crate::effect::shading::{Environment, Lighting};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
@@ -56,7 +55,7 @@ fn panorama(bytes: &[u8], bounds: Size) -> Result<Arc<Environment>> {
         return Ok(known.clone());
     }
     let picture = picture::decode(bytes, Content::Photo, bounds)?;
-    let is_linear = matches!(picture.color(), ColorType::Rgb32F | ColorType::Rgba32F);
+    let is_linear = is_linear(&picture);
     let mut light = picture.into_rgb32f();
     if !is_linear {
         light.iter_mut().for_each(|channel| *channel = srgb_to_linear(*channel));

@@ -5,16 +5,14 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use glam::DVec2;
-use image::DynamicImage;
 use rayon::prelude::*;
 
 use super::density;
 use crate::assets::Assets;
-use crate::color::{linear_to_srgb, srgb_to_linear};
+use crate::color::{is_linear, linear_to_srgb, recoded, srgb_to_linear};
 use crate::effect::shading::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
-use crate::input::texture::recoded;
 use crate::plan::{Format, Texture};
 use crate::sync::Mutex;
 use crate::world::{AlphaMode, EncodedImage, Material, Model, Slot};
@@ -162,12 +160,9 @@ fn decode(image: &EncodedImage, reading: Reading, bounds: Size) -> Result<Textur
     let is_color = reading == Reading::Color;
     let picture = picture::decode(&image.bytes, if is_color { Content::ColorMap } else { Content::Data }, bounds)?;
     let (size, has_alpha) = (Size::of(&picture), picture.color().has_alpha());
-    let mut texels = match picture {
-        DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_) if is_color => {
-            recoded(picture.into_rgba32f(), linear_to_srgb).into_rgba8().into_raw()
-        }
-        _ => picture.into_rgba8().into_raw(),
-    };
+    let picture =
+        if is_color && is_linear(&picture) { recoded(picture.into_rgba32f(), linear_to_srgb) } else { picture };
+    let mut texels = picture.into_rgba8().into_raw();
     if reading == Reading::Opacity && !has_alpha {
         texels.as_chunks_mut::<4>().0.iter_mut().for_each(|texel| texel[3] = texel[1]);
     }

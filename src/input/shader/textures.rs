@@ -8,9 +8,9 @@ use image::{ColorType, DynamicImage};
 use super::options::ChannelSource;
 use super::project::{Channel, Feed};
 use crate::assets::Assets;
-use crate::color::linear_to_srgb;
+use crate::color::{is_linear, linear_to_srgb, recoded};
 use crate::frame::Size;
-use crate::input::texture::{MAX_TEXTURE, read_picture, recoded, texture_of};
+use crate::input::texture::{MAX_TEXTURE, read_picture, texture_of};
 use crate::plan::{Format, Texture};
 
 const KEYBOARD: Size = Size::new(256, 3);
@@ -63,9 +63,8 @@ fn picture(path: &Path, mut image: DynamicImage, channel: &Channel) -> Texture {
     if channel.vflip {
         image.apply_orientation(image::metadata::Orientation::FlipVertical);
     }
-    let is_linear = matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F);
     let label = path.display().to_string();
-    match (is_linear, channel.srgb) {
+    match (is_linear(&image), channel.srgb) {
         (false, true) => Texture { format: Format::Srgb8, ..texture_of(label, image.into_rgba8().into(), false) },
         // Shaders take and give sRGB values, whatever the file holds.
         (true, false) => texture_of(label, recoded(image.into_rgba32f(), linear_to_srgb), false),
