@@ -22,6 +22,8 @@ pub mod files;
 #[doc(hidden)]
 pub mod format;
 #[doc(hidden)]
+pub mod guess;
+#[doc(hidden)]
 pub mod markup;
 #[doc(hidden)]
 pub mod memory;
@@ -40,9 +42,11 @@ pub use exec::{Player, Renderer};
 pub use format::{Clip, Selection};
 pub use frame::{Frame, Precision, Size};
 pub use gl::{Device, Driver, Unavailable};
+#[doc(inline)]
+pub use guess::Guess;
 pub use input::{Background, Options, load};
 pub use plan::{Cull, Plan, Value};
 #[doc(inline)]
-pub use world::{Animated, Camera, Lens, Wrap};
+pub use world::{Animated, Camera, Filter, Lens, Wrap};
 // Their types are in the interface, so callers need the same versions.
 pub use {glam, image};

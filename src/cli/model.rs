@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, value_parser};
 use glam::{DVec3, Vec3};
-use rtt_render::color;
 use rtt_render::format::{Clip, Selection};
 use rtt_render::input::model::{Framing, ModelOptions, View};
+use rtt_render::{Filter, Guess, color};
 
-use super::settings::FrameArgs;
+use super::settings::{FrameArgs, one_of};
+
+/// Under another name, so that clap takes it for one value.
+type Guesses = Vec<Guess>;
 
 #[derive(Args, Clone, Debug)]
 pub struct ModelArgs {
@@ -75,8 +78,17 @@ struct LookArgs {
     /// The colour of parts that have none of their own
     #[arg(long, value_name = "COLOUR", value_parser = parse_color, alias = "colour")]
     color: Option<Vec3>,
-    /// The clip that plays; none is the rest pose [default: the first]
-    #[arg(long, value_name = "NAME|INDEX|none")]
+    /// How the model's textures are filtered; nearest keeps texels square [default: as the file says]
+    #[arg(long, value_name = "FILTER", value_parser = one_of(&[("nearest", Filter::Nearest), ("linear", Filter::Linear)]))]
+    texture_filter: Option<Filter>,
+    /// Turn the file's own lights off
+    #[arg(long)]
+    no_lights: bool,
+    /// Turn off guesses about the file: all, or names that the warnings give, with commas
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = parse_guesses)]
+    no_guess: Vec<Guesses>,
+    /// The clip that plays; all plays every clip at once, and none is the rest pose [default: the first]
+    #[arg(long, value_name = "NAME|INDEX|all|none")]
     animation: Option<String>,
     /// One of the file's material variants
     #[arg(long, value_name = "NAME|INDEX")]
@@ -98,14 +110,24 @@ impl ModelArgs {
     pub fn options(&self, frames: &FrameArgs) -> Result<ModelOptions> {
         let CameraArgs { view, azimuth, elevation, eye, target, fov, orthographic, camera, up, .. } =
             self.camera.clone();
-        let LookArgs { env, env_rotation, exposure, ground_shadow, color, animation, variant, scene, asset_root } =
+        let LookArgs { env, env_rotation, exposure, ground_shadow, color, texture_filter, no_lights, .. } =
             self.look.clone();
-        let clip = animation
-            .map_or(Clip::First, |name| if name.eq_ignore_ascii_case("none") { Clip::None } else { Clip::Named(name) });
+        let LookArgs { animation, variant, scene, asset_root, no_guess, .. } = self.look.clone();
+        let clip = animation.map_or(Clip::First, |name| match name.to_lowercase().as_str() {
+            "none" => Clip::None,
+            "all" => Clip::All,
+            _ => Clip::Named(name),
+        });
         let turntable = self.turn_frames(frames)?;
         let whole_clip = !frames.is_plain_snapshot();
         Ok(ModelOptions {
-            selection: Selection { clip, variant, scene, asset_root },
+            selection: Selection {
+                clip,
+                variant,
+                scene,
+                asset_root,
+                no_guess: no_guess.into_iter().flatten().collect(),
+            },
             framing: Framing {
                 eye,
                 target,
@@ -125,6 +147,8 @@ impl ModelArgs {
             exposure,
             ground_shadow,
             color,
+            texture_filter,
+            no_lights,
         })
     }
 }
@@ -140,6 +164,13 @@ fn parse_axis(text: &str) -> Result<DVec3> {
     let axis = ["x", "y", "z"].iter().position(|name| name.eq_ignore_ascii_case(letter));
     (axis.map(|axis| DVec3::AXES[axis] * sign).or_else(|| parse_point(text).ok()))
         .context("write an axis such as +z or -y, or X,Y,Z")
+}
+
+fn parse_guesses(text: &str) -> Result<Guesses> {
+    if text.eq_ignore_ascii_case("all") {
+        return Ok(Guess::NAMES.map(|(_, guess)| guess).into());
+    }
+    Ok(vec![text.parse().map_err(|error| anyhow!("{error} or all"))?])
 }
 
 fn parse_color(text: &str) -> Result<Vec3> {

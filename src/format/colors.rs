@@ -1,5 +1,6 @@
 //! Vertex colours, as the mesh formats give them.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use glam::Vec4;
@@ -56,9 +57,15 @@ impl Colors {
     }
 
     pub fn finish(mut self) -> Vec<[u16; 4]> {
-        let is_byte = |value: &u16| (2 * 255..u16::MAX).contains(value);
-        let color_bytes = self.are_bytes || self.values.iter().any(|color| color[..3].iter().any(is_byte));
-        let alpha_bytes = self.are_bytes || self.values.iter().any(|color| is_byte(&color[3]));
+        // A few floats above 1 are only bright. Black and infinity are the same at either scale.
+        let are_bytes = |channels: Range<usize>| {
+            let brightest = self.values.iter().filter_map(|color| color[channels.clone()].iter().copied().max());
+            let (bytes, all) = brightest
+                .filter(|value| (1..u16::MAX).contains(value))
+                .fold((0_usize, 0), |(bytes, all), value| (bytes + usize::from(value >= 2 * 255), all + 1));
+            2 * bytes > all
+        };
+        let [color_bytes, alpha_bytes] = [0..3, 3..4].map(|channels| self.are_bytes || are_bytes(channels));
         let byte = |value: u16, is_byte: bool| if is_byte { value / 255 } else { value }.min(255) as u8;
         for color in &mut self.values {
             let [red, green, blue] = [0, 1, 2].map(|channel| byte(color[channel], color_bytes));

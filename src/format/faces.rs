@@ -9,11 +9,9 @@ use glam::{Vec2, Vec3};
 
 use super::colors::UNCOLORED;
 use super::geometry::{Triangulator, fan_triangles, strip_lines};
-use super::normals::{self, Smoothing};
+pub(super) use crate::world::normals::ABSENT;
+use crate::world::normals::{self, Smoothing};
 use crate::world::{Mesh, Topology};
-
-/// In place of an index that a corner does not have.
-pub(super) const ABSENT: u32 = u32::MAX;
 
 /// What corners point into.
 ///
@@ -102,6 +100,11 @@ impl Faces {
             self.styles.push((self.positions.len(), style));
         }
         &mut self.positions
+    }
+
+    /// Replaces the loader's numbers, which may join some.
+    pub fn renumber(&mut self, new: impl Fn(usize) -> usize) {
+        self.styles.iter_mut().for_each(|(_, style)| style.material = new(style.material));
     }
 
     pub fn forget_colors(&mut self) {

@@ -11,9 +11,9 @@ mod fbx;
 mod geometry;
 mod gltf;
 mod look;
-mod normals;
 mod obj;
 mod ply;
+mod selection;
 mod source;
 mod stl;
 mod text;
@@ -27,8 +27,9 @@ use anyhow::{Context, Result, bail};
 use crate::assets::Assets;
 use crate::files::extension_of;
 use crate::world::Model;
-pub(crate) use source::choose;
-pub use source::{Clip, ModelSource, Selection};
+pub(crate) use selection::choose;
+pub use selection::{Clip, Selection};
+pub use source::ModelSource;
 
 type Loader = fn(&ModelSource) -> Result<Model>;
 
@@ -48,7 +49,7 @@ pub fn model_extensions() -> impl Iterator<Item = &'static str> {
     LOADERS.iter().map(|(extension, _)| *extension)
 }
 
-/// Loads a model, in the format that its extension names.
+/// Reads a model as its file has it, in the format that its extension names.
 pub fn load_model(path: &Path, selection: &Selection, assets: &Assets) -> Result<Model> {
     let extension = extension_of(path);
     let Some((_, load)) = LOADERS.iter().find(|(known, _)| *known == extension) else {
@@ -65,7 +66,7 @@ pub fn load_model(path: &Path, selection: &Selection, assets: &Assets) -> Result
     }
     // A damaged texture costs only a warning, when it is decoded.
     for image in &model.images {
-        if let Some(error) = picture::size_of(&image.bytes).err().filter(|error| error.is::<picture::TooLarge>()) {
+        if let Some(error) = picture::size_of_map(image).err().filter(|error| error.is::<picture::TooLarge>()) {
             return Err(error.context(format!("cannot load the texture {} of {}", image.name, path.display())));
         }
     }

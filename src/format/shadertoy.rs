@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::source::choose;
+use super::selection::choose;
 
 #[derive(Deserialize)]
 pub struct Shader {

@@ -9,9 +9,9 @@ use glam::{DVec3, Vec3};
 use super::ModelSource;
 use super::colors::{UNCOLORED, from_srgb_bytes};
 use super::geometry::{Positions, Triangulator, fan_triangles, recentre, reserve};
-use super::look::{add_part, append};
+use super::look::{append, still_part};
 use super::text::{BLOCK, Text, truncated, unmarked};
-use crate::world::{Mesh, Model};
+use crate::world::{Mesh, Model, Unstated};
 
 const HEADER: usize = 84;
 const FACET: usize = 50;
@@ -21,9 +21,14 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
     let head_length = source.file.read_at(&mut head, 0)?;
     let (head, length) = (&head[..head_length], source.file.metadata()?.len());
     let (mesh, origin) = if is_text(head, length) { read_text(source)? } else { read_binary(source, length)? };
-    let mut model = Model { up: Some(DVec3::Z), ..Model::default() };
-    add_part(&mut model, mesh, None, origin, source.assets);
-    Ok(model)
+    // The tools that write colours sign the header. Others may leave anything in those bytes.
+    let color_use = head.iter().take(HEADER - 4).all(|&byte| byte <= b' ');
+    Ok(Model {
+        parts: still_part(mesh, None, origin, source.assets).into_iter().collect(),
+        up: Some(DVec3::Z),
+        unstated: Unstated { fillers: true, color_use, ..Unstated::default() },
+        ..Model::default()
+    })
 }
 
 fn stated_count(head: &[u8]) -> Option<u64> {
@@ -126,9 +131,12 @@ fn attribute(facet: &[u8; FACET]) -> u16 {
 /// Vertex colours from the facets' five bits a channel. `attributes` may stop early, where only zeros follow.
 ///
 /// Materialise Magics puts the part's colour in the header and red in the low bits, and clears the top bit of a
-/// facet with a colour of its own. VisCAM and SolidView put blue there, and set the top bit.
+/// facet with a colour of its own. VisCAM and SolidView put blue there, and set the top bit. MeshLab writes the
+/// order of Magics under a header of its own, and sets the top bit.
 fn colors(header: &[u8], attributes: &[u16], count: usize) -> Vec<[u16; 4]> {
-    let magics = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
+    const MESHLAB: &[u8] = b"COLOR=\x7f\x7f\x7f MATERIAL=";
+    let stated = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
+    let magics = stated.filter(|_| !header.starts_with(MESHLAB));
     let whole = magics.map_or(UNCOLORED, |&[red, green, blue]| from_srgb_bytes([red, green, blue, 255]));
     let is_marked = |attribute: &u16| attribute >> 15 == 1;
     if magics.is_none() && !attributes.iter().any(is_marked) {
@@ -136,10 +144,10 @@ fn colors(header: &[u8], attributes: &[u16], count: usize) -> Vec<[u16; 4]> {
     }
     let color = |attribute: u16| {
         let [low, middle, high] = [0, 5, 10].map(|shift| (((attribute >> shift & 31) * 255 + 15) / 31) as u8);
-        match (magics, is_marked(&attribute)) {
-            (Some(_), false) if !attributes.is_empty() => from_srgb_bytes([low, middle, high, 255]),
-            (None, true) => from_srgb_bytes([high, middle, low, 255]),
-            _ => whole,
+        match stated {
+            _ if attributes.is_empty() || is_marked(&attribute) == magics.is_some() => whole,
+            Some(_) => from_srgb_bytes([low, middle, high, 255]),
+            None => from_srgb_bytes([high, middle, low, 255]),
         }
     };
     (0..count).flat_map(|facet| [color(attributes.get(facet).copied().unwrap_or(0)); 3]).collect()

@@ -149,13 +149,13 @@ impl<'a> Text<'a> {
         Some(value)
     }
 
-    /// A number that runs into something else: a decimal comma, a comment, or Microsoft's `1.#QNAN`.
+    /// A number that runs into something else: a decimal comma, a comment, or Microsoft's `1.#QNAN` and `nan(ind)`.
     #[cold]
     fn odd_number(&mut self, value: f64, length: usize) -> Option<f64> {
         let start = self.at;
         let word = String::from_utf8_lossy(self.word()).into_owned();
         let number = match &word[length..] {
-            _ if word.contains(".#") => Some(f64::NAN),
+            tail if tail.starts_with('(') && value.is_nan() || word.contains(".#") => Some(f64::NAN),
             "," => Some(value),
             tail if tail == "\\" || tail.starts_with('#') => {
                 self.at = start + length;

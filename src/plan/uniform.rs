@@ -79,13 +79,7 @@ pub enum Builtin {
     Eye,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Filter {
-    Nearest,
-    #[default]
-    Linear,
-}
+pub use crate::world::Filter;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sampler {

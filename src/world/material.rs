@@ -2,12 +2,12 @@
 
 use glam::{Affine2, Vec3, Vec4};
 
-/// A picture as its file holds it. It is decoded later, at no more than the size that is needed.
-#[derive(Clone, Debug)]
-pub struct EncodedImage {
-    /// For messages.
-    pub name: String,
-    pub bytes: Vec<u8>,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Filter {
+    Nearest,
+    #[default]
+    Linear,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
@@ -49,6 +49,8 @@ pub enum Slot {
     /// Opacity on its own: alpha if the picture has any, else its grey level.
     Opacity,
     Normal,
+    /// Heights or normals; the file does not say which. It is never drawn as it is.
+    Bump,
     Occlusion,
     Emissive,
     Specular,
@@ -116,6 +118,9 @@ pub struct Material {
 }
 
 impl Material {
+    /// The colour of a part that has none, in a model that has others.
+    pub const NEUTRAL: Vec3 = Vec3::splat(0.5);
+
     /// A two-sided matt plastic, for formats that give little more than a colour.
     pub fn plastic(base_color: Vec4) -> Self {
         let alpha_mode = if base_color.w < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };

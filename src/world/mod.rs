@@ -2,14 +2,17 @@
 
 mod animated;
 mod camera;
+mod image;
 mod material;
 mod mesh;
 mod model;
+pub(crate) mod normals;
 mod shape;
 
 pub use animated::Animated;
 pub(crate) use animated::looped;
 pub use camera::{Camera, Lens};
+pub use image::EncodedImage;
 pub use material::*;
 pub(crate) use mesh::turn_of_normals;
 pub use mesh::{Mesh, Topology};

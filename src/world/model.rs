@@ -12,6 +12,8 @@ use super::{Animated, EncodedImage, Lens, Material, Mesh};
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     pub parts: Vec<Part>,
+    /// Parents come before their children.
+    pub nodes: Vec<Node>,
     pub materials: Vec<Material>,
     pub images: Vec<EncodedImage>,
     pub cameras: Vec<PlacedCamera>,
@@ -24,6 +26,30 @@ pub struct Model {
     pub duration: f64,
     /// The picture that a file with no mesh, such as a sliced 3MF, holds in its place.
     pub preview: Option<EncodedImage>,
+    pub unstated: Unstated,
+}
+
+/// What a file leaves open. Its loader gives the data as it is written, and [`crate::guess`] settles these.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Unstated {
+    /// Whether triangles with no normals are facets, or stand for a smooth surface.
+    pub smoothing: bool,
+    /// Whether the author chose its colours and opacities, or the exporter filled them in.
+    pub fillers: bool,
+    /// How a material's colour, its colour map and vertex colours combine, and what that map's alpha means.
+    pub mixing: bool,
+    /// Whether the numbers that were read as vertex colours are colours at all.
+    pub color_use: bool,
+}
+
+/// An object or a group of the file, by the name that its author gave it.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub name: String,
+    /// Index into [`Model::nodes`].
+    pub parent: Option<usize>,
+    /// Whether the file hides it, and so its children.
+    pub is_hidden: bool,
 }
 
 impl Model {
@@ -44,6 +70,8 @@ pub struct Part {
     pub material: Option<usize>,
     /// In double precision, so that a loader can keep a mesh that is far from the origin around its own centre.
     pub transform: Animated<DMat4>,
+    /// Index into [`Model::nodes`].
+    pub node: Option<usize>,
 }
 
 impl Part {

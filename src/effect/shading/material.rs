@@ -70,7 +70,12 @@ pub fn is_used(slot: Slot, material: &Material) -> bool {
         Slot::Transmission | Slot::Thickness => material.transmission > 0.0,
         Slot::Iridescence | Slot::IridescenceThickness => material.iridescence > 0.0,
         Slot::Anisotropy => material.anisotropy > 0.0,
-        Slot::Normal | Slot::Occlusion | Slot::Specular | Slot::SpecularColor | Slot::SpecularGlossiness => true,
+        Slot::Normal
+        | Slot::Bump
+        | Slot::Occlusion
+        | Slot::Specular
+        | Slot::SpecularColor
+        | Slot::SpecularGlossiness => true,
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) struct Library<'a> {
     source: &'a ModelSource<'a>,
     /// Blender and Maya keep colours in linear light; other tools keep them as the screen shows them.
     is_linear: bool,
-    made: HashMap<u32, Option<usize>>,
+    made: HashMap<u32, usize>,
     embedded: HashMap<u32, usize>,
     files: TextureFiles,
 }
@@ -58,12 +58,12 @@ impl<'a> Library<'a> {
         }
     }
 
-    /// The material's number in `model`. `None` if its whole look was a texture that is missing.
-    pub fn material(&mut self, material: &ufbx::Material, model: &mut Model) -> Result<Option<usize>> {
+    /// The material's number in `model`.
+    pub fn material(&mut self, material: &ufbx::Material, model: &mut Model) -> Result<usize> {
         let id = material.element.element_id;
         if !self.made.contains_key(&id) {
             let made = self.with_maps(material, model)?;
-            self.made.insert(id, made.map(|made| append(&mut model.materials, made)));
+            self.made.insert(id, append(&mut model.materials, made));
         }
         Ok(self.made[&id])
     }
@@ -83,8 +83,7 @@ impl<'a> Library<'a> {
             let glass = number(&pbr.transmission_factor).filter(|_| material.features.pbr.enabled).unwrap_or(0.0);
             (Some(number(&pbr.opacity).unwrap_or(1.0) * (1.0 - 0.7 * glass)), number(&pbr.roughness).unwrap_or(0.5))
         };
-        // Exporters disagree on which way transparency runs, and nobody means a part to be invisible.
-        let opacity = opacity.filter(|opacity| (0.01..0.99).contains(opacity)).unwrap_or(1.0);
+        let opacity = opacity.filter(|opacity| *opacity < 0.99).unwrap_or(1.0).max(0.0);
         let base = color(&pbr.base_color).unwrap_or(Vec3::splat(0.6)).min(Vec3::ONE);
         Material {
             name: material.element.name.to_string(),
@@ -96,7 +95,7 @@ impl<'a> Library<'a> {
         }
     }
 
-    fn with_maps(&mut self, from: &ufbx::Material, model: &mut Model) -> Result<Option<Material>> {
+    fn with_maps(&mut self, from: &ufbx::Material, model: &mut Model) -> Result<Material> {
         let (mut material, pbr) = (self.factors(from), &from.pbr);
         let is_pbr = from.features.pbr.enabled || from.shader_type == ShaderType::BlenderPhong;
         let opacity = [&pbr.opacity, &from.fbx.transparency_color, &from.fbx.transparency_factor];
@@ -110,16 +109,14 @@ impl<'a> Library<'a> {
             (Slot::Metallic, file_texture(&pbr.metalness).filter(|_| is_pbr)),
         ];
         for (slot, texture) in textures.into_iter().filter_map(|(slot, texture)| Some((slot, texture?))) {
-            let map = self.image(texture, model)?.map(|image| placed(texture, image));
-            if slot == Slot::BaseColor && map.is_some() {
+            let Some(image) = self.image(texture, model)? else { continue };
+            if slot == Slot::BaseColor && !model.images[image].is_missing() {
                 // In FBX a texture replaces the colour, and never tints it.
                 material.base_color = Vec3::ONE.extend(material.base_color.w);
             }
-            if !attach_map(&mut material, slot, map) {
-                return Ok(None);
-            }
+            attach_map(&mut material, slot, placed(texture, image));
         }
-        Ok(Some(material))
+        Ok(material)
     }
 
     fn image(&mut self, texture: &ufbx::Texture, model: &mut Model) -> Result<Option<usize>> {
@@ -128,10 +125,11 @@ impl<'a> Library<'a> {
         let names = [&*file.absolute_filename, &*file.relative_filename];
         let names: Vec<_> = names.into_iter().filter(|name| !name.is_empty()).collect();
         if file.content.is_empty() {
-            return self.files.image(&names, self.source, model);
+            let references: Vec<_> = names.iter().map(|name| name.as_bytes()).collect();
+            return self.files.image(&references, self.source, &mut model.images).map(Some);
         }
         let name = names.last().copied().unwrap_or(&texture.element.name).to_owned();
-        let image = || append(&mut model.images, EncodedImage { name, bytes: file.content[..].into() });
+        let image = || append(&mut model.images, EncodedImage::new(name, file.content[..].into()));
         Ok(Some(*self.embedded.entry(file.index).or_insert_with(image)))
     }
 }

@@ -15,9 +15,8 @@ use self::material::Library;
 use self::pose::Playback;
 use super::ModelSource;
 use super::budget::Budget;
-use super::look::{drop_placeholders, settle_colors};
 use super::text::truncated;
-use crate::world::{Lens, Mesh, Model, Part, PlacedCamera};
+use crate::world::{Lens, Mesh, Model, Node, Part, PlacedCamera, Unstated};
 
 /// For `ufbx`'s working memory, and again for the scene that it returns.
 const MOST_MEMORY: usize = 700 << 20;
@@ -33,6 +32,8 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
         model: Model {
             up: direction(scene.settings.axes.up),
             front: direction(scene.settings.axes.front),
+            nodes: scene.nodes.iter().map(|node| outline(node)).collect(),
+            unstated: Unstated { smoothing: true, fillers: true, mixing: true, color_use: false },
             ..Model::default()
         },
         source,
@@ -64,8 +65,12 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
     }
     let Build { mut model, playback, .. } = build;
     model.duration = playback.duration;
-    drop_placeholders(&mut model);
     Ok(model)
+}
+
+fn outline(node: &ufbx::Node) -> Node {
+    let parent = node.parent.as_ref().map(|parent| parent.element.typed_id as usize);
+    Node { name: node.element.name.to_string(), parent, is_hidden: !node.visible }
 }
 
 fn limited() -> ufbx::AllocatorOpts {
@@ -175,7 +180,12 @@ impl Build<'_> {
             self.budget.draw(&shape.mesh)?;
             let (mesh, transform) = self.playback.pose(node, shape);
             if transform.at(0.0).is_finite() {
-                self.model.parts.push(Part { mesh, material: shape.material, transform });
+                self.model.parts.push(Part {
+                    mesh,
+                    material: shape.material,
+                    transform,
+                    node: Some(node.element.typed_id as usize),
+                });
             } else {
                 self.source.assets.warn(format!("{} is left out, as its place is NaN or infinite", node.element.name));
             }
@@ -187,10 +197,9 @@ impl Build<'_> {
         let uv_set = node.materials.iter().find_map(|material| material::uv_set(material));
         let (pieces, origin) = mesh::pieces(mesh, uv_set, self.source.assets)?;
         let mut shapes = Vec::new();
-        for mut piece in pieces {
+        for piece in pieces {
             let material = node.materials.get(piece.material);
-            let material = material.map(|it| self.library.material(it, &mut self.model)).transpose()?.flatten();
-            let material = settle_colors(&mut piece.mesh, material, &mut self.model);
+            let material = material.map(|it| self.library.material(it, &mut self.model)).transpose()?;
             self.budget.hold(&piece.mesh)?;
             shapes.push(Shape { mesh: Arc::new(piece.mesh), material, origin, sources: piece.sources.into() });
         }

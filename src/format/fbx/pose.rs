@@ -8,7 +8,7 @@ use glam::{DMat3, DMat4, DVec3};
 use ufbx::SceneRoot;
 
 use super::{Shape, matrix, vector};
-use crate::format::source::{Clip, choose};
+use crate::format::selection::{Clip, choose};
 use crate::world::{Animated, Mesh, looped, turn_of_normals};
 
 /// The scene, playing one of its takes over and over.
@@ -26,7 +26,7 @@ impl Playback {
         let take = match clip {
             Clip::Named(wanted) => Some(choose("animation", wanted, takes.iter().map(|take| &*take.element.name))?),
             // Exporters put an empty take before the real ones.
-            Clip::First => takes.iter().position(|take| animated_ids(take).next().is_some()),
+            Clip::First | Clip::All => takes.iter().position(|take| animated_ids(take).next().is_some()),
             Clip::None => None,
         };
         let (rest, mut moving) = (scene.clone(), HashSet::new());

@@ -11,6 +11,8 @@ use super::buffers::Data;
 use super::schema::{Sampler, item};
 use super::uri::{self, Resource};
 use crate::format::ModelSource;
+use crate::format::look::append;
+use crate::format::textures::TextureFiles;
 use crate::world::{AlphaMode, EncodedImage, Map, Material, Slot, Wrap};
 
 const CORE: &str = "";
@@ -145,7 +147,8 @@ pub struct Library<'a> {
     pub materials: Vec<Material>,
     pub images: Vec<EncodedImage>,
     material_numbers: BTreeMap<usize, usize>,
-    image_numbers: BTreeMap<Origin<'a>, Option<usize>>,
+    image_numbers: BTreeMap<Origin<'a>, usize>,
+    files: TextureFiles,
 }
 
 /// Where an image's bytes are. Several images may name the same.
@@ -157,8 +160,8 @@ enum Origin<'a> {
 
 impl<'a> Library<'a> {
     pub fn new(source: &'a ModelSource, data: &'a Data) -> Self {
-        let (material_numbers, image_numbers) = Default::default();
-        Self { source, data, materials: Vec::new(), images: Vec::new(), material_numbers, image_numbers }
+        let (material_numbers, image_numbers, files) = Default::default();
+        Self { source, data, materials: Vec::new(), images: Vec::new(), material_numbers, image_numbers, files }
     }
 
     /// The model's number for one of the file's materials.
@@ -198,7 +201,7 @@ impl<'a> Library<'a> {
             self.source.assets.warn(format!("texture {number} has no usable image; its material is drawn without it"));
             return Ok(None);
         };
-        let Some(image) = self.image(image)? else { return Ok(None) };
+        let image = self.image(image)?;
         let sampler = texture.sampler.map(|index| item(&document.samplers, index, "sampler")).transpose()?;
         let &Sampler { mag_filter, wrap_s, wrap_t } =
             sampler.unwrap_or(&Sampler { mag_filter: 0, wrap_s: 0, wrap_t: 0 });
@@ -217,44 +220,36 @@ impl<'a> Library<'a> {
         Ok(Some(Map { image, uv_set, transform, wrap, nearest: mag_filter == NEAREST }))
     }
 
-    fn image(&mut self, index: usize) -> Result<Option<usize>> {
+    fn image(&mut self, index: usize) -> Result<usize> {
         let image = item(&self.data.document.images, index, "image")?;
         let origin = image.buffer_view.map_or(Origin::Uri(image.uri.as_deref().unwrap_or_default()), Origin::View);
         if let Some(&number) = self.image_numbers.get(&origin) {
             return Ok(number);
         }
         let name = image.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| format!("image {index}"));
-        let read = self.read_image(origin, name).with_context(|| format!("image {index}"))?;
-        let number = read.is_some().then_some(self.images.len());
-        self.images.extend(read);
+        let number = self.read_image(origin, name).with_context(|| format!("image {index}"))?;
         self.image_numbers.insert(origin, number);
         Ok(number)
     }
 
-    fn read_image(&self, origin: Origin, name: String) -> Result<Option<EncodedImage>> {
-        let uri = match origin {
-            Origin::Uri(uri) => uri,
+    fn read_image(&mut self, origin: Origin, name: String) -> Result<usize> {
+        let bytes = match origin {
             Origin::View(view) => {
                 let span = self.data.view(view)?;
                 self.data.allowance.spend(span.len(), 1)?;
-                return Ok(Some(EncodedImage { name, bytes: span.bytes()?.into_owned() }));
+                span.bytes()?.into_owned()
             }
-        };
-        match uri::resolve(self.source, uri)? {
-            Resource::Embedded(bytes) => Ok(Some(EncodedImage { name, bytes })),
-            Resource::File(reference) => match self.source.locate(&reference)? {
-                Some(path) => Ok(self.source.texture(&reference, &path)),
-                None => {
-                    self.source.miss_texture(&reference);
-                    Ok(None)
+            Origin::Uri(uri) => match uri::resolve(self.source, uri)? {
+                Resource::Embedded(bytes) => bytes,
+                Resource::File(path) => return self.files.image(&[path.as_bytes()], self.source, &mut self.images),
+                Resource::Remote => {
+                    self.source.assets.warn(format!(
+                        "the texture {uri} is a URL, which is never fetched; its material is drawn without it"
+                    ));
+                    return Ok(append(&mut self.images, EncodedImage::missing(uri)));
                 }
             },
-            Resource::Remote => {
-                let message =
-                    format!("the texture {uri} is a URL, which is never fetched; its material is drawn without it");
-                self.source.assets.warn(message);
-                Ok(None)
-            }
-        }
+        };
+        Ok(append(&mut self.images, EncodedImage::new(name, bytes)))
     }
 }

@@ -19,7 +19,7 @@ mod uri;
 
 use anyhow::{Context, Result};
 
-use super::source::choose;
+use super::selection::choose;
 use super::{Clip, ModelSource};
 use crate::world::Model;
 use buffers::Data;
@@ -56,8 +56,8 @@ fn clip_of(source: &ModelSource, data: &Data) -> Result<animation::Clip> {
     let animations = &data.document.animations;
     let index = match &source.selection.clip {
         Clip::Named(wanted) => choose("animation", wanted, animations.iter().map(|clip| clip.name.as_str()))?,
-        Clip::First if !animations.is_empty() => 0,
-        Clip::First | Clip::None => return Ok(animation::Clip::default()),
+        Clip::First | Clip::All if !animations.is_empty() => 0,
+        Clip::First | Clip::All | Clip::None => return Ok(animation::Clip::default()),
     };
     animation::Clip::read(data, &animations[index], source.assets).with_context(|| format!("animation {index}"))
 }

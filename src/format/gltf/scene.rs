@@ -16,10 +16,10 @@ use super::material::Library;
 use super::pose::{self, Palette, Pose};
 use super::primitive::{Needs, Reader};
 use super::schema::{self, Attributes, Node, Primitive, item};
-use super::tree::Tree;
+use super::tree::{Place, Tree};
 use crate::format::ModelSource;
 use crate::format::budget::Budget;
-use crate::world::{Animated, Lens, Light, LightKind, Mesh, Model, Part, PlacedCamera};
+use crate::world::{self, Animated, Lens, Light, LightKind, Mesh, Model, Part, PlacedCamera};
 
 const MOST_UV_SETS: usize = 16;
 
@@ -54,7 +54,13 @@ impl Stage<'_> {
             let pieces = node.mesh.map_or(&[][..], |mesh| &meshes[&mesh]);
             builder.add(place, index, pieces).with_context(|| format!("node {index}"))?;
         }
+        let node = |place: &Place| world::Node {
+            name: self.data.document.nodes[place.node].name.clone(),
+            parent: place.parent,
+            is_hidden: false,
+        };
         Ok(Model {
+            nodes: self.tree.places.iter().map(node).collect(),
             materials: library.materials,
             images: library.images,
             duration: self.clip.duration,
@@ -151,12 +157,21 @@ impl Builder<'_> {
             self.model.lights.push(light_of(light, transform.clone())?);
         }
         match node.mesh {
-            Some(mesh) if !pieces.is_empty() => self.add_parts(index, &document.meshes[mesh], pieces, &transform),
+            Some(mesh) if !pieces.is_empty() => {
+                self.add_parts(place, index, &document.meshes[mesh], pieces, &transform)
+            }
             _ => Ok(()),
         }
     }
 
-    fn add_parts(&mut self, index: usize, mesh: &schema::Mesh, pieces: &[Piece], at: &Animated<DMat4>) -> Result<()> {
+    fn add_parts(
+        &mut self,
+        place: usize,
+        index: usize,
+        mesh: &schema::Mesh,
+        pieces: &[Piece],
+        at: &Animated<DMat4>,
+    ) -> Result<()> {
         let Stage { data, clip, .. } = self.stage;
         let node = &data.document.nodes[index];
         let start = at.at(0.0);
@@ -173,7 +188,7 @@ impl Builder<'_> {
             let part = |instance: &DMat4| {
                 let within = *instance * DMat4::from_translation(piece.shape.origin);
                 let transform = transform.clone().map(move |node| node * within);
-                Part { mesh: mesh.clone(), material: piece.material, transform }
+                Part { mesh: mesh.clone(), material: piece.material, transform, node: Some(place) }
             };
             self.model.parts.extend(instances.iter().map(part));
         }

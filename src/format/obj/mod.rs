@@ -1,9 +1,10 @@
-//! Wavefront OBJ. Objects and groups mean nothing to a picture, so each material becomes one part.
+//! Wavefront OBJ. Each material becomes one part, or one for each object if their names have a meaning.
 
 mod mtl;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use glam::Vec2;
@@ -12,14 +13,16 @@ use super::ModelSource;
 use super::colors::Colors;
 use super::faces::{ABSENT, Corner, Faces, Piece, Pools, Style};
 use super::geometry::Positions;
-use super::look::{add_part, drop_placeholders, flip};
-use super::normals::Smoothing;
+use super::look::{append, flip, still_part};
 use super::text::{Text, unmarked};
-use crate::world::{Model, Topology};
+use crate::guess::has_role;
+use crate::world::normals::Smoothing;
+use crate::world::{Model, Node, Part, Topology, Unstated};
 
 pub(super) fn load(source: &ModelSource) -> Result<Model> {
     let mut text = Text::new(unmarked(&source.file), 0);
     let mut obj = Obj { lines: Faces::new(Topology::Lines), points: Faces::new(Topology::Points), ..Obj::default() };
+    obj.uses.push(Use::default());
     while text.next_line()? {
         obj.statement(&mut text, source)?;
     }
@@ -28,6 +31,15 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
 
 /// What a corner's three numbers count.
 const COUNTED: [&str; 3] = ["vertices", "texture coordinates", "normals"];
+/// The cosine of 80°. Some exporters put a whole box in one smoothing group.
+const GROUP_CREASE: f32 = 0.17;
+
+/// The material and the object of some faces, as the file names them.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Use {
+    material: Option<Rc<[u8]>>,
+    object: Rc<str>,
+}
 
 #[derive(Default)]
 struct Obj {
@@ -41,9 +53,10 @@ struct Obj {
     /// The highest index of each kind that pointed ahead of its line, and that line.
     ahead: [(i64, usize); 3],
     style: Style,
-    libraries: Vec<String>,
-    /// Numbered from 1; 0 is no material.
-    materials: HashMap<Vec<u8>, usize>,
+    libraries: Vec<Vec<u8>>,
+    /// What each style's number stands for.
+    uses: Vec<Use>,
+    states_smoothing: bool,
     has_free_form: bool,
 }
 
@@ -73,22 +86,38 @@ impl Obj {
                 self.points.add(&self.corners, self.style);
             }
             b"s" => {
-                self.style.smoothing = match text.try_number() {
-                    Some(group) if group > 0.0 => Smoothing::Group(group as u32),
-                    None if text.word() == b"on" => Smoothing::Group(1),
-                    _ => Smoothing::Flat,
-                }
+                let group = text.try_number().map_or_else(|| u32::from(text.word() == b"on"), |number| number as u32);
+                let smooth = Smoothing::Group { number: group, crease: GROUP_CREASE };
+                (self.style.smoothing, self.states_smoothing) =
+                    (if group > 0 { smooth } else { Smoothing::Flat }, true);
             }
-            b"usemtl" => {
-                let next = self.materials.len() + 1;
-                self.style.material = *self.materials.entry(text.rest().to_vec()).or_insert(next);
-            }
-            b"mtllib" => self.libraries.push(String::from_utf8_lossy(text.rest()).into_owned()),
+            b"usemtl" => self.next_use().material = Some(text.rest().into()),
+            b"o" | b"g" => self.next_use().object = String::from_utf8_lossy(text.rest()).into(),
+            b"mtllib" => self.libraries.push(text.rest().into()),
             b"curv" | b"surf" => self.has_free_form = true,
             b"" => self.comment(text),
             _ => {}
         }
         Ok(())
+    }
+
+    fn next_use(&mut self) -> &mut Use {
+        self.uses.push(self.uses[self.style.material].clone());
+        self.style.material = self.uses.len() - 1;
+        &mut self.uses[self.style.material]
+    }
+
+    /// Gives equal uses one number. Objects stay apart only if some name says how one is drawn.
+    fn join_uses(&mut self) {
+        if !self.uses.iter().any(|it| has_role(&it.object)) {
+            let unnamed = Rc::<str>::default();
+            self.uses.iter_mut().for_each(|it| it.object = unnamed.clone());
+        }
+        let mut first = HashMap::new();
+        let numbers: Vec<_> = self.uses.iter().enumerate().map(|(at, it)| *first.entry(it).or_insert(at)).collect();
+        for faces in [&mut self.polygons, &mut self.lines, &mut self.points] {
+            faces.renumber(|number| numbers[number]);
+        }
     }
 
     /// A position may be followed by a weight, which only curves use, or by a colour.
@@ -169,6 +198,7 @@ impl Obj {
         if self.colors.len() > 0 {
             self.colors.resize(self.positions.len());
         }
+        self.join_uses();
         let (positions, origin) = self.positions.finish();
         if is_cloud {
             self.points.plain(Style::default()).extend(0..positions.len() as u32);
@@ -178,15 +208,16 @@ impl Obj {
         meshes.extend(self.points.into_meshes(Cow::Borrowed(&pools))?);
         meshes.extend(self.polygons.into_meshes(Cow::Owned(pools))?);
 
-        let mut names = vec![None; self.materials.len() + 1];
-        self.materials.iter().for_each(|(name, &number)| names[number] = Some(name.as_slice()));
-        let mut library = mtl::Library::read(&self.libraries, !self.materials.is_empty(), source)?;
-        let mut model = Model::default();
+        let names_materials = self.uses.iter().any(|it| it.material.is_some());
+        let mut library = mtl::Library::read(&self.libraries, names_materials, source)?;
+        let unstated = Unstated { smoothing: !self.states_smoothing, fillers: true, mixing: true, color_use: false };
+        let mut model = Model { unstated, ..Model::default() };
         for Piece { material: number, mesh, .. } in meshes {
-            let material = library.material(names[number], source, &mut model)?;
-            add_part(&mut model, mesh, material, origin, source.assets);
+            let Use { material, object } = &self.uses[number];
+            let material = library.material(material.as_deref(), source, &mut model)?;
+            let node = Some(append(&mut model.nodes, Node { name: object.to_string(), ..Node::default() }));
+            model.parts.extend(still_part(mesh, material, origin, source.assets).map(|part| Part { node, ..part }));
         }
-        drop_placeholders(&mut model);
         Ok(model)
     }
 }

@@ -1,23 +1,28 @@
 //! MTL material libraries, with the PBR extension that Blender writes.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use glam::{Affine2, Vec2, Vec3, Vec4};
 
 use crate::color::srgb_to_linear;
+use crate::files::folder_of;
 use crate::format::ModelSource;
-use crate::format::look::{append, attach_map, flip_transform, is_default_name, roughness_of_exponent};
+use crate::format::look::{append, attach_map, flip_transform, roughness_of_exponent};
 use crate::format::text::{Text, unmarked};
 use crate::format::textures::TextureFiles;
+use crate::guess::Guess;
 use crate::world::{Map, Material, Model, Slot, Wrap};
+
+const NO_MATERIAL: [&str; 5] = ["", "none", "(null)", "default", "initialShadingGroup"];
 
 /// The materials of all of a model's libraries. Only those that are used read their textures.
 #[derive(Default)]
 pub(super) struct Library {
     entries: Vec<Entry>,
     by_name: HashMap<Vec<u8>, usize>,
-    made: HashMap<usize, Option<usize>>,
+    made: HashMap<usize, usize>,
     textures: TextureFiles,
     is_incomplete: bool,
 }
@@ -27,51 +32,67 @@ pub(super) struct Library {
 struct Entry {
     name: String,
     /// Of its library, from the model's.
-    folder: String,
+    folder: Vec<u8>,
     /// Blender writes colours in linear light; other tools write them as the screen shows them.
     is_blender: bool,
     /// By keyword, in lower case.
     values: Vec<(Vec<u8>, Vec3)>,
-    maps: BTreeMap<Slot, (String, Map)>,
+    maps: BTreeMap<Slot, (Vec<u8>, Map)>,
 }
 
 impl Library {
     /// Reads what the `mtllib` lines name. A renamed model's library often has the model's new name.
-    pub fn read(lines: &[String], is_needed: bool, source: &ModelSource) -> Result<Self> {
-        let (mut library, mut seen) = (Self::default(), HashSet::new());
-        for line in lines.iter().filter(|line| !line.is_empty() && seen.insert(line.as_str())) {
+    pub fn read(lines: &[Vec<u8>], is_needed: bool, source: &ModelSource) -> Result<Self> {
+        let (mut library, mut seen, mut missing) = (Self::default(), HashSet::new(), Vec::new());
+        for line in lines.iter().filter(|line| !line.is_empty() && seen.insert(line.as_slice())) {
             // One name with spaces, or several names.
-            let several = line.split_whitespace().all(|name| name.to_lowercase().ends_with(".mtl"));
-            for name in if several { line.split_whitespace().collect() } else { vec![line.trim_matches('"')] } {
-                if !library.read_file(name, source)? {
-                    library.is_incomplete = true;
-                    source
-                        .assets
-                        .warn(format!("the material library {name} is missing, so its materials are not used"));
+            let words = || line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+            let several = words().all(|name| name.to_ascii_lowercase().ends_with(b".mtl"));
+            for name in if several { words().collect() } else { vec![unquoted(line)] } {
+                match source.locate_library(name)? {
+                    Some(path) => library.read_file(&path, source)?,
+                    None => missing.push(String::from_utf8_lossy(name)),
                 }
             }
         }
-        if is_needed && library.entries.is_empty() {
-            let name = source.path.with_extension("mtl");
-            library.read_file(&name.file_name().unwrap_or_default().to_string_lossy(), source)?;
+        let own = source.path.with_extension("mtl");
+        let own = own.file_name().unwrap_or_default();
+        if is_needed
+            && library.entries.is_empty()
+            && let Some(path) = source.locate_library(own.as_encoded_bytes())?
+        {
+            let named = missing.first().map_or("the model names no library with its materials".into(), |name| {
+                format!("the material library {name} is missing")
+            });
+            if source.guesser().makes(Guess::Library, format!("{named}, so {} is used", own.display())) {
+                missing.clear();
+                library.read_file(&path, source)?;
+            }
+        }
+        for name in missing {
+            library.is_incomplete = true;
+            source.assets.warn(format!("the material library {name} is missing, so its materials are not used"));
         }
         Ok(library)
     }
 
-    fn read_file(&mut self, name: &str, source: &ModelSource) -> Result<bool> {
-        let Some(path) = source.locate(name)? else { return Ok(false) };
-        let folder = name.rfind(['/', '\\']).map_or("", |slash| &name[..=slash]);
-        match source.assets.open(&path) {
-            Ok(file) => self.parse(Text::new(unmarked(file), 0), folder).with_context(|| format!("in {name}"))?,
+    fn read_file(&mut self, path: &Path, source: &ModelSource) -> Result<()> {
+        let folder = folder_of(path).strip_prefix(folder_of(source.path)).unwrap_or(Path::new(""));
+        match source.assets.open(path) {
+            Ok(file) => {
+                let text = Text::new(unmarked(file), 0);
+                self.parse(text, folder.join("").as_os_str().as_encoded_bytes())
+                    .with_context(|| format!("in {}", path.display()))?;
+            }
             Err(error) => {
                 self.is_incomplete = true;
                 source.assets.warn(format!("{error:#}; its materials are not used"));
             }
         }
-        Ok(true)
+        Ok(())
     }
 
-    fn parse(&mut self, mut text: Text, folder: &str) -> Result<()> {
+    fn parse(&mut self, mut text: Text, folder: &[u8]) -> Result<()> {
         let mut is_blender = false;
         while text.next_line()? {
             let keyword = text.word().to_ascii_lowercase();
@@ -92,19 +113,24 @@ impl Library {
     /// The number in `model` of the material that `usemtl` named.
     pub fn material(&mut self, name: Option<&[u8]>, source: &ModelSource, model: &mut Model) -> Result<Option<usize>> {
         // Scanners write one textured material and never select it.
-        let only = (name.is_none() && self.entries.len() == 1 && !self.entries[0].maps.is_empty()).then_some(0);
-        let Some(index) = name.and_then(|name| self.by_name.get(name).copied()).or(only) else {
-            let name = String::from_utf8_lossy(name.unwrap_or_default());
-            if !self.is_incomplete && !is_default_name(&name) {
+        let only = || {
+            let [entry] = &self.entries[..] else { return None };
+            let report = format!("some faces name no material, so they have the library's only one, {}", entry.name);
+            (!entry.maps.is_empty() && source.guesser().makes(Guess::Library, report)).then_some(0)
+        };
+        let Some(index) = name.map_or_else(only, |name| self.by_name.get(name).copied()) else {
+            // These are how exporters say that there is none.
+            let is_none = |name: &[u8]| NO_MATERIAL.iter().any(|none| name.eq_ignore_ascii_case(none.as_bytes()));
+            if let Some(name) = name.filter(|name| !self.is_incomplete && !is_none(name)).map(String::from_utf8_lossy) {
                 source.assets.warn(format!("the material {name} is in no material library, so a neutral one is used"));
             }
             return Ok(None);
         };
         if !self.made.contains_key(&index) {
             let material = self.entries[index].material(&mut self.textures, source, model)?;
-            self.made.insert(index, material.map(|material| append(&mut model.materials, material)));
+            self.made.insert(index, append(&mut model.materials, material));
         }
-        Ok(self.made[&index])
+        Ok(Some(self.made[&index]))
     }
 }
 
@@ -116,7 +142,11 @@ impl Entry {
             b"map_ke" => Slot::Emissive,
             b"map_pr" => Slot::Roughness,
             b"map_pm" => Slot::Metallic,
-            b"norm" | b"map_kn" | b"bump" | b"map_bump" => Slot::Normal,
+            b"map_ns" if self.is_blender => Slot::Roughness,
+            b"map_refl" | b"refl" if self.is_blender => Slot::Metallic,
+            b"map_bump" if self.is_blender => Slot::Normal,
+            b"norm" | b"map_kn" => Slot::Normal,
+            b"bump" | b"map_bump" => Slot::Bump,
             _ => {
                 if let Some(first) = text.try_number().filter(|number| number.is_finite()) {
                     let [green, blue] = [(); 2].map(|()| text.try_number().unwrap_or(first) as f32);
@@ -125,13 +155,11 @@ impl Entry {
                 return;
             }
         };
-        let (file, map, strength) = map_statement(&String::from_utf8_lossy(text.rest()));
-        // `bump` means heights, but exporters put normal maps there too, and only the name tells.
-        let names_normals = ["norm", "nrm", "_ddn", "_n."].iter().any(|sign| file.to_lowercase().contains(sign));
-        if file.is_empty() || keyword.ends_with(b"bump") && !self.is_blender && !names_normals {
+        let (file, map, strength) = map_statement(text.rest());
+        if file.is_empty() {
             return;
         }
-        if slot == Slot::Normal {
+        if matches!(slot, Slot::Normal | Slot::Bump) {
             self.values.push((b"-bm".to_vec(), Vec3::splat(strength)));
         }
         self.maps.insert(slot, (file, map));
@@ -151,72 +179,78 @@ impl Entry {
 
     /// The material without its maps.
     fn factors(&self) -> Material {
-        // Exporters disagree on which way these two run, and nobody means a part to be invisible.
-        let opacity = self.number("d").or(self.number("tr").map(|clear| 1.0 - clear)).filter(|opacity| *opacity > 0.0);
-        let color = self.color("kd").unwrap_or(Vec3::splat(0.6)).extend(opacity.unwrap_or(1.0)).min(Vec4::ONE);
-        let from_exponent = |exponent: f32| match self.is_blender {
-            true => (1.0 - (exponent / 1000.0).sqrt()).max(0.1),
-            false => roughness_of_exponent(exponent),
-        };
-        let is_matt = self.value("ks") == Some(Vec3::ZERO) || self.number("illum").is_some_and(|model| model < 2.0);
-        let roughness = if is_matt { Some(0.8) } else { self.number("ns").map(from_exponent) };
-        Material {
+        let opacity = self.number("d").or(self.number("tr").map(|clear| 1.0 - clear)).unwrap_or(1.0);
+        // Blender leaves its colour behind when a texture replaces it.
+        let has_map = self.maps.contains_key(&Slot::BaseColor);
+        let color = self.color("kd").filter(|_| !(has_map && self.is_blender));
+        let color = color.unwrap_or(if has_map { Vec3::ONE } else { Material::NEUTRAL });
+        let mut material = Material {
             name: self.name.clone(),
-            roughness: self.number("pr").or(roughness).unwrap_or(0.5).min(1.0),
-            metallic: self.number("pm").unwrap_or(0.0).min(1.0),
             emissive: self.color("ke").unwrap_or_default(),
             clearcoat: self.number("pc").unwrap_or(0.0).min(1.0),
             clearcoat_roughness: self.number("pcr").unwrap_or(0.0).min(1.0),
-            normal_scale: self.number("-bm").unwrap_or(1.0).min(2.0),
-            ..Material::plastic(color)
+            normal_scale: self.number("-bm").unwrap_or(1.0),
+            ..Material::plastic(color.extend(opacity).clamp(Vec4::ZERO, Vec4::ONE))
+        };
+        let (model, exponent) = (self.number("illum").unwrap_or(2.0), self.number("ns"));
+        if self.is_blender {
+            // It writes metalness as the ambient colour, under the illumination models that reflect.
+            material.metallic = self.number("ka").filter(|_| model == 3.0 || model == 6.0).unwrap_or(0.0);
+            material.roughness = exponent.map_or(0.5, |exponent| (1.0 - (exponent / 1000.0).sqrt()).max(0.0));
+            material.specular = self.number("ks").map_or(1.0, |level| (2.0 * level).min(1.0));
+        } else {
+            let is_matt = self.value("ks") == Some(Vec3::ZERO) || model < 2.0;
+            material.roughness = if is_matt { 0.8 } else { exponent.map_or(0.5, roughness_of_exponent) };
+            // For heights it can be any number.
+            material.normal_scale = material.normal_scale.min(2.0);
         }
+        material.roughness = self.number("pr").unwrap_or(material.roughness).min(1.0);
+        material.metallic = self.number("pm").unwrap_or(material.metallic).min(1.0);
+        material
     }
 
-    /// `None` if its whole look was a texture that is missing.
-    fn material(
-        &self,
-        textures: &mut TextureFiles,
-        source: &ModelSource,
-        model: &mut Model,
-    ) -> Result<Option<Material>> {
+    fn material(&self, textures: &mut TextureFiles, source: &ModelSource, model: &mut Model) -> Result<Material> {
         let mut material = self.factors();
         for (&slot, (file, map)) in &self.maps {
-            let image = textures.image(&[&format!("{}{file}", self.folder), file], source, model)?;
-            if !attach_map(&mut material, slot, image.map(|image| Map { image, ..map.clone() })) {
-                return Ok(None);
-            }
+            let image = textures.image(&[&[&self.folder[..], file].concat(), file], source, &mut model.images)?;
+            attach_map(&mut material, slot, Map { image, ..map.clone() });
         }
-        Ok(Some(material))
+        Ok(material)
     }
 }
 
+fn unquoted(name: &[u8]) -> &[u8] {
+    name.strip_prefix(b"\"").and_then(|name| name.strip_suffix(b"\"")).unwrap_or(name)
+}
+
 /// The file, placement and bump strength in a map's arguments. The name comes last and may hold spaces.
-fn map_statement(mut rest: &str) -> (String, Map, f32) {
-    fn split(text: &str) -> (&str, &str) {
-        text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+fn map_statement(mut rest: &[u8]) -> (Vec<u8>, Map, f32) {
+    fn split(text: &[u8]) -> (&[u8], &[u8]) {
+        let (word, rest) = text.split_at(text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len()));
+        (word, rest.trim_ascii_start())
     }
     let (mut offset, mut scale, mut wrap, mut strength) = (Vec2::ZERO, Vec2::ONE, Wrap::Repeat, 1.0);
     loop {
         let (option, after) = split(rest);
         match option {
-            "-clamp" | "-blendu" | "-blendv" | "-cc" | "-imfchan" | "-type" | "-colorspace" => {
-                if (option, split(after).0) == ("-clamp", "on") {
+            b"-clamp" | b"-blendu" | b"-blendv" | b"-cc" | b"-imfchan" | b"-type" | b"-colorspace" => {
+                if option == b"-clamp" && split(after).0 == b"on" {
                     wrap = Wrap::Clamp;
                 }
                 rest = split(after).1;
             }
-            "-o" | "-s" | "-t" | "-mm" | "-bm" | "-boost" | "-texres" => {
+            b"-o" | b"-s" | b"-t" | b"-mm" | b"-bm" | b"-boost" | b"-texres" => {
                 let mut numbers = Vec::new();
                 rest = after;
-                while let Some(number) = split(rest).0.parse::<f32>().ok().filter(|number| number.is_finite()) {
+                while let Some(number) = fast_float2::parse(split(rest).0).ok().filter(|it: &f32| it.is_finite()) {
                     numbers.push(number);
                     rest = split(rest).1;
                 }
                 let number = |index: usize, default| numbers.get(index).copied().unwrap_or(default);
                 match option {
-                    "-o" => offset = Vec2::new(number(0, 0.0), number(1, 0.0)),
-                    "-s" => scale = Vec2::new(number(0, 1.0), number(1, 1.0)),
-                    "-bm" => strength = number(0, 1.0),
+                    b"-o" => offset = Vec2::new(number(0, 0.0), number(1, 0.0)),
+                    b"-s" => scale = Vec2::new(number(0, 1.0), number(1, 1.0)),
+                    b"-bm" => strength = number(0, 1.0),
                     _ => {}
                 }
             }
@@ -224,6 +258,6 @@ fn map_statement(mut rest: &str) -> (String, Map, f32) {
         }
     }
     let transform = flip_transform(Affine2::from_scale_angle_translation(scale, 0.0, offset));
-    let file = rest.split(" -bm ").next().unwrap_or(rest).trim_matches('"');
+    let file = unquoted(&rest[..memchr::memmem::find(rest, b" -bm ").unwrap_or(rest.len())]);
     (file.to_owned(), Map { transform, wrap: [wrap; 2], ..Map::of(0) }, strength)
 }

@@ -3,6 +3,7 @@
 mod general;
 mod jpeg;
 mod ktx2;
+mod map;
 mod png;
 mod profile;
 pub(crate) mod quick_png;
@@ -16,6 +17,7 @@ use image::{ColorType, DynamicImage};
 
 use crate::color::is_linear;
 use crate::frame::Size;
+pub use map::{decode_map, size_of_map};
 use profile::Conversion;
 
 /// The extensions of picture files, in lower case.

@@ -16,10 +16,10 @@ use super::ModelSource;
 use super::colors::{Colors, is_uniform};
 use super::faces::{ABSENT, Corner, Faces, Piece, Pools, Style};
 use super::geometry::{Positions, reserve, strip_triangles};
-use super::look::{add_part, append, flip};
+use super::look::{append, flip, still_part};
 use super::text::{Text, unmarked};
 use super::textures::TextureFiles;
-use crate::world::{Map, Material, Mesh, Model, Slot, Topology};
+use crate::world::{Map, Material, Mesh, Model, Slot, Topology, Unstated};
 
 pub(super) fn load(source: &ModelSource) -> Result<Model> {
     let mut reader = unmarked(&source.file);
@@ -110,16 +110,18 @@ impl Ply {
             meshes
         };
         // Splats are trained in camera coordinates, where +Y is down.
-        let mut model = Model { up: self.is_splat.then_some(DVec3::NEG_Y), ..Model::default() };
+        let up = self.is_splat.then_some(DVec3::NEG_Y);
+        let unstated = Unstated { smoothing: true, fillers: true, mixing: true, color_use: false };
+        let mut model = Model { up, unstated, ..Model::default() };
         let mut files = TextureFiles::default();
         for Piece { material: texture, mesh, .. } in meshes {
             let name = textures.get(texture).filter(|_| !mesh.uvs.is_empty());
-            let image = files.image(name.map(String::as_str).as_slice(), source, &mut model)?;
+            let image = name.map(|name| files.image(&[name.as_bytes()], source, &mut model.images)).transpose()?;
             let material = image.map(|image| {
                 let maps = [(Slot::BaseColor, Map::of(image))].into();
                 append(&mut model.materials, Material { maps, roughness: 0.8, ..Material::plastic(Vec4::ONE) })
             });
-            add_part(&mut model, mesh, material, self.origin, source.assets);
+            model.parts.extend(still_part(mesh, material, self.origin, source.assets));
         }
         Ok(model)
     }

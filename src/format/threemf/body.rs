@@ -15,7 +15,6 @@ use super::slicer::Stretch;
 use crate::assets::Assets;
 use crate::format::faces::{ABSENT, Corner, Faces, Pools, Style, bad_vertex_index};
 use crate::format::look::{append, cleaned};
-use crate::format::normals::Smoothing;
 use crate::world::Mesh;
 
 /// How far each coat floats above the last, as a share of the object's size.
@@ -134,7 +133,7 @@ impl Painter {
             self.latest_look =
                 *self.numbers.entry(look).or_insert_with_key(|look| append(&mut self.looks, look.clone()));
         }
-        Style { material: self.latest_look, smoothing: Smoothing::Flat }
+        Style { material: self.latest_look, ..Style::default() }
     }
 
     fn add(&mut self, corners: [Corner; 3], look: Look) {

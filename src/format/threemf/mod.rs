@@ -11,7 +11,7 @@ mod properties;
 mod slicer;
 mod xml;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
@@ -26,9 +26,9 @@ use self::slicer::{Project, Volume};
 use super::ModelSource;
 use super::budget::Budget;
 use super::colors::to_factor;
-use super::look::{append, drop_placeholders};
+use super::look::append;
 use crate::assets::Assets;
-use crate::world::{AlphaMode, Map, Material, Model, Part, Slot};
+use crate::world::{AlphaMode, Map, Material, Model, Part, Slot, Unstated};
 
 const DEEPEST: usize = 100;
 
@@ -47,7 +47,11 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
         images: HashMap::new(),
         inside: Vec::new(),
         budget: Budget::default(),
-        model: Model { up: Some(DVec3::Z), ..Model::default() },
+        model: Model {
+            up: Some(DVec3::Z),
+            unstated: Unstated { fillers: true, ..Unstated::default() },
+            ..Model::default()
+        },
     };
     let mut items = Vec::new();
     for item in std::mem::take(&mut build.document(root)?.build) {
@@ -153,7 +157,12 @@ impl Build<'_> {
                 Look::Filament(own) => self.material(self.root, Look::Filament(own.or(filament).or(Some(1))))?,
                 _ => self.material(entry, look.clone())?,
             };
-            self.model.parts.push(Part { mesh: mesh.clone().into(), material, transform: transform.into() });
+            self.model.parts.push(Part {
+                mesh: mesh.clone().into(),
+                material,
+                transform: transform.into(),
+                node: None,
+            });
         }
         Ok(())
     }
@@ -208,14 +217,6 @@ impl Build<'_> {
     }
 
     fn finish(mut self) -> Result<Model> {
-        // A project in one filament has whatever spool was loaded, which says nothing of the model.
-        let filaments = self.materials.iter().filter(|((_, look), _)| matches!(look, Look::Filament(_)));
-        let filaments: HashSet<_> = filaments.map(|(_, material)| *material).collect();
-        if filaments.len() == 1 {
-            let parts = self.model.parts.iter_mut().filter(|part| filaments.contains(&part.material));
-            parts.for_each(|part| part.material = None);
-        }
-        drop_placeholders(&mut self.model);
         if self.model.parts.is_empty()
             && let Some(entry) =
                 self.package.related("/thumbnail", &["Metadata/plate_1.png", "Metadata/thumbnail.png"])?

@@ -104,7 +104,7 @@ impl<'a> Package<'a> {
     }
 
     pub fn image(&mut self, entry: Entry) -> Result<EncodedImage> {
-        Ok(EncodedImage { name: self.name(entry), bytes: self.bytes(entry)? })
+        Ok(EncodedImage::new(self.name(entry), self.bytes(entry)?))
     }
 
     /// The entry that the package relates to itself as `kind`, or else the one that is usual for it.

@@ -132,11 +132,7 @@ impl Properties {
         match (tag.name(), self.groups.get_mut(&self.open)) {
             ("base" | "color", Some(Group::Colors { swatches, finishes, is_material })) => {
                 let text = tag.text(if *is_material { "displaycolor" } else { "color" });
-                let mut color = text.as_deref().and_then(parse_color).unwrap_or(Vec3::splat(0.5).extend(1.0));
-                // Exporters that know nothing of alpha leave it at zero.
-                if *is_material && color.w < 0.05 {
-                    color.w = 1.0;
-                }
+                let color = text.as_deref().and_then(parse_color).unwrap_or(Vec3::splat(0.5).extend(1.0));
                 let name = is_material.then(|| tag.text("name").unwrap_or_default().into());
                 swatches.push(Swatch { name, color, finishes: tag.get("displaypropertiesid").or(*finishes) });
             }

@@ -13,6 +13,7 @@ use crate::color::{is_linear, linear_to_srgb, recoded, srgb_to_linear};
 use crate::effect::shading::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
+use crate::guess::{self, Guesser, Texels};
 use crate::plan::{Format, Texture};
 use crate::sync::Mutex;
 use crate::world::{AlphaMode, EncodedImage, Material, Model, Slot};
@@ -74,12 +75,15 @@ impl Maps {
         time: f64,
         pixels_per_unit: f64,
         shape_only: bool,
+        guesser: Guesser,
         assets: &Assets,
     ) -> Vec<Finish> {
         let mut spans = density::spans(model, time);
         spans.retain(|&(material, slot), _| {
             let material = &model.materials[material];
-            is_drawn(slot, material, assets) && (!shape_only || changes_shape(slot, material))
+            !model.images[material.maps[&slot].image].is_missing()
+                && is_drawn(slot, material, assets)
+                && (!shape_only || changes_shape(slot, material, model))
         });
         let key = |&(material, slot): &(usize, Slot)| (model.materials[material].maps[&slot].image, Reading::of(slot));
         let mut needs = BTreeMap::<Key, DVec2>::new();
@@ -101,10 +105,20 @@ impl Maps {
             decoded.insert(key, (halvings, result.map(Arc::new).map_err(warn).ok()));
         }
 
-        let bare = |material: &Material| Finish { material: material.clone(), textures: BTreeMap::new() };
-        let mut finishes: Vec<_> = model.materials.iter().map(bare).collect();
-        for map @ &(material, slot) in spans.keys() {
-            let finish = &mut finishes[material];
+        let texture_of = |map: (usize, Slot)| decoded.get(&key(spans.get_key_value(&map)?.0))?.1.as_ref();
+        let texels_of = |material, slot| {
+            texture_of((material, slot)).map(|it| Texels { size: it.size, rgba: it.levels[0].as_chunks().0 })
+        };
+        let mut materials = model.materials.clone();
+        guess::settle_maps(model, &mut materials, texels_of, guesser);
+
+        let bare = |material: Material| Finish { material, textures: BTreeMap::new() };
+        let mut finishes: Vec<_> = materials.into_iter().map(bare).collect();
+        for &map @ (material, read_as) in spans.keys() {
+            let (finish, slot) = (&mut finishes[material], if read_as == Slot::Bump { Slot::Normal } else { read_as });
+            if finish.material.maps.get(&slot) != Some(&model.materials[material].maps[&read_as]) {
+                continue;
+            }
             let lookup = |slot: &Slot| (&finish.material.maps[slot], Reading::of(*slot));
             let lookups: Vec<_> = finish.textures.keys().chain([&slot]).map(lookup).collect();
             if (0..lookups.len()).filter(|&at| !lookups[..at].contains(&lookups[at])).count() > MOST_MAPS {
@@ -112,7 +126,7 @@ impl Maps {
                     "the material {:?} has over {MOST_MAPS} maps; the last are left out",
                     finish.material.name
                 ));
-            } else if let Some((_, Some(texture))) = decoded.get(&key(map)) {
+            } else if let Some(texture) = texture_of(map) {
                 finish.textures.insert(slot, texture.clone());
             }
         }
@@ -131,8 +145,9 @@ fn is_drawn(slot: Slot, material: &Material, assets: &Assets) -> bool {
     has_set && is_used(slot, material)
 }
 
-fn changes_shape(slot: Slot, material: &Material) -> bool {
-    slot == Slot::Normal || matches!(slot, Slot::BaseColor | Slot::Opacity) && material.alpha_mode != AlphaMode::Opaque
+fn changes_shape(slot: Slot, material: &Material, model: &Model) -> bool {
+    let may_have_holes = material.alpha_mode != AlphaMode::Opaque || model.unstated.mixing;
+    matches!(slot, Slot::Normal | Slot::Bump) || matches!(slot, Slot::BaseColor | Slot::Opacity) && may_have_holes
 }
 
 /// How many times to halve each picture, and the size that leaves. The largest come first, to keep all cores busy.
@@ -140,7 +155,7 @@ fn sized(model: &Model, needs: &BTreeMap<Key, DVec2>) -> Vec<(Key, u32, Size)> {
     let halved = |size: Size, times: u32| Size::new(size.width.div_ceil(1 << times), size.height.div_ceil(1 << times));
     let job = |(&key, need): (&Key, &DVec2)| {
         // A picture with no size fails again when it is decoded, and is reported then.
-        let own = picture::size_of(&model.images[key.0].bytes).unwrap_or(Size::square(1));
+        let own = picture::size_of_map(&model.images[key.0]).unwrap_or(Size::square(1));
         let is_enough = |size: Size| {
             f64::from(size.width) >= need.x && f64::from(size.height) >= need.y && size.longest_side() >= LEAST_SIDE
         };
@@ -158,7 +173,7 @@ fn sized(model: &Model, needs: &BTreeMap<Key, DVec2>) -> Vec<(Key, u32, Size)> {
 
 fn decode(image: &EncodedImage, reading: Reading, bounds: Size) -> Result<Texture> {
     let is_color = reading == Reading::Color;
-    let picture = picture::decode(&image.bytes, if is_color { Content::ColorMap } else { Content::Data }, bounds)?;
+    let picture = picture::decode_map(image, if is_color { Content::ColorMap } else { Content::Data }, bounds)?;
     let (size, has_alpha) = (Size::of(&picture), picture.color().has_alpha());
     let picture =
         if is_color && is_linear(&picture) { recoded(picture.into_rgba32f(), linear_to_srgb) } else { picture };

@@ -48,7 +48,7 @@ pub fn merge_small_parts(model: &mut Model) {
         });
         let most = room.clamp(VERTICES_OF_A_DRAW, MOST_VERTICES_OF_A_PART);
         match part {
-            Part { mesh: Animated::Fixed(mesh), transform: Animated::Fixed(transform), mut material }
+            Part { mesh: Animated::Fixed(mesh), transform: Animated::Fixed(transform), mut material, .. }
                 if may_join && mesh.positions.len() <= most && transform.is_finite() =>
             {
                 room = room.saturating_sub(mesh.positions.len());
@@ -138,7 +138,7 @@ fn joined(material: Option<usize>, members: &[Member]) -> Part {
             whole.indices[known..].reverse();
         }
     }
-    Part { mesh: Arc::new(whole).into(), material, transform: DMat4::from_translation(origin).into() }
+    Part { mesh: Arc::new(whole).into(), material, transform: DMat4::from_translation(origin).into(), node: None }
 }
 
 /// The same turn of directions, at a scale that single precision holds.

@@ -9,6 +9,7 @@ mod light;
 mod maps;
 mod merge;
 mod options;
+mod scene;
 mod shot;
 mod solid;
 mod stray;
@@ -18,27 +19,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use glam::{DMat3, DMat4};
 
 pub use crate::effect::shading::Layer;
 pub use options::{Framing, ModelOptions, View};
 
 use super::{Background, DEFAULT_SIZE, Lowered, Options, picture};
 use crate::assets::Assets;
-use crate::effect::shading::{self, Scene, Shaded};
+use crate::effect::shading::{self, Shaded};
 use crate::effect::{Depth, Effects, Picture, Tonemap};
-use crate::format;
 use crate::frame::Precision;
-use crate::plan::{BlankError, Builder, Draw, Plan};
+use crate::plan::{BlankError, Builder, Plan};
 use crate::sync::Mutex;
 use crate::world::{Animated, Camera, Model, Part};
+use crate::{format, guess};
 use hull::Hull;
 use maps::Maps;
 use shot::{Setting, Shot};
 
 const USUAL_SUPERSAMPLE: u32 = 2;
-/// In the studio, a model with no textures has deeper shade than in life, so that engraving and seams stand out.
-const CLAY_CONTRAST: f32 = 1.7;
 
 /// A model that is read once and can be planned many times: for several views, sizes or layers.
 ///
@@ -58,6 +56,7 @@ impl Loaded {
     /// Reads a model. Of the options, only `model.selection` counts.
     pub fn open(path: &Path, options: &Options, assets: &Assets) -> Result<Self> {
         let mut model = format::load_model(path, &options.model.selection, assets)?;
+        guess::settle(&mut model, options.model.guesser(assets));
         merge::merge_small_parts(&mut model);
         let traits = subject::prepare(&mut model);
         Ok(Self { path: path.to_owned(), model, traits, maps: Maps::default(), fitted: Mutex::default() })
@@ -82,25 +81,6 @@ impl Loaded {
     pub fn camera(&self, options: &Options, assets: &Assets) -> Result<Animated<Camera>> {
         options.validate()?;
         Ok(self.shot(options, assets)?.camera)
-    }
-
-    /// Draws of the model under `transform`, for a pass of another plan that has this camera.
-    ///
-    /// They are lit and tone-mapped, and premultiplied sRGB unless the target is `linear`.
-    pub(super) fn draws(
-        &self,
-        builder: &mut Builder,
-        camera: Animated<Camera>,
-        transform: Animated<DMat4>,
-        linear: bool,
-        options: &Options,
-        assets: &Assets,
-    ) -> Result<Vec<Draw>> {
-        ensure!(!self.is_preview(), "{} has no mesh to draw; export it again with its meshes", self.path.display());
-        let finishes = self.maps.finishes(&self.model, options.timeline.origin, f64::INFINITY, false, assets);
-        let subject = subject::subject(&self.model, &self.traits, finishes, transform, false, &options.model, assets);
-        let lighting = light::lighting(&options.model, camera, DMat3::IDENTITY, false, assets)?;
-        Ok(shading::direct_draws(builder, &subject, &lighting, linear))
     }
 
     pub(super) fn lower(&self, options: &Options, assets: &Assets) -> Result<Lowered> {
@@ -151,36 +131,6 @@ impl Loaded {
             cycle: framing.turntable.unwrap_or(0).max(clip.ceil() as u32),
             is_certain: shot.faces_away,
         }
-    }
-
-    fn scene(&self, shot: &Shot, options: &Options, assets: &Assets) -> Result<Scene> {
-        let (own, is_color) = (&options.model, options.model.layer == Layer::Color);
-        let shows_environment = is_color && options.background == Some(Background::Environment);
-        let times = (0..=16).map(|step| options.timeline.origin + self.model.duration * f64::from(step) / 16.0);
-        let mut pixels_per_unit = shot.pixels_per_unit(options.size.unwrap_or(DEFAULT_SIZE).height, times);
-        // More samples than usual can show more detail.
-        pixels_per_unit *= f64::from(options.effects.scale().max(USUAL_SUPERSAMPLE)) / f64::from(USUAL_SUPERSAMPLE);
-        let (finishes, lighting) = rayon::join(
-            || self.maps.finishes(&self.model, 0.0, pixels_per_unit, !is_color, assets),
-            || light::lighting(own, shot.unturned.clone(), shot.upright, shows_environment, assets),
-        );
-        let is_clay = own.env.is_none() && self.model.images.is_empty();
-        Ok(Scene {
-            subject: subject::subject(
-                &self.model,
-                &self.traits,
-                finishes,
-                shot.to_unit().into(),
-                own.framing.is_fitted(),
-                own,
-                assets,
-            ),
-            camera: shot.unit_camera(),
-            lighting: lighting?,
-            shows_environment,
-            occlusion_contrast: if is_clay { CLAY_CONTRAST } else { 1.0 },
-            ground: own.ground_shadow.then(|| shot.unit_ground()),
-        })
     }
 
     fn shot(&self, options: &Options, assets: &Assets) -> Result<Shot> {

@@ -6,8 +6,11 @@ use std::str::FromStr;
 use anyhow::{Error, Result, anyhow, ensure};
 use glam::{DVec3, Vec3};
 
+use crate::assets::Assets;
 use crate::effect::shading::Layer;
 use crate::format::Selection;
+use crate::guess::Guesser;
+use crate::world::Filter;
 
 #[derive(Clone, Debug, Default)]
 pub struct ModelOptions {
@@ -23,6 +26,10 @@ pub struct ModelOptions {
     pub ground_shadow: bool,
     /// The sRGB colour of parts that have no material or colours of their own.
     pub color: Option<Vec3>,
+    /// In place of the filters that the file gives its textures.
+    pub texture_filter: Option<Filter>,
+    /// Turns the file's own lights off.
+    pub no_lights: bool,
 }
 
 /// Where the camera is. What is left out is fitted to the model. Angles are in degrees.
@@ -53,6 +60,10 @@ impl ModelOptions {
         let Framing { up, view, azimuth, elevation, orthographic, camera, turntable, .. } = &self.framing;
         let placed = [up.is_some(), view.is_some(), azimuth.is_some(), elevation.is_some(), camera.is_some()];
         placed.contains(&true) || *orthographic || turntable.is_some() || self.ground_shadow
+    }
+
+    pub(super) fn guesser<'a>(&'a self, assets: &'a Assets) -> Guesser<'a> {
+        Guesser::new(&self.selection.no_guess, assets)
     }
 
     pub(in crate::input) fn validate(&self) -> Result<()> {

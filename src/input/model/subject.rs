@@ -13,9 +13,9 @@ use crate::color::srgb_to_linear;
 use crate::effect::shading::{Finish, MOST_LIGHTS, Piece, Subject};
 use crate::world::{AlphaMode, Animated, Light, Material, Mesh, Model, Part, Topology};
 
-/// The linear colour of parts with none of their own: a mid blue that stands out on white and on black.
+/// The linear colour of a model that has none at all: a mid blue that stands out on white and on black.
 const CLAY: Vec3 = Vec3::new(0.25, 0.4, 0.62);
-/// In a user's environment they are pale grey instead, and take the colour of its light.
+/// In a user's environment it is pale grey instead, and takes the colour of its light.
 const PLASTER: Vec3 = Vec3::splat(0.8);
 
 /// What is measured once of each part.
@@ -71,8 +71,13 @@ pub fn subject(
     options: &ModelOptions,
     assets: &Assets,
 ) -> Subject {
-    let bare =
-        options.color.map_or(if options.env.is_some() { PLASTER } else { CLAY }, |color| color.map(srgb_to_linear));
+    let has_colors = model.parts.iter().any(|part| part.material.is_some() || !part.mesh.at(0.0).colors.is_empty());
+    let usual = match options.env {
+        _ if has_colors => Material::NEUTRAL,
+        Some(_) => PLASTER,
+        None => CLAY,
+    };
+    let bare = options.color.map_or(usual, |color| color.map(srgb_to_linear));
     let first_default = finishes.len();
     let defaults = [bare.extend(1.0), Vec4::ONE].map(Material::plastic);
     finishes.extend(defaults.map(|material| Finish { material, textures: Default::default() }));

@@ -14,6 +14,7 @@ use std::path::Path;
 use glam::{DVec3, Vec4};
 use rtt_render::assets::Assets;
 use rtt_render::format::{Selection, load_model};
+use rtt_render::guess::{self, Guesser};
 use rtt_render::world::{Model, Part, Topology};
 
 use crate::support::{Sandbox, assert_mentions};
@@ -33,7 +34,8 @@ struct Loaded {
 
 fn try_load(path: &Path, selection: &Selection) -> Result<Loaded, String> {
     let assets = Assets::default();
-    let model = load_model(path, selection, &assets).map_err(|error| format!("{error:#}"))?;
+    let mut model = load_model(path, selection, &assets).map_err(|error| format!("{error:#}"))?;
+    guess::settle(&mut model, Guesser::new(&selection.no_guess, &assets));
     Ok(Loaded { model, warnings: assets.into_record().warnings.join("\n"), time: 0.0 })
 }
 

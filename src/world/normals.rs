@@ -1,47 +1,38 @@
 //! Normals for the triangles that a file gives none, or bad ones.
 
 use std::iter::repeat_n;
-use std::ops::RangeInclusive;
 
 use glam::Vec3;
 
-use super::faces::ABSENT;
-use crate::world::{Mesh, Topology};
+use super::{Mesh, Topology};
 
-/// How many triangles an unmarked mesh is smoothed at. With fewer the facets are the design; with more they
-/// are no larger than pixels.
-const SCAN_TRIANGLES: RangeInclusive<usize> = 2_000..=200_000;
-/// The cosine of 35°, beyond which an edge of an unmarked mesh stays sharp.
-const SCAN_CREASE: f32 = 0.82;
-/// The cosine of 80°. Some exporters put a whole box in one smoothing group.
-const GROUP_CREASE: f32 = 0.17;
+/// In place of an index that a corner does not have.
+pub const ABSENT: u32 = u32::MAX;
 /// A vertex with more triangles is the hub of a disc or a cone, and is left sharp.
 const MOST_NEIGHBOURS: usize = 64;
 
-/// What a file says of faces that have no normals.
+/// How faces that have no normals are shaded.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Smoothing {
+pub enum Smoothing {
     #[default]
-    Unmarked,
     Flat,
-    Group(u32),
+    /// Smooth with the rest of their group, except across an edge whose cosine is below `crease`.
+    Group { number: u32, crease: f32 },
 }
 
 /// Gives a normal in `pool` to each corner whose entry in `named` is absent, unless all would be flat.
 ///
 /// `runs` counts the triangles of each smoothing in turn.
-pub(super) fn complete(
+pub fn complete(
     positions: &[Vec3],
     triangles: &[u32],
     runs: &[(usize, Smoothing)],
     pool: &mut Vec<Vec3>,
     named: &mut Vec<u32>,
 ) {
-    let is_scan = SCAN_TRIANGLES.contains(&(triangles.len() / 3));
     let crease = |smoothing| match smoothing {
-        Smoothing::Unmarked if is_scan => Some(SCAN_CREASE),
-        Smoothing::Group(_) => Some(GROUP_CREASE),
-        _ => None,
+        Smoothing::Group { crease, .. } => Some(crease),
+        Smoothing::Flat => None,
     };
     let all_flat = named.is_empty() && runs.iter().all(|&(_, smoothing)| crease(smoothing).is_none());
     if all_flat || named.len() == triangles.len() && !named.contains(&ABSENT) {
@@ -71,9 +62,37 @@ pub(super) fn complete(
     }
 }
 
+/// Gives normals to triangles that have none: smooth, except across an edge whose cosine is below `crease`.
+pub fn smoothed(mesh: &Mesh, crease: f32) -> Mesh {
+    let (count, welded) = meshopt::generate_vertex_remap(&mesh.positions, None);
+    let places = meshopt::remap_vertex_buffer(&mesh.positions, count, &welded);
+    let triangles: Vec<_> = (0..mesh.corner_count()).map(|corner| welded[mesh.vertex(corner)]).collect();
+    let (mut pool, mut named) = (Vec::new(), Vec::new());
+    complete(
+        &places,
+        &triangles,
+        &[(triangles.len() / 3, Smoothing::Group { number: 0, crease })],
+        &mut pool,
+        &mut named,
+    );
+    // A normal belongs to one place, so the corners that share it nearly always share their vertex too.
+    let (mut latest, mut vertices, mut normals) = (vec![ABSENT; pool.len()], Vec::new(), Vec::new());
+    let index = |(corner, &normal): (usize, &u32)| {
+        let (vertex, index) = (mesh.vertex(corner) as u32, &mut latest[normal as usize]);
+        if vertices.get(*index as usize) != Some(&vertex) {
+            *index = vertices.len() as u32;
+            vertices.push(vertex);
+            normals.push(pool[normal as usize]);
+        }
+        *index
+    };
+    let indices = named.iter().enumerate().map(index).collect();
+    Mesh { normals, indices, ..mesh.picked(&vertices) }
+}
+
 /// Makes every normal one unit long. One that is zero or not finite follows its triangles, and if all are so
 /// the mesh is left flat.
-pub(super) fn repair(mesh: &mut Mesh) {
+pub fn repair(mesh: &mut Mesh) {
     mesh.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
     if !mesh.normals.contains(&Vec3::ZERO) {
         return;

@@ -1,0 +1,73 @@
+//! Gives a model its materials and its light, ready for shading.
+
+use anyhow::{Result, ensure};
+use glam::{DMat3, DMat4};
+
+use super::shot::Shot;
+use super::{Loaded, USUAL_SUPERSAMPLE, light, subject};
+use crate::assets::Assets;
+use crate::effect::shading::{self, Layer, Scene};
+use crate::input::{Background, DEFAULT_SIZE, Options};
+use crate::plan::{Builder, Draw};
+use crate::world::{Animated, Camera};
+
+/// In the studio, a model with no textures has deeper shade than in life, so that engraving and seams stand out.
+const CLAY_CONTRAST: f32 = 1.7;
+
+impl Loaded {
+    /// Draws of the model under `transform`, for a pass of another plan that has this camera.
+    ///
+    /// They are lit and tone-mapped, and premultiplied sRGB unless the target is `linear`.
+    pub(in crate::input) fn draws(
+        &self,
+        builder: &mut Builder,
+        camera: Animated<Camera>,
+        transform: Animated<DMat4>,
+        linear: bool,
+        options: &Options,
+        assets: &Assets,
+    ) -> Result<Vec<Draw>> {
+        ensure!(!self.is_preview(), "{} has no mesh to draw; export it again with its meshes", self.path.display());
+        let finishes = self.maps.finishes(
+            &self.model,
+            options.timeline.origin,
+            f64::INFINITY,
+            false,
+            options.model.guesser(assets),
+            assets,
+        );
+        let subject = subject::subject(&self.model, &self.traits, finishes, transform, false, &options.model, assets);
+        let lighting = light::lighting(&options.model, camera, DMat3::IDENTITY, false, assets)?;
+        Ok(shading::direct_draws(builder, &subject, &lighting, linear))
+    }
+
+    pub(super) fn scene(&self, shot: &Shot, options: &Options, assets: &Assets) -> Result<Scene> {
+        let (own, is_color) = (&options.model, options.model.layer == Layer::Color);
+        let shows_environment = is_color && options.background == Some(Background::Environment);
+        let times = (0..=16).map(|step| options.timeline.origin + self.model.duration * f64::from(step) / 16.0);
+        let mut pixels_per_unit = shot.pixels_per_unit(options.size.unwrap_or(DEFAULT_SIZE).height, times);
+        // More samples than usual can show more detail.
+        pixels_per_unit *= f64::from(options.effects.scale().max(USUAL_SUPERSAMPLE)) / f64::from(USUAL_SUPERSAMPLE);
+        let (finishes, lighting) = rayon::join(
+            || self.maps.finishes(&self.model, 0.0, pixels_per_unit, !is_color, own.guesser(assets), assets),
+            || light::lighting(own, shot.unturned.clone(), shot.upright, shows_environment, assets),
+        );
+        let is_clay = own.env.is_none() && self.model.images.is_empty();
+        Ok(Scene {
+            subject: subject::subject(
+                &self.model,
+                &self.traits,
+                finishes,
+                shot.to_unit().into(),
+                own.framing.is_fitted(),
+                own,
+                assets,
+            ),
+            camera: shot.unit_camera(),
+            lighting: lighting?,
+            shows_environment,
+            occlusion_contrast: if is_clay { CLAY_CONTRAST } else { 1.0 },
+            ground: own.ground_shadow.then(|| shot.unit_ground()),
+        })
+    }
+}

@@ -1,0 +1,1 @@
+//! OpenEXR's premultiplied alpha, in and out.

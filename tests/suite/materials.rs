@@ -1,0 +1,1 @@
+//! glTF's materials, lights and samplers, as its specification has them.

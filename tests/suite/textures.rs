@@ -1,0 +1,1 @@
+//! Finding a model's textures, and reading them.
