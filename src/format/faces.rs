@@ -20,6 +20,8 @@ use crate::world::{Mesh, Topology};
 pub(super) struct Pools {
     pub positions: Vec<Vec3>,
     pub uvs: Vec<Vec2>,
+    /// Further UV sets, numbered as `uvs` is.
+    pub more_uvs: Vec<Vec<Vec2>>,
     pub normals: Vec<Vec3>,
     pub colors: Vec<[u16; 4]>,
 }
@@ -234,14 +236,15 @@ impl Faces {
             let by_position = named.is_empty() && pool == pools.positions.len();
             corners().map(move |corner| if by_position { corner.position } else { own(corner) })
         };
-        let uvs = gather(&pools.uvs, index(&self.uvs, pools.uvs.len(), |corner| corner.uv), Vec2::ZERO);
+        let uv_sets = std::iter::once(&pools.uvs).chain(&pools.more_uvs);
+        let uvs = uv_sets.map(|set| gather(set, index(&self.uvs, set.len(), |corner| corner.uv), Vec2::ZERO));
         let normals = index(&self.normals, pools.normals.len(), |corner| corner.normal);
         let colors = index(&self.colors, pools.colors.len(), |corner| corner.color);
         let mesh = Mesh {
             topology: self.topology,
             positions: corners().map(|corner| pools.positions[corner.position as usize]).collect(),
             normals: gather(&pools.normals, normals, Vec3::ZERO),
-            uvs: if uvs.is_empty() { Vec::new() } else { vec![uvs] },
+            uvs: uvs.take_while(|set| !set.is_empty()).collect(),
             colors: gather(&pools.colors, colors, UNCOLORED),
             indices,
             ..Mesh::default()

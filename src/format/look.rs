@@ -6,7 +6,7 @@ use glam::{Affine2, DMat4, DVec3, Vec2, Vec3};
 
 use super::geometry;
 use crate::assets::Assets;
-use crate::world::{AlphaMode, Map, Material, Mesh, Part, Slot, normals};
+use crate::world::{AlphaMode, EncodedImage, Map, Material, Mesh, Part, Slot, normals};
 
 /// From (0, 0) at a picture's bottom left to its top left, or back.
 pub(super) fn flip(uv: Vec2) -> Vec2 {
@@ -24,11 +24,19 @@ pub(super) fn roughness_of_exponent(exponent: f32) -> f32 {
     (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25).clamp(0.25, 0.8)
 }
 
-/// Gives a material a map. All but the colour map, which must come first, take the place of their factors.
-pub(super) fn attach_map(material: &mut Material, slot: Slot, map: Map) {
+/// Sets Blender's "Specular IOR Level", where a half is the reflectance that the index of refraction gives.
+pub(super) fn set_specular_level(material: &mut Material, level: f32) {
+    let gain = 2.0 * level.max(0.0);
+    (material.specular, material.specular_color) = (gain.min(1.0), Vec3::splat(gain.max(1.0)));
+}
+
+/// Gives a material a map, the colour map first. Maps of opacity, roughness and metalness replace their factors.
+pub(super) fn attach_map(material: &mut Material, slot: Slot, map: Map, images: &[EncodedImage]) {
     match slot {
+        Slot::BaseColor => {}
+        // The factor stands in for a missing picture.
+        _ if images[map.image].is_missing() => return,
         Slot::Opacity => (material.alpha_mode, material.base_color.w) = (AlphaMode::Blend, 1.0),
-        Slot::Emissive if material.emissive == Vec3::ZERO => material.emissive = Vec3::ONE,
         Slot::Roughness => material.roughness = 1.0,
         Slot::Metallic => material.metallic = 1.0,
         _ => {}

@@ -1,8 +1,13 @@
 //! FBX, binary and text, through `ufbx`.
 
+mod camera;
 mod material;
 mod mesh;
+mod morph;
 mod pose;
+mod takes;
+mod texture;
+mod visibility;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,7 +21,7 @@ use self::pose::Playback;
 use super::ModelSource;
 use super::budget::Budget;
 use super::text::truncated;
-use crate::world::{Lens, Mesh, Model, Node, Part, PlacedCamera, Unstated};
+use crate::world::{Mesh, Model, Node, Part, PlacedCamera, Unstated};
 
 /// For `ufbx`'s working memory, and again for the scene that it returns.
 const MOST_MEMORY: usize = 700 << 20;
@@ -24,29 +29,40 @@ const DEEPEST: u32 = 1_000;
 
 pub(super) fn load(source: &ModelSource) -> Result<Model> {
     let scene = parse(source)?;
+    let [right, up, front] =
+        [scene.settings.axes.right, scene.settings.axes.up, scene.settings.axes.front].map(direction);
+    let mirror = match (right, up, front) {
+        (Some(right), Some(up), Some(front)) if right.cross(up) == -front => DMat4::from_scale(1.0 - 2.0 * front.abs()),
+        _ => DMat4::IDENTITY,
+    };
+    let playback = Playback::new(&scene, &source.selection.clip, mirror)?;
+    let nodes = outline(&scene, &playback.ever_shown);
+    // A file of hidden things is still worth a picture, which the guessing stage decides.
+    let is_all_hidden = !scene.nodes.iter().any(|node| has_surface(node) && playback.ever_shown[id(node)]);
+    let is_wanted = |node: &ufbx::Node| (playback.ever_shown[id(node)] || is_all_hidden) && visibility::is_finest(node);
+    let wanted: Vec<_> = scene.nodes.iter().map(|node| is_wanted(node)).collect();
     let mut build = Build {
-        playback: Playback::new(&scene, &source.selection.clip)?,
+        playback,
         library: Library::new(&scene, source),
         shapes: HashMap::new(),
         budget: Budget::default(),
         model: Model {
-            up: direction(scene.settings.axes.up),
-            front: direction(scene.settings.axes.front),
-            nodes: scene.nodes.iter().map(|node| outline(node)).collect(),
+            up,
+            front: front.map(|front| mirror.transform_vector3(front)),
+            nodes,
             unstated: Unstated { smoothing: true, fillers: true, mixing: true, color_use: false },
             ..Model::default()
         },
         source,
     };
-    // Old files mark every node as hidden, and a file of hidden things is still worth a picture.
-    let all_hidden = !scene.nodes.iter().any(|node| node.visible && node.mesh.is_some());
-    let is_shown = |node: &&ufbx::Node| (node.visible || all_hidden) && is_finest(node);
-    for node in scene.nodes.into_iter().filter(is_shown) {
-        if let Some(mesh) = &node.mesh {
+    for node in &scene.nodes {
+        if let Some(mesh) = node.mesh.as_ref().filter(|_| wanted[id(node)]) {
             build.add_mesh(node, mesh.element.element_id, mesh)?;
         }
         if let Some(camera) = &node.camera {
-            build.add_camera(node, camera);
+            let (name, lens) = (node.element.name.to_string(), camera::lens(&scene, node, camera));
+            let transform = build.playback.transform(node, |node| matrix(&node.node_to_world));
+            build.model.cameras.push(PlacedCamera { name, lens, transform });
         }
     }
     for surface in &scene.nurbs_surfaces {
@@ -59,7 +75,7 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
             source.assets.warn("some NURBS surfaces are not valid, and are left out");
             continue;
         };
-        for node in surface.element.instances.into_iter().filter(is_shown) {
+        for node in surface.element.instances.into_iter().filter(|node| wanted[id(node)]) {
             build.add_mesh(node, surface.element.element_id, &mesh)?;
         }
     }
@@ -68,9 +84,35 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
     Ok(model)
 }
 
-fn outline(node: &ufbx::Node) -> Node {
-    let parent = node.parent.as_ref().map(|parent| parent.element.typed_id as usize);
-    Node { name: node.element.name.to_string(), parent, is_hidden: !node.visible }
+/// A node's index among the scene's and the model's. `ufbx` sorts them by depth, so parents come first.
+fn id(node: &ufbx::Node) -> usize {
+    node.element.typed_id as usize
+}
+
+fn is_blender(scene: &ufbx::Scene) -> bool {
+    matches!(scene.metadata.exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii)
+}
+
+fn has_surface(node: &ufbx::Node) -> bool {
+    node.mesh.as_ref().is_some_and(|mesh| mesh.num_faces > 0) || node.attrib_type == ufbx::ElementType::NurbsSurface
+}
+
+/// A model's hidden node hides all that is under it, so one that holds a shown surface is not hidden.
+fn outline(scene: &ufbx::Scene, shown: &[bool]) -> Vec<Node> {
+    let node = |node: &ufbx::Node| Node {
+        name: node.element.name.to_string(),
+        parent: node.parent.as_deref().map(id),
+        is_hidden: !shown[id(node)],
+    };
+    let mut nodes: Vec<_> = scene.nodes.iter().map(|it| node(it)).collect();
+    let mut is_needed: Vec<_> = scene.nodes.iter().map(|node| has_surface(node) && shown[id(node)]).collect();
+    for (index, node) in nodes.iter_mut().enumerate().rev() {
+        node.is_hidden &= !is_needed[index];
+        if let Some(parent) = node.parent {
+            is_needed[parent] |= is_needed[index];
+        }
+    }
+    nodes
 }
 
 fn limited() -> ufbx::AllocatorOpts {
@@ -125,16 +167,6 @@ fn explain(error: &ufbx::Error, is_sound_but_for_meshes: impl Fn() -> bool) -> E
     anyhow!("{cause}; export or download it again")
 }
 
-/// Of the levels of detail under one node, the first is the finest.
-fn is_finest(node: &ufbx::Node) -> bool {
-    let mut lineage = std::iter::successors(Some(node), |node| node.parent.as_deref());
-    let is_coarser = |node: &ufbx::Node| {
-        let group = node.parent.as_deref().filter(|parent| parent.attrib_type == ufbx::ElementType::LodGroup);
-        group.is_some_and(|group| group.children[0].element.element_id != node.element.element_id)
-    };
-    !lineage.any(is_coarser)
-}
-
 fn direction(axis: CoordinateAxis) -> Option<DVec3> {
     [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y, DVec3::Z, DVec3::NEG_Z].get(axis as usize).copied()
 }
@@ -159,6 +191,13 @@ struct Shape {
     sources: Arc<[u32]>,
 }
 
+impl Shape {
+    /// A vertex's number in the file's mesh.
+    fn source(&self, vertex: usize) -> usize {
+        self.sources.get(vertex).map_or(vertex, |&number| number as usize)
+    }
+}
+
 struct Build<'a> {
     source: &'a ModelSource<'a>,
     playback: Playback,
@@ -170,8 +209,8 @@ struct Build<'a> {
 }
 
 impl Build<'_> {
-    fn add_mesh(&mut self, node: &ufbx::Node, id: u32, mesh: &ufbx::Mesh) -> Result<()> {
-        let key = (id, node.materials.iter().map(|material| material.element.element_id).collect());
+    fn add_mesh(&mut self, node: &ufbx::Node, geometry: u32, mesh: &ufbx::Mesh) -> Result<()> {
+        let key = (geometry, node.materials.iter().map(|material| material.element.element_id).collect());
         if !self.shapes.contains_key(&key) {
             let shapes = self.shapes_of(node, mesh)?;
             self.shapes.insert(key.clone(), shapes);
@@ -180,12 +219,7 @@ impl Build<'_> {
             self.budget.draw(&shape.mesh)?;
             let (mesh, transform) = self.playback.pose(node, shape);
             if transform.at(0.0).is_finite() {
-                self.model.parts.push(Part {
-                    mesh,
-                    material: shape.material,
-                    transform,
-                    node: Some(node.element.typed_id as usize),
-                });
+                self.model.parts.push(Part { mesh, material: shape.material, transform, node: Some(id(node)) });
             } else {
                 self.source.assets.warn(format!("{} is left out, as its place is NaN or infinite", node.element.name));
             }
@@ -194,8 +228,8 @@ impl Build<'_> {
     }
 
     fn shapes_of(&mut self, node: &ufbx::Node, mesh: &ufbx::Mesh) -> Result<Vec<Shape>> {
-        let uv_set = node.materials.iter().find_map(|material| material::uv_set(material));
-        let (pieces, origin) = mesh::pieces(mesh, uv_set, self.source.assets)?;
+        let uv_sets: Vec<_> = node.materials.iter().map(|material| material::uv_sets(material)).collect();
+        let (pieces, origin) = mesh::pieces(mesh, &uv_sets, self.source.assets)?;
         let mut shapes = Vec::new();
         for piece in pieces {
             let material = node.materials.get(piece.material);
@@ -204,15 +238,5 @@ impl Build<'_> {
             shapes.push(Shape { mesh: Arc::new(piece.mesh), material, origin, sources: piece.sources.into() });
         }
         Ok(shapes)
-    }
-
-    fn add_camera(&mut self, node: &ufbx::Node, camera: &ufbx::Camera) {
-        let (near, far) = (camera.near_plane, camera.far_plane);
-        let lens = match camera.projection_mode {
-            ufbx::ProjectionMode::Perspective => Lens::Perspective { fov: camera.field_of_view_deg.y, near, far },
-            ufbx::ProjectionMode::Orthographic => Lens::Orthographic { height: camera.orthographic_size.y, near, far },
-        };
-        let transform = self.playback.transform(node, |node| matrix(&node.node_to_world));
-        self.model.cameras.push(PlacedCamera { name: node.element.name.to_string(), lens, transform });
     }
 }

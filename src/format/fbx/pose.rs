@@ -1,54 +1,57 @@
 //! Where an FBX scene's nodes and vertices are at each instant.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 use glam::{DMat3, DMat4, DVec3};
 use ufbx::SceneRoot;
 
-use super::{Shape, matrix, vector};
-use crate::format::selection::{Clip, choose};
-use crate::world::{Animated, Mesh, looped, turn_of_normals};
+use super::morph::{Fans, Morph};
+use super::takes::Takes;
+use super::{Shape, id, matrix, visibility};
+use crate::format::selection::Clip;
+use crate::world::{Animated, Mesh, Topology, looped, turn_of_normals};
 
-/// The scene, playing one of its takes over and over.
+/// The scene, playing its takes over and over.
 pub(super) struct Playback {
     rest: SceneRoot,
     scene: Animated<SceneRoot>,
-    /// The ids of the elements that the take animates, and of the nodes under them.
+    /// From the file's space to a right-handed one.
+    mirror: DMat4,
+    /// The ids of the elements that are animated, and of the nodes under them.
     moving: HashSet<u32>,
+    /// The ids of the nodes whose visibility is animated, and of those under them.
+    blinking: HashSet<u32>,
+    shown: Animated<Arc<[bool]>>,
+    /// By the id of each mesh that has blend shapes.
+    morphs: HashMap<u32, (Arc<Fans>, Animated<Arc<Morph>>)>,
+    /// For each node, whether it is shown at any instant.
+    pub ever_shown: Vec<bool>,
     pub duration: f64,
 }
 
 impl Playback {
-    pub fn new(scene: &SceneRoot, clip: &Clip) -> Result<Self> {
-        let takes = &scene.anim_stacks;
-        let take = match clip {
-            Clip::Named(wanted) => Some(choose("animation", wanted, takes.iter().map(|take| &*take.element.name))?),
-            // Exporters put an empty take before the real ones.
-            Clip::First | Clip::All => takes.iter().position(|take| animated_ids(take).next().is_some()),
-            Clip::None => None,
+    pub fn new(rest: &SceneRoot, clip: &Clip, mirror: DMat4) -> Result<Self> {
+        let takes = Takes::new(rest, clip)?;
+        let (duration, animated, blinking) = (takes.duration(), takes.animated(), takes.blinking());
+        let scene = if duration > 0.0 {
+            let size = 2 * rest.metadata.element_buffer_size;
+            Animated::timed(move |time| takes.scene_at(looped(time, duration))).remembered(size)
+        } else {
+            takes.scene_at(0.0).into()
         };
-        let (rest, mut moving) = (scene.clone(), HashSet::new());
-        let Some(take) = take else { return Ok(Self { scene: rest.clone().into(), rest, moving, duration: 0.0 }) };
-        moving.extend(animated_ids(&takes[take]));
-        // Parents come first.
-        for node in &scene.nodes {
-            if node.parent.as_ref().is_some_and(|parent| moving.contains(&parent.element.element_id)) {
-                moving.insert(node.element.element_id);
-            }
-        }
-        let (start, duration) = (takes[take].time_begin, (takes[take].time_end - takes[take].time_begin).max(0.0));
-        let base = scene.clone();
-        let at = move |time: f64| {
-            let time = start + looped(time, duration);
-            // It fails only for want of memory.
-            ufbx::evaluate_scene(&base, &base.anim_stacks[take].anim, time, Default::default())
-                .unwrap_or_else(|_| base.clone())
-        };
-        let size = 2 * scene.metadata.element_buffer_size;
-        let scene = if duration > 0.0 { Animated::timed(at).remembered(size) } else { at(0.0).into() };
-        Ok(Self { rest, scene, moving, duration })
+        Ok(Self {
+            rest: rest.clone(),
+            mirror,
+            moving: with_descendants(rest, animated),
+            ever_shown: visibility::ever_shown(&scene.at(0.0), &blinking),
+            blinking: with_descendants(rest, blinking),
+            shown: scene.clone().map(|scene| visibility::shown(&scene).into()).remembered(rest.nodes.len()),
+            morphs: HashMap::new(),
+            scene,
+            duration,
+        })
     }
 
     fn scene_for(&self, moves: bool) -> Animated<SceneRoot> {
@@ -60,49 +63,98 @@ impl Playback {
         node: &ufbx::Node,
         read: impl Fn(&ufbx::Node) -> DMat4 + Send + Sync + 'static,
     ) -> Animated<DMat4> {
-        let index = node.element.typed_id as usize;
-        self.scene_for(self.moving.contains(&node.element.element_id)).map(move |scene| read(&scene.nodes[index]))
+        let (index, mirror) = (id(node), self.mirror);
+        let scene = self.scene_for(self.moving.contains(&node.element.element_id));
+        scene.map(move |scene| mirror * read(&scene.nodes[index]))
     }
 
-    /// A shape's vertices and place, under its node's skin and blend shapes.
-    pub fn pose(&self, node: &ufbx::Node, shape: &Shape) -> (Animated<Arc<Mesh>>, Animated<DMat4>) {
-        let offset = DMat4::from_translation(shape.origin);
-        let placed = self.transform(node, move |node| matrix(&node.geometry_to_world) * offset);
-        let Some(mesh) = node.mesh.as_deref().filter(|it| it.skin_deformers.len() + it.blend_deformers.len() > 0)
-        else {
-            return (shape.mesh.clone().into(), placed);
-        };
-        let (index, shape) = (node.element.typed_id as usize, shape.clone());
-        let deformed = self.scene_for(!self.moving.is_empty()).map(move |scene| deformed(&scene.nodes[index], &shape));
-        // A skin's bones carry its vertices all the way into the world.
-        (deformed, if mesh.skin_deformers.is_empty() { placed } else { DMat4::IDENTITY.into() })
+    /// A shape's vertices and place, under its node's skin, blend shapes and visibility.
+    pub fn pose(&mut self, node: &ufbx::Node, shape: &Shape) -> (Animated<Arc<Mesh>>, Animated<DMat4>) {
+        let (index, offset) = (id(node), DMat4::from_translation(shape.origin));
+        let (mut mesh, mut transform) = (
+            Animated::from(shape.mesh.clone()),
+            self.transform(node, move |node| matrix(&node.geometry_to_world) * offset),
+        );
+        if let Some(source) = node.mesh.as_deref().filter(|mesh| !mesh.blend_deformers.is_empty()) {
+            mesh = self.morphed(source, shape.clone());
+        }
+        if node.mesh.as_ref().is_some_and(|mesh| !mesh.skin_deformers.is_empty()) {
+            let (scene, shape) = (self.scene_for(!self.moving.is_empty()), shape.clone());
+            mesh = mesh.zip(scene).map(move |(mesh, scene)| skinned(mesh, &scene.nodes[index], &shape));
+            // A skin's bones carry its vertices all the way into the world.
+            transform = self.mirror.into();
+        }
+        if self.blinking.contains(&node.element.element_id) && self.ever_shown[index] {
+            let scale = self.shown.clone().map(move |shown| DVec3::splat(f64::from(shown[index])));
+            transform = transform.zip(scale).map(|(transform, scale)| transform * DMat4::from_scale(scale));
+        }
+        (mesh, transform)
     }
-}
 
-fn animated_ids(take: &ufbx::AnimStack) -> impl Iterator<Item = u32> {
-    take.layers.iter().flat_map(|layer| layer.anim_props.iter().map(|property| property.element.element_id))
-}
-
-fn deformed(node: &ufbx::Node, shape: &Shape) -> Arc<Mesh> {
-    let Some(source) = &node.mesh else { return shape.mesh.clone() };
-    let mut mesh = Mesh::clone(&shape.mesh);
-    for (vertex, position) in mesh.positions.iter_mut().enumerate() {
-        let number = shape.sources.get(vertex).map_or(vertex, |&number| number as usize);
-        let offsets = source.blend_deformers.iter().map(|blend| vector(ufbx::get_blend_vertex_offset(blend, number)));
-        let mut point = offsets.fold(position.as_dvec3(), |point, offset| point + offset);
-        if let Some(skin) = source.skin_deformers.first() {
-            let unbound = node.geometry_to_world;
-            let is_bound = number < skin.vertices.len();
-            let bones = matrix(&if is_bound { ufbx::get_skin_vertex_matrix(skin, number, &unbound) } else { unbound });
-            point = bones.transform_point3(point + shape.origin);
-            if let Some(normal) = mesh.normals.get_mut(vertex) {
-                let turned = turn_of_normals(DMat3::from_mat4(bones)) * normal.as_dvec3();
-                *normal = turned.normalize_or(DVec3::Y).as_vec3();
+    fn morphed(&mut self, source: &ufbx::Mesh, shape: Shape) -> Animated<Arc<Mesh>> {
+        let mut channels = source.blend_deformers.iter().flat_map(|deformer| deformer.channels.iter());
+        // Old files animate a property of the mesh or its node, which is connected to the channel.
+        let is_moving = |element: &ufbx::Element| self.moving.contains(&element.element_id);
+        let moves = channels.any(|channel| is_moving(&channel.element))
+            || is_moving(&source.element)
+            || source.element.instances.iter().any(|node| is_moving(&node.element));
+        let scene = self.scene_for(moves);
+        let (fans, morph) = self.morphs.entry(source.element.element_id).or_insert_with(|| {
+            let (fans, index) = (Arc::new(Fans::new(source)), source.element.typed_id as usize);
+            let size = source.num_vertices * size_of::<DVec3>() + source.num_indices * size_of::<glam::Quat>();
+            (fans.clone(), scene.map(move |scene| Arc::new(fans.morph(&scene.meshes[index]))).remembered(size))
+        });
+        let normals = shape.mesh.normals.iter().enumerate();
+        let fans: Vec<_> = normals.map(|(vertex, &normal)| fans.find(shape.source(vertex), normal)).collect();
+        morph.clone().map(move |morph| {
+            if morph.offsets.is_empty() {
+                return shape.mesh.clone();
             }
-        }
-        if point.as_vec3().is_finite() {
-            *position = point.as_vec3();
+            let mut mesh = Mesh::clone(&shape.mesh);
+            for (vertex, position) in mesh.positions.iter_mut().enumerate() {
+                move_to(position, position.as_dvec3() + morph.offsets[shape.source(vertex)]);
+            }
+            for (normal, fan) in mesh.normals.iter_mut().zip(&fans) {
+                *normal = fan.map_or(*normal, |fan| morph.turns[fan] * *normal);
+            }
+            Arc::new(mesh)
+        })
+    }
+}
+
+fn with_descendants(scene: &ufbx::Scene, mut ids: HashSet<u32>) -> HashSet<u32> {
+    for node in &scene.nodes {
+        if node.parent.as_ref().is_some_and(|parent| ids.contains(&parent.element.element_id)) {
+            ids.insert(node.element.element_id);
         }
     }
-    Arc::new(mesh)
+    ids
+}
+
+fn move_to(position: &mut glam::Vec3, point: DVec3) {
+    if point.as_vec3().is_finite() {
+        *position = point.as_vec3();
+    }
+}
+
+fn skinned(mut shared: Arc<Mesh>, node: &ufbx::Node, shape: &Shape) -> Arc<Mesh> {
+    let Some(skin) = node.mesh.as_ref().and_then(|mesh| mesh.skin_deformers.first()) else { return shared };
+    let mesh = Arc::make_mut(&mut shared);
+    let mut is_mirrored = Vec::with_capacity(mesh.positions.len());
+    for (vertex, position) in mesh.positions.iter_mut().enumerate() {
+        let (number, unbound) = (shape.source(vertex), node.geometry_to_world);
+        let is_bound = number < skin.vertices.len();
+        let bones = matrix(&if is_bound { ufbx::get_skin_vertex_matrix(skin, number, &unbound) } else { unbound });
+        move_to(position, bones.transform_point3(position.as_dvec3() + shape.origin));
+        let linear = DMat3::from_mat4(bones);
+        is_mirrored.push(linear.determinant() < 0.0);
+        if let Some(normal) = mesh.normals.get_mut(vertex) {
+            *normal = (turn_of_normals(linear) * normal.as_dvec3()).normalize_or(DVec3::Y).as_vec3();
+        }
+    }
+    // Mirrored bones turn faces inside out. Either all are turned back or none, since a part keeps its indices.
+    if mesh.topology == Topology::Triangles && !is_mirrored.contains(&false) {
+        mesh.indices.chunks_exact_mut(3).for_each(<[u32]>::reverse);
+    }
+    shared
 }

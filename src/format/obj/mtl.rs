@@ -9,12 +9,17 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 use crate::color::srgb_to_linear;
 use crate::files::folder_of;
 use crate::format::ModelSource;
-use crate::format::look::{append, attach_map, flip_transform, roughness_of_exponent};
+use crate::format::look::{append, attach_map, flip_transform, roughness_of_exponent, set_specular_level};
 use crate::format::text::{Text, unmarked};
 use crate::format::textures::TextureFiles;
 use crate::guess::Guess;
 use crate::world::{Map, Material, Model, Slot, Wrap};
 
+/// What Blender writes as `Pc` for a whole coat.
+const BLENDER_COAT: f32 = 4.0;
+/// MTL has no word for it. This is Blender's default.
+const SHEEN_ROUGHNESS: f32 = 0.5;
+/// How exporters say that faces have no material.
 const NO_MATERIAL: [&str; 5] = ["", "none", "(null)", "default", "initialShadingGroup"];
 
 /// The materials of all of a model's libraries. Only those that are used read their textures.
@@ -119,7 +124,6 @@ impl Library {
             (!entry.maps.is_empty() && source.guesser().makes(Guess::Library, report)).then_some(0)
         };
         let Some(index) = name.map_or_else(only, |name| self.by_name.get(name).copied()) else {
-            // These are how exporters say that there is none.
             let is_none = |name: &[u8]| NO_MATERIAL.iter().any(|none| name.eq_ignore_ascii_case(none.as_bytes()));
             if let Some(name) = name.filter(|name| !self.is_incomplete && !is_none(name)).map(String::from_utf8_lossy) {
                 source.assets.warn(format!("the material {name} is in no material library, so a neutral one is used"));
@@ -189,6 +193,10 @@ impl Entry {
             emissive: self.color("ke").unwrap_or_default(),
             clearcoat: self.number("pc").unwrap_or(0.0).min(1.0),
             clearcoat_roughness: self.number("pcr").unwrap_or(0.0).min(1.0),
+            sheen_color: Vec3::splat(self.number("ps").unwrap_or(0.0).min(1.0)),
+            sheen_roughness: SHEEN_ROUGHNESS,
+            anisotropy: self.number("aniso").unwrap_or(0.0).min(1.0),
+            anisotropy_rotation: self.number("anisor").unwrap_or(0.0) * std::f32::consts::TAU,
             normal_scale: self.number("-bm").unwrap_or(1.0),
             ..Material::plastic(color.extend(opacity).clamp(Vec4::ZERO, Vec4::ONE))
         };
@@ -197,12 +205,15 @@ impl Entry {
             // It writes metalness as the ambient colour, under the illumination models that reflect.
             material.metallic = self.number("ka").filter(|_| model == 3.0 || model == 6.0).unwrap_or(0.0);
             material.roughness = exponent.map_or(0.5, |exponent| (1.0 - (exponent / 1000.0).sqrt()).max(0.0));
-            material.specular = self.number("ks").map_or(1.0, |level| (2.0 * level).min(1.0));
+            set_specular_level(&mut material, self.number("ks").unwrap_or(0.5));
+            // Before version 2.80 it wrote an index of 1 for all but glass.
+            material.ior = self.number("ni").filter(|&ior| ior > 1.0).unwrap_or(material.ior);
+            // Other tools write a white filter on opaque materials.
+            material.transmission = self.number("tf").unwrap_or(0.0).min(1.0);
+            material.clearcoat = (self.number("pc").unwrap_or(0.0) / BLENDER_COAT).min(1.0);
         } else {
             let is_matt = self.value("ks") == Some(Vec3::ZERO) || model < 2.0;
             material.roughness = if is_matt { 0.8 } else { exponent.map_or(0.5, roughness_of_exponent) };
-            // For heights it can be any number.
-            material.normal_scale = material.normal_scale.min(2.0);
         }
         material.roughness = self.number("pr").unwrap_or(material.roughness).min(1.0);
         material.metallic = self.number("pm").unwrap_or(material.metallic).min(1.0);
@@ -213,7 +224,11 @@ impl Entry {
         let mut material = self.factors();
         for (&slot, (file, map)) in &self.maps {
             let image = textures.image(&[&[&self.folder[..], file].concat(), file], source, &mut model.images)?;
-            attach_map(&mut material, slot, Map { image, ..map.clone() });
+            attach_map(&mut material, slot, Map { image, ..map.clone() }, &model.images);
+        }
+        // An absent or black `Ke` would switch its map off.
+        if material.maps.contains_key(&Slot::Emissive) && material.emissive == Vec3::ZERO {
+            material.emissive = Vec3::ONE;
         }
         Ok(material)
     }
