@@ -29,11 +29,20 @@ pub struct Map {
     pub wrap: [Wrap; 2],
     /// Whether texels stay square when magnified.
     pub nearest: bool,
+    /// Whether each sample takes one texel when minified, so that neighbours never mix.
+    pub minifies_nearest: bool,
 }
 
 impl Map {
     pub fn of(image: usize) -> Self {
-        Self { image, uv_set: 0, transform: Affine2::IDENTITY, wrap: [Wrap::Repeat; 2], nearest: false }
+        Self {
+            image,
+            uv_set: 0,
+            transform: Affine2::IDENTITY,
+            wrap: [Wrap::Repeat; 2],
+            nearest: false,
+            minifies_nearest: false,
+        }
     }
 }
 

@@ -203,8 +203,8 @@ impl<'a> Library<'a> {
         };
         let image = self.image(image)?;
         let sampler = texture.sampler.map(|index| item(&document.samplers, index, "sampler")).transpose()?;
-        let &Sampler { mag_filter, wrap_s, wrap_t } =
-            sampler.unwrap_or(&Sampler { mag_filter: 0, wrap_s: 0, wrap_t: 0 });
+        let &Sampler { mag_filter, min_filter, wrap_s, wrap_t } =
+            sampler.unwrap_or(&Sampler { mag_filter: 0, min_filter: 0, wrap_s: 0, wrap_t: 0 });
         let wrap = [wrap_s, wrap_t].map(|mode| match mode {
             33071 => Wrap::Clamp,
             33648 => Wrap::Mirror,
@@ -217,7 +217,14 @@ impl<'a> Library<'a> {
             field::<[f32; 2]>(moved, "offset")?.map_or(Vec2::ZERO, Vec2::from),
         );
         let uv_set = index(moved, "texCoord")?.or(index(reference, "texCoord")?).unwrap_or(0);
-        Ok(Some(Map { image, uv_set, transform, wrap, nearest: mag_filter == NEAREST }))
+        Ok(Some(Map {
+            image,
+            uv_set,
+            transform,
+            wrap,
+            nearest: mag_filter == NEAREST,
+            minifies_nearest: min_filter == NEAREST,
+        }))
     }
 
     fn image(&mut self, index: usize) -> Result<usize> {

@@ -273,6 +273,7 @@ pub struct Texture {
 #[serde(default, rename_all = "camelCase")]
 pub struct Sampler {
     pub mag_filter: u32,
+    pub min_filter: u32,
     pub wrap_s: u32,
     pub wrap_t: u32,
 }
