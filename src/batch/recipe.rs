@@ -177,7 +177,7 @@ impl Recipe {
     /// The options for one shot, less those that do not apply to its kind of input.
     pub(super) fn options_for(&self, kind: Kind, shot: &Shot, asset_root: &Path) -> Options {
         let mut options = Options { size: Some(shot.size), ..self.options.clone() };
-        options.texture.take_if(|_| kind != Kind::Scene);
+        options.texture.take_if(|_| !matches!(kind, Kind::Scene | Kind::Model));
         options.background.take_if(|background| *background == Background::Environment && kind != Kind::Model);
         options.uniforms.retain(|_| kind != Kind::Model);
         options.model.selection.asset_root = Some(asset_root.to_owned());

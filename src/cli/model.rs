@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, value_parser};
 use glam::{DVec3, Vec3};
 use rtt_render::format::{Clip, Selection};
-use rtt_render::input::model::{Framing, ModelOptions, View};
+use rtt_render::input::model::{Fit, Framing, ModelOptions, View};
 use rtt_render::{Filter, Guess, color};
 
 use super::settings::{FrameArgs, one_of};
@@ -49,6 +49,9 @@ struct CameraArgs {
     /// The vertical field of view [default: 30]
     #[arg(long, value_name = "DEG", allow_hyphen_values = true, alias = "camera-view-angle")]
     fov: Option<f64>,
+    /// What the camera frames: subject leaves out a ground, a sky, far specks and invisible parts
+    #[arg(long, value_name = "WHAT", default_value = "subject", value_parser = one_of(&[("subject", Fit::Subject), ("all", Fit::All)]))]
+    fit: Fit,
     /// Use parallel projection
     #[arg(long, aliases = ["ortho", "camera-orthographic"], conflicts_with = "camera")]
     orthographic: bool,
@@ -108,7 +111,7 @@ impl ModelArgs {
     }
 
     pub fn options(&self, frames: &FrameArgs) -> Result<ModelOptions> {
-        let CameraArgs { view, azimuth, elevation, eye, target, fov, orthographic, camera, up, .. } =
+        let CameraArgs { view, azimuth, elevation, eye, target, fov, orthographic, camera, up, fit, .. } =
             self.camera.clone();
         let LookArgs { env, env_rotation, exposure, ground_shadow, color, texture_filter, no_lights, .. } =
             self.look.clone();
@@ -140,6 +143,7 @@ impl ModelArgs {
                 camera,
                 turntable,
                 whole_clip,
+                fit,
             },
             layer: Default::default(),
             env,

@@ -1,14 +1,16 @@
 //! Rendering, which is what happens with no subcommand.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 use std::{panic, thread};
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use rtt_render::assets::Assets;
 use rtt_render::exec::Schedule;
-use rtt_render::input::Kind;
+use rtt_render::input::model::Loaded;
+use rtt_render::input::{Kind, idle_options};
 use rtt_render::sink::{Destination, Format, Output, Run};
 use rtt_render::timeline::{Fps, Shard};
 use rtt_render::{Device, Options, Plan, Renderer, memory};
@@ -61,17 +63,51 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     ensure!(args.more_inputs.is_empty(), "a render takes one input; for several, use `rtt-render thumbs`");
     let cancel = signals::cancel_flag()?;
     let OutputArgs { ref out, format, encoding } = args.output;
-    let destination = Destination::new(out.as_deref(), &encoding.of(format), args.frames.frames)?;
-    let options = args.picture.options(&args.frames, Fps::default(), destination.precision())?;
-    let (plan, renderer) = prepare(args, &options)?;
+    let mut frames = args.frames.clone();
+    let destination = |frames: &FrameArgs| Destination::new(out.as_deref(), &encoding.of(format), frames.count());
+    let first = destination(&frames)?;
+    let options_for = |frames: &FrameArgs| {
+        let fps =
+            if frames.frames.is_some() && args.frames.frames.is_none() { first.default_fps() } else { Fps::default() };
+        args.picture.options(frames, fps, first.precision())
+    };
+    let mut options = options_for(&frames)?;
+    let (input, kind) = (args.input.as_deref(), args.input.as_deref().map_or(Some(Kind::Scene), Kind::of));
+    let (mut model, assets) = (None, Assets::default());
+    let (plan, renderer) = match input.filter(|_| kind == Some(Kind::Model)) {
+        None => prepare(args, &options)?,
+        Some(path) => {
+            let load = || {
+                let model = model.insert(Loaded::open(path, &options, &assets)?);
+                let turn = options.model.framing.turntable.map(|frames| frames.saturating_sub(args.frames.start));
+                if frames.frames.is_none() && (first.is_animation() || turn.is_some() && first.is_numbered()) {
+                    let fps = frames.fps.unwrap_or(first.default_fps());
+                    frames.frames = turn.filter(|frames| *frames > 1).or(Some(model.loop_frames(fps, turn.is_some())));
+                    options = options_for(&frames)?;
+                }
+                model.plan(&options, &assets)
+            };
+            let (plan, renderer) = load_and_connect(load, args.device.kind);
+            (plan?, renderer?)
+        }
+    };
+    let destination = destination(&frames)?;
     console::warn(plan.warnings());
-    warn_of_idle_options(args.input.as_deref(), &options);
+    console::warn(kind.iter().flat_map(|&kind| idle_options(kind, model.as_ref(), &options)));
+    if options.model.framing.turntable == Some(1) && kind == Some(Kind::Model) {
+        console::warn([
+            "--turntable has no effect on one frame; give --frames, or write an animation such as spin.gif",
+        ]);
+    }
+    if first.is_animation() && frames.count() == 1 && args.frames.frames.is_none() {
+        console::warn(["the animation has one frame, because the input has no clip to play; give --frames"]);
+    }
 
     let run = Run {
         fps: args.frames.fps.unwrap_or(destination.default_fps()),
         shard: args.shard.unwrap_or(Shard::WHOLE),
         resume: args.resume,
-        ..Run::new(&plan, &options, renderer.driver(), args.frames.range()?)?
+        ..Run::new(&plan, &options, renderer.driver(), frames.range()?)?
     };
     let output = Output::open(&destination, &run)?;
     console::warn(output.warnings());
@@ -92,14 +128,8 @@ pub fn run(args: &RenderArgs) -> Result<ExitCode> {
     signal_hook::low_level::exit(0)
 }
 
-pub fn warn_of_idle_options(input: Option<&Path>, options: &Options) {
-    if input.and_then(Kind::of) != Some(Kind::Model) && options.model.needs_a_model() {
-        console::warn(["the input is not a model, so the options that frame and stage one do nothing"]);
-    }
-}
-
 fn prepare(args: &RenderArgs, options: &Options) -> Result<(Plan, Renderer)> {
-    let (input, device, frames) = (args.input.as_deref(), args.device.kind, args.frames.frames);
+    let (input, device, frames) = (args.input.as_deref(), args.device.kind, args.frames.count());
     // A scene loads quickly, and its frames may be so quick that the driver is worth tuning to them.
     if frames > 1 && input.is_none_or(|input| Kind::of(input) == Some(Kind::Scene)) {
         let plan = rtt_render::load(input, options)?;

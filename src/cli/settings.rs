@@ -36,12 +36,12 @@ impl EncodingArgs {
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Frames")]
 pub struct FrameArgs {
-    /// How many frames to draw
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
-    pub frames: u32,
-    /// The number of the first frame [default: 0]
-    #[arg(long, value_name = "K")]
-    pub start: Option<u32>,
+    /// How many frames to draw [default: 1, or in an animation one whole turn or clip of a model]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub frames: Option<u32>,
+    /// The number of the first frame
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    pub start: u32,
     /// Frames per second, such as 29.97 or 30000/1001 [default: 60]
     #[arg(long, value_name = "F", allow_hyphen_values = true)]
     pub fps: Option<Fps>,
@@ -51,15 +51,19 @@ pub struct FrameArgs {
 }
 
 impl FrameArgs {
+    pub fn count(&self) -> u32 {
+        self.frames.unwrap_or(1)
+    }
+
     pub fn range(&self) -> Result<Range<u32>> {
-        let start = self.start.unwrap_or(0);
-        let end = start.checked_add(self.frames).context("--start plus --frames is past 4294967295; lower them")?;
-        Ok(start..end)
+        let end =
+            self.start.checked_add(self.count()).context("--start plus --frames is past 4294967295; lower them")?;
+        Ok(self.start..end)
     }
 
     /// Whether this is one picture of the first instant, rather than a sequence or a part of one.
     pub fn is_plain_snapshot(&self) -> bool {
-        self.frames == 1 && self.start.is_none() && self.time == 0.0
+        self.count() == 1 && self.start == 0 && self.time == 0.0
     }
 }
 
@@ -73,7 +77,7 @@ pub struct PictureArgs {
     /// transparent, env, or a colour such as white or '#336699'
     #[arg(long, value_name = "COLOUR")]
     pub background: Option<Background>,
-    /// A picture to use in place of the scene's
+    /// A picture in place of a scene's, or for a model that lacks its colour map
     #[arg(long, value_name = "FILE")]
     pub texture: Option<PathBuf>,
     /// Face culling in every pass

@@ -9,6 +9,8 @@ mod lights;
 mod maps;
 mod roles;
 mod smoothing;
+mod subject;
+mod view;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Display;
@@ -21,6 +23,8 @@ use crate::assets::Assets;
 use crate::world::{Animated, Mesh, Model, Part};
 pub(crate) use maps::{Texels, settle_maps};
 pub(crate) use roles::has_role;
+pub(crate) use subject::Surroundings;
+pub(crate) use view::best_view;
 
 /// A guess about a model. The manual's table says when each is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

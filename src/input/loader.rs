@@ -16,18 +16,25 @@ use crate::plan::Plan;
 #[derive(Default)]
 pub struct Loader(Option<Kept>);
 
+/// A model's path, what is taken from it, and the texture that it is given.
+type Source = (PathBuf, Selection, Option<PathBuf>);
+
 struct Kept {
-    source: (PathBuf, Selection),
+    source: Source,
     model: Loaded,
     /// What reading it depended on and warned of.
     record: Record,
 }
 
 impl Loader {
+    /// The last input, if it was a model.
+    pub fn model(&self) -> Option<&Loaded> {
+        self.0.as_ref().map(|kept| &kept.model)
+    }
+
     pub fn load(&mut self, path: Option<&Path>, options: &Options) -> Result<Plan> {
-        // `load` explains why a model takes no texture.
-        let model = path.filter(|path| Kind::of(path) == Some(Kind::Model) && options.texture.is_none());
-        let source = model.map(|path| (path.to_owned(), options.model.selection.clone()));
+        let model = path.filter(|path| Kind::of(path) == Some(Kind::Model));
+        let source = model.map(|path| (path.to_owned(), options.model.selection.clone(), options.texture.clone()));
         let known = self.0.take().filter(|kept| Some(&kept.source) == source.as_ref());
         let Some(source) = source else { return load(path, options) };
         options.validate()?;
@@ -37,7 +44,7 @@ impl Loader {
 }
 
 impl Kept {
-    fn open(source: (PathBuf, Selection), options: &Options) -> Result<Self> {
+    fn open(source: Source, options: &Options) -> Result<Self> {
         let assets = Assets::default();
         let model = Loaded::open(&source.0, options, &assets)?.with_exact_maps();
         Ok(Self { source, model, record: assets.into_record() })

@@ -1,6 +1,7 @@
 //! Lowers each kind of input to a plan.
 
 mod either;
+mod idle;
 mod loader;
 pub mod model;
 mod options;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+pub use idle::{Idle, idle_options};
 pub use loader::Loader;
 pub use options::{Background, Options};
 pub(crate) use texture::read_picture;
@@ -90,8 +92,8 @@ impl Lowered {
 fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> Result<Lowered> {
     let Some(path) = path else { return scene::lower(None, options, assets) };
     let kind = Kind::of(path);
-    if options.texture.is_some() && kind != Some(Kind::Scene) {
-        bail!("--texture replaces a scene's picture, and {} is not a scene file; leave it out", path.display());
+    if options.texture.is_some() && !matches!(kind, Some(Kind::Scene | Kind::Model)) {
+        bail!("--texture is for a scene file or a model, and {} is neither; leave it out", path.display());
     }
     match kind {
         Some(Kind::Scene) => scene::lower(Some(path), options, assets),

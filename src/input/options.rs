@@ -20,7 +20,7 @@ pub struct Options {
     pub size: Option<Size>,
     pub precision: Precision,
     pub timeline: Timeline,
-    /// Replaces the one picture of a scene, such as the reference scene's.
+    /// Replaces the one picture of a scene, such as the reference scene's, or supplies a model's missing colour map.
     pub texture: Option<PathBuf>,
     pub cull: Option<Cull>,
     pub background: Option<Background>,

@@ -65,6 +65,16 @@ impl Destination {
         self.codec.precision
     }
 
+    /// Whether it is one file or stream that a player plays.
+    pub fn is_animation(&self) -> bool {
+        !self.codec.format.is_still() && self.codec.format != Format::Raw && !self.is_numbered()
+    }
+
+    /// Whether each frame is a file of its own.
+    pub fn is_numbered(&self) -> bool {
+        matches!(self.place, Place::Numbered(_))
+    }
+
     /// The rate to play at when the user gives none: the usual one, or the fastest that a GIF can play.
     pub fn default_fps(&self) -> Fps {
         let fastest_gif = Fps::new(gif::FASTEST_FPS.into(), 1).ok();

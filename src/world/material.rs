@@ -130,6 +130,15 @@ impl Material {
     /// The colour of a part that has none, in a model that has others.
     pub const NEUTRAL: Vec3 = Vec3::splat(0.5);
 
+    /// Whether its own alpha hides it, whatever its maps hold.
+    pub fn is_invisible(&self) -> bool {
+        match self.alpha_mode {
+            AlphaMode::Opaque => false,
+            AlphaMode::Mask { cutoff } => self.base_color.w < cutoff,
+            AlphaMode::Blend => self.base_color.w < 0.01,
+        }
+    }
+
     /// A two-sided matt plastic, for formats that give little more than a colour.
     pub fn plastic(base_color: Vec4) -> Self {
         let alpha_mode = if base_color.w < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };

@@ -2,12 +2,14 @@
 
 mod animated;
 mod camera;
+pub(crate) mod hull;
 mod image;
 mod material;
 mod mesh;
 mod model;
 pub(crate) mod normals;
 mod shape;
+mod view;
 
 pub use animated::Animated;
 pub(crate) use animated::looped;
@@ -18,3 +20,4 @@ pub(crate) use mesh::turn_of_normals;
 pub use mesh::{Mesh, Topology};
 pub use model::*;
 pub use shape::Shape;
+pub use view::View;

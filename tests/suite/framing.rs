@@ -14,7 +14,7 @@ use crate::support::{Sandbox, assert_mentions, assert_pixel, expect_exit, fixtur
 const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
 
 /// The clear margins on the left, top, right and bottom of all these pictures, in pixels.
-fn margins<'a>(pictures: impl IntoIterator<Item = &'a RgbaImage>) -> [u32; 4] {
+pub fn margins<'a>(pictures: impl IntoIterator<Item = &'a RgbaImage>) -> [u32; 4] {
     let mut least = [u32::MAX; 4];
     for picture in pictures {
         for (x, y, _) in picture.enumerate_pixels().filter(|(.., pixel)| pixel[3] > 0) {
@@ -116,7 +116,8 @@ fn an_animation_holds_one_fit_and_a_snapshot_fits_its_pose() {
     assert_fitted(&[file.snapshot(&sandbox, "--size 100")]);
     let whole = frames(&sandbox, "--fps 2 --frames 4");
     assert_fitted(&whole);
-    assert!(frames(&sandbox, "--fps 2 --start 0 --frames 1") == whole[..1]);
+    assert!(frames(&sandbox, "--fps 2 --start 1 --frames 1") == whole[1..2]);
+    assert!(file.snapshot(&sandbox, "--size 100 --start 0") == file.snapshot(&sandbox, "--size 100"));
 }
 
 #[test]
@@ -324,7 +325,7 @@ fn every_awkward_file_gives_its_expected_picture() {
             command.arg(format!("{name}.png")).arg(folder.join(name)),
             if expected == "error" { 2 } else { 0 },
         );
-        assert_eq!(said.stderr.contains("ignores a stray"), name.starts_with("stray"), "{name}");
+        assert_eq!(said.stderr.contains("--fit all"), name.starts_with("stray"), "{name}");
         if let Some(clean) = expected.strip_prefix("as ") {
             let [own, clean] = [name, clean].map(|name| sandbox.picture(&format!("{name}.png")));
             assert!(share_off(&own, &clean, 12) < 0.005, "{name}");

@@ -96,13 +96,13 @@ impl CaseArgs {
             _ => bail!("goldens must be lossless pictures; use --format png, webp or exr"),
         };
         ensure!(
-            self.frames.frames == 1 || matches!(goldens, Goldens::Frames(..)),
+            self.frames.count() == 1 || matches!(goldens, Goldens::Frames(..)),
             "{} holds one frame; give a folder for the goldens of several",
             golden.display()
         );
         let encoding = self.encoding.of(Some(format));
         let precision =
-            Destination::new(None, &Encoding { quality: None, ..encoding }, self.frames.frames)?.precision();
+            Destination::new(None, &Encoding { quality: None, ..encoding }, self.frames.count())?.precision();
         Ok(Case {
             name: name.to_owned(),
             input: self.input.clone(),

@@ -12,13 +12,13 @@ use indicatif::ProgressBar;
 use rtt_render::exec::{Cancelled, Schedule};
 use rtt_render::files::{Unwritten, resolved};
 use rtt_render::golden::{Checker, Entry, Policy, Status, Update};
-use rtt_render::input::Loader;
+use rtt_render::input::{Kind, Loader, idle_options};
 use rtt_render::sink::Output;
 use rtt_render::{Driver, Plan, Renderer, Unavailable};
 
 use super::CheckArgs;
 use super::cases::{Case, Cases};
-use crate::cli::render::{load_and_connect, warn_of_idle_options};
+use crate::cli::render::load_and_connect;
 use crate::cli::{console, signals};
 
 /// What the threads of one run share.
@@ -90,6 +90,12 @@ impl<'a> Session<'a> {
                     (plan, &*renderer.insert(connected?))
                 }
             };
+            // A suite's defaults are for cases of every kind.
+            if let Some(kind) =
+                case.input.as_deref().map_or(Some(Kind::Scene), Kind::of).filter(|_| case.name.is_empty())
+            {
+                self.bar.suspend(|| console::warn(idle_options(kind, loader.model(), &case.options)));
+            }
             findings.driver = Some(describe(renderer.driver()));
             // The last few cases share the cores that others have left.
             let jobs =
@@ -143,10 +149,6 @@ impl<'a> Session<'a> {
     fn warn<'w>(&self, case: &Case, warnings: impl Iterator<Item = &'w String>) {
         let prefix = if case.name.is_empty() { String::new() } else { format!("{}: ", case.name) };
         warnings.for_each(|warning| self.bar.suspend(|| console::warn([format!("{prefix}{warning}")])));
-        // A suite's defaults are for cases of every kind.
-        if case.name.is_empty() {
-            self.bar.suspend(|| warn_of_idle_options(case.input.as_deref(), &case.options));
-        }
     }
 
     fn protect_inputs(&self, case: &Case, plan: &Plan) -> Result<()> {

@@ -190,11 +190,11 @@ pub fn run(args: &ThumbsArgs) -> Result<ExitCode> {
 fn recipe(args: &ThumbsArgs) -> Result<Recipe> {
     let OutputArgs { ref out, format, encoding, ref views, dataset, ref layers, .. } = args.output;
     let (mut frames, model) = (args.frames.clone(), &args.picture.model);
-    if frames.frames == 1 && model.turn_frames(&frames)? == Some(1) {
-        frames.frames = TURN_FRAMES;
+    if frames.frames.is_none() && model.turn_frames(&frames)? == Some(1) {
+        frames.frames = Some(TURN_FRAMES);
     }
     let layers = if dataset { LAYERS.map(|(_, layer)| layer).into() } else { distinct(layers.clone()) };
-    let format = format.unwrap_or(if frames.frames > 1 && layers.is_empty() { Format::Gif } else { Format::Png });
+    let format = format.unwrap_or(if frames.count() > 1 && layers.is_empty() { Format::Gif } else { Format::Png });
     let encoding = encoding.of(Some(format));
     let is_animation = !format.is_still() || model.turn_frames(&frames)?.is_some();
     let usual_fps = if is_animation { Fps::new(ANIMATION_FPS, 1)? } else { Fps::default() };

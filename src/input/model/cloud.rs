@@ -14,6 +14,8 @@ const CROWD: f32 = 6.0;
 /// A disc's diameter, in distances between points, and its limit in diagonals of the cloud.
 const OVERLAP: f32 = 2.4;
 const LARGEST_DISC: f32 = 0.05;
+/// Points farther from the middle than this many diagonals of the interquartile box do not count towards a disc's size.
+const FENCE: f32 = 3.0;
 
 /// The sums that give the covariance of some points, measured in cells from the corner of their own.
 #[derive(Clone, Copy)]
@@ -50,6 +52,17 @@ fn outer(column: Vec3A, row: Vec3A) -> Mat3A {
     Mat3A::from_cols(column * row.x, column * row.y, column * row.z)
 }
 
+/// The box around all but one point in every `one_in` on each side.
+fn trimmed_box(points: &[Vec3A], one_in: usize) -> [Vec3A; 2] {
+    let ends = [0, 1, 2].map(|axis| {
+        let mut values: Vec<_> = points.iter().map(|point| point[axis]).collect();
+        let (trimmed, last) = (values.len() / one_in, values.len().saturating_sub(1));
+        values.resize(last + 1, 0.0);
+        [trimmed, last - trimmed].map(|rank| *values.select_nth_unstable_by(rank, f32::total_cmp).1)
+    });
+    [0, 1].map(|side| ends.map(|ends| ends[side]).into())
+}
+
 /// Points gathered in the cells of a grid.
 pub struct Cloud {
     side: f32,
@@ -61,15 +74,15 @@ impl Cloud {
     pub fn of(points: &[Vec3]) -> Option<Self> {
         let step = points.len().div_ceil(MOST_SAMPLED).max(1);
         let sampled: Vec<Vec3A> = points.iter().step_by(step).map(|&point| point.into()).collect();
-        // Measured without the outermost points, which may be noise far from the rest.
-        let extent = |axis: usize| {
-            let (mut values, trimmed): (Vec<_>, _) =
-                (sampled.iter().map(|point| point[axis]).collect(), sampled.len() / 100);
-            let mut at = |rank| *values.select_nth_unstable_by(rank, f32::total_cmp).1;
-            at(sampled.len() - 1 - trimmed) - at(trimmed)
-        };
-        let diagonal = (points.len() >= FEWEST_POINTS).then(|| Vec3::from([0, 1, 2].map(extent)).length())?;
-        let count = sampled.len() as f32;
+        if points.len() < FEWEST_POINTS {
+            return None;
+        }
+        let [low, high] = trimmed_box(&sampled, 4);
+        let (centre, reach) = ((low + high) / 2.0, FENCE * low.distance(high));
+        let is_inlier = |point: Vec3A| point.distance(centre) <= reach;
+        let inliers: Vec<_> = sampled.iter().copied().filter(|&point| is_inlier(point)).collect();
+        let ([low, high], count) = (trimmed_box(&inliers, 100), inliers.len() as f32);
+        let diagonal = low.distance(high);
         let gathered = |side: f32| {
             let mut cells = HashMap::new();
             for place in sampled.iter().map(|&point| point / side) {
@@ -77,7 +90,8 @@ impl Cloud {
                 cells.entry(place.floor().as_ivec3()).or_insert(Moments::NONE).add(&point, place - place.floor());
             }
             // On a surface, the points in a cell grow with the square of its side.
-            let spacing = side * (cells.len() as f32 / count).sqrt();
+            let filled = cells.keys().filter(|cell| (cell.as_vec3a() * side).distance(centre) <= reach + 2.0 * side);
+            let spacing = side * (filled.count() as f32 / count).sqrt();
             (
                 Self {
                     side,

@@ -2,9 +2,8 @@
 
 mod cloud;
 mod density;
-mod facing;
 mod fit;
-mod hull;
+mod idle;
 mod light;
 mod maps;
 mod merge;
@@ -12,27 +11,31 @@ mod options;
 mod scene;
 mod shot;
 mod solid;
-mod stray;
 mod subject;
+mod texture;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use glam::DVec3;
 
 pub use crate::effect::shading::Layer;
-pub use options::{Framing, ModelOptions, View};
+pub use crate::world::View;
+pub use options::{Fit, Framing, ModelOptions};
 
 use super::{Background, DEFAULT_SIZE, Lowered, Options, picture};
 use crate::assets::Assets;
 use crate::effect::shading::{self, Shaded};
 use crate::effect::{Depth, Effects, Picture, Tonemap};
 use crate::frame::Precision;
+use crate::guess::Surroundings;
 use crate::plan::{BlankError, Builder, Plan};
 use crate::sync::Mutex;
+use crate::timeline::Fps;
+use crate::world::hull::{Bounds, Hull};
 use crate::world::{Animated, Camera, Model, Part};
 use crate::{format, guess};
-use hull::Hull;
 use maps::Maps;
 use shot::{Setting, Shot};
 
@@ -46,25 +49,53 @@ pub struct Loaded {
     model: Model,
     traits: Vec<subject::Traits>,
     maps: Maps,
-    /// The last hull that was fitted, with its instant and whether it was searched for strays.
-    fitted: Mutex<Option<(HullKey, Arc<Hull>)>>,
+    /// Whether `--texture` found a place.
+    has_given_texture: bool,
+    /// The last that was fitted.
+    framed: Mutex<Option<Arc<Framed>>>,
 }
 
-type HullKey = (Option<f64>, bool);
+/// The vertices that a camera is fitted to.
+struct Framed {
+    /// The pose, or `None` for the whole clip; and which way is up, if the subject was searched for.
+    key: (Option<f64>, Option<DVec3>),
+    hull: Hull,
+    backdrop: Option<Bounds>,
+    report: Option<String>,
+}
 
 impl Loaded {
-    /// Reads a model. Of the options, only `model.selection` counts.
+    /// Reads a model. Of the options, only `model.selection` and `texture` count.
     pub fn open(path: &Path, options: &Options, assets: &Assets) -> Result<Self> {
         let mut model = format::load_model(path, &options.model.selection, assets)?;
+        let given = options.texture.as_ref().map(|picture| texture::supply(&mut model, picture, assets)).transpose()?;
         guess::settle(&mut model, options.model.guesser(assets));
         merge::merge_small_parts(&mut model);
         let traits = subject::prepare(&mut model);
-        Ok(Self { path: path.to_owned(), model, traits, maps: Maps::default(), fitted: Mutex::default() })
+        Ok(Self {
+            path: path.to_owned(),
+            model,
+            traits,
+            maps: Maps::default(),
+            has_given_texture: given == Some(true),
+            framed: Mutex::default(),
+        })
     }
 
     /// Whether the file has no mesh, so that its plans show the picture that it holds instead.
     pub fn is_preview(&self) -> bool {
         self.model.parts.is_empty()
+    }
+
+    /// The frames in one play of its clip. If it `turns` too, in as many as make a turn slow enough to follow.
+    pub fn loop_frames(&self, fps: Fps, turns: bool) -> u32 {
+        const TURN_SECONDS: f64 = 3.0;
+        let seconds = match self.model.duration {
+            clip if !turns => clip,
+            0.0 => TURN_SECONDS,
+            clip => clip * (TURN_SECONDS / clip).ceil(),
+        };
+        ((seconds / fps.duration_of(1.0)).round() as u32).max(1)
     }
 
     pub(super) fn parts(&self) -> &[Part] {
@@ -137,33 +168,43 @@ impl Loaded {
         let framing = &options.model.framing;
         // A camera that is not fitted needs the whole clip too, so that its planes clip no pose.
         let instant = (!framing.whole_clip && framing.is_fitted()).then_some(options.timeline.origin);
-        let hull = self.hull((instant, framing.is_fitted()), assets);
+        let up = (framing.is_fitted() && framing.fit == Fit::Subject).then(|| framing.up_of(&self.model));
+        let framed = self.framed((instant, up));
         ensure!(
-            !hull.placed.is_empty(),
+            !framed.hull.placed.is_empty(),
             "{} has no geometry to draw; export it again with its meshes",
             self.path.display()
         );
-        let (aspect, has_ground) = (options.size.unwrap_or(DEFAULT_SIZE).aspect(), options.model.ground_shadow);
-        Shot::new(&Setting { model: &self.model, hull: &hull, framing, timeline: options.timeline, aspect, has_ground })
-            .with_context(|| format!("cannot frame {}", self.path.display()))
+        framed.report.iter().for_each(|report| assets.warn(report));
+        let setting = Setting {
+            model: &self.model,
+            hull: &framed.hull,
+            backdrop: framed.backdrop,
+            guesser: options.model.guesser(assets),
+            framing,
+            timeline: options.timeline,
+            aspect: options.size.unwrap_or(DEFAULT_SIZE).aspect(),
+            has_ground: options.model.ground_shadow,
+        };
+        Shot::new(&setting).with_context(|| format!("cannot frame {}", self.path.display()))
     }
 
-    fn hull(&self, key @ (instant, drops_strays): HullKey, assets: &Assets) -> Arc<Hull> {
-        let mut last = self.fitted.lock();
-        last.take_if(|(known, _)| *known != key);
+    fn framed(&self, key @ (instant, up): (Option<f64>, Option<DVec3>)) -> Arc<Framed> {
+        let mut last = self.framed.lock();
+        last.take_if(|known| known.key != key);
         let make = || {
-            let hull = Hull::of(&self.model, instant);
-            let Some((hull, count)) = drops_strays.then(|| stray::without_strays(&hull)).flatten() else {
-                return (key, Arc::new(hull));
-            };
-            let what = if count == 1 {
-                "a stray triangle or point".into()
-            } else {
-                format!("{count} stray triangles or points")
-            };
-            assets.warn(format!("the camera's fit ignores {what} far from the rest of the model"));
-            (key, Arc::new(hull))
+            let whole = Hull::of(&self.model, instant);
+            let first_pose = (instant.is_none() && !self.model.is_still()).then(|| Hull::of(&self.model, Some(0.0)));
+            let search = |up| Surroundings::of(&self.model, first_pose.as_ref().unwrap_or(&whole), up);
+            let around = up.map(search).unwrap_or_default();
+            let (subject, backdrop) = (around.subject_of(&whole), around.has_backdrop.then(|| whole.bounds()));
+            Arc::new(Framed {
+                key,
+                backdrop,
+                report: subject.as_ref().map(|_| around.report()),
+                hull: subject.unwrap_or(whole),
+            })
         };
-        last.get_or_insert_with(make).1.clone()
+        last.get_or_insert_with(make).clone()
     }
 }

@@ -1,16 +1,15 @@
 //! The settings that only models have.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use anyhow::{Error, Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use glam::{DVec3, Vec3};
 
 use crate::assets::Assets;
 use crate::effect::shading::Layer;
 use crate::format::Selection;
 use crate::guess::Guesser;
-use crate::world::Filter;
+use crate::world::{Filter, Model, View};
 
 #[derive(Clone, Debug, Default)]
 pub struct ModelOptions {
@@ -52,16 +51,20 @@ pub struct Framing {
     pub turntable: Option<u32>,
     /// Fits every pose of the animation, rather than that of frame 0.
     pub whole_clip: bool,
+    pub fit: Fit,
+}
+
+/// What a fitted camera frames.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Fit {
+    /// The model without any backdrop, far specks or invisible parts.
+    #[default]
+    Subject,
+    /// Every vertex.
+    All,
 }
 
 impl ModelOptions {
-    /// Whether any option is set that a scene file has no use for.
-    pub fn needs_a_model(&self) -> bool {
-        let Framing { up, view, azimuth, elevation, orthographic, camera, turntable, .. } = &self.framing;
-        let placed = [up.is_some(), view.is_some(), azimuth.is_some(), elevation.is_some(), camera.is_some()];
-        placed.contains(&true) || *orthographic || turntable.is_some() || self.ground_shadow
-    }
-
     pub(super) fn guesser<'a>(&'a self, assets: &'a Assets) -> Guesser<'a> {
         Guesser::new(&self.selection.no_guess, assets)
     }
@@ -87,41 +90,11 @@ impl Framing {
         !has_angles && self.is_fitted() && self.target.is_none()
     }
 
+    pub(super) fn up_of(&self, model: &Model) -> DVec3 {
+        self.up.or(model.up).unwrap_or(DVec3::Y).normalize()
+    }
+
     pub(super) fn is_fitted(&self) -> bool {
         self.eye.is_none() && self.camera.is_none()
-    }
-}
-
-/// A direction to look from, in degrees.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct View {
-    pub azimuth: f64,
-    pub elevation: f64,
-}
-
-impl View {
-    pub const NAMES: [(&str, Self); 7] = [
-        ("front", Self::new(0.0, 0.0)),
-        ("back", Self::new(180.0, 0.0)),
-        ("left", Self::new(-90.0, 0.0)),
-        ("right", Self::new(90.0, 0.0)),
-        ("top", Self::new(0.0, 90.0)),
-        ("bottom", Self::new(0.0, -90.0)),
-        ("iso", Self::new(45.0, 35.264_389_682_754_654)),
-    ];
-
-    pub const fn new(azimuth: f64, elevation: f64) -> Self {
-        Self { azimuth, elevation }
-    }
-}
-
-impl FromStr for View {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let text = text.trim().to_lowercase();
-        let wanted = if text == "isometric" { "iso" } else { &text };
-        let found = Self::NAMES.iter().find(|(name, _)| *name == wanted).map(|(_, view)| *view);
-        found.ok_or_else(|| anyhow!("write one of {}", Self::NAMES.map(|(name, _)| name).join(", ")))
     }
 }

@@ -59,7 +59,7 @@ impl Loaded {
                 &self.traits,
                 finishes,
                 shot.to_unit().into(),
-                own.framing.is_fitted(),
+                shot.is_outside_all,
                 own,
                 assets,
             ),

@@ -5,11 +5,12 @@ use std::f64::consts::{PI, TAU};
 use anyhow::{Context, Result, ensure};
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3};
 
-use super::hull::{Bounds, Hull};
-use super::{Framing, View, facing, fit};
+use super::{Framing, View, fit};
 use crate::effect::shading::Ground;
 use crate::format::choose;
+use crate::guess::{self, Guesser};
 use crate::timeline::Timeline;
+use crate::world::hull::{Bounds, Hull};
 use crate::world::{Animated, Camera, Lens, Model};
 
 const USUAL_FOV: f64 = 30.0;
@@ -35,12 +36,17 @@ pub struct Shot {
     pub floor: f64,
     /// Whether nothing moves, and the model is wholly outside the view.
     pub faces_away: bool,
+    /// Whether the camera is known to be outside every part.
+    pub is_outside_all: bool,
 }
 
 /// What a shot is made from.
 pub struct Setting<'a> {
     pub model: &'a Model,
     pub hull: &'a Hull,
+    /// The box around the backdrop, if `hull` leaves one out.
+    pub backdrop: Option<Bounds>,
+    pub guesser: Guesser<'a>,
     pub framing: &'a Framing,
     pub timeline: Timeline,
     pub aspect: f64,
@@ -52,7 +58,7 @@ impl Shot {
         let Setting { model, hull, framing, timeline, .. } = *setting;
         let bounds = hull.bounds();
         ensure!(bounds.diagonal().is_finite(), "its coordinates are too large to draw; scale it down");
-        let up = framing.up.or(model.up).unwrap_or(DVec3::Y).normalize();
+        let up = framing.up_of(model);
         let upright = upright(up, model.front.filter(|_| model.up == Some(up)));
         let (centre, radius) = (bounds.centre(), if bounds.diagonal() > 0.0 { bounds.diagonal() / 2.0 } else { 1.0 });
         let target = framing.target.unwrap_or(centre);
@@ -80,12 +86,14 @@ impl Shot {
             }
         };
         let reach = radius * if setting.has_ground { GROUND_REACH + 0.3 } else { 1.1 };
-        let camera = turned.map(move |camera| clipped(camera, centre, reach, target));
+        let (middle, reach) = setting.backdrop.map_or((centre, reach), |all| (all.centre(), 0.55 * all.diagonal()));
+        let camera = turned.map(move |camera| clipped(camera, middle, reach, target));
         let faces_away = !framing.is_fitted()
             && camera.is_fixed()
             && model.is_still()
             && is_outside(hull, camera.at(0.0), setting.aspect);
-        Ok(Self { camera, unturned, upright, centre, radius, target, floor: hull.farthest(-up).dot(up), faces_away })
+        let (floor, is_outside_all) = (hull.farthest(-up).dot(up), framing.is_fitted() && setting.backdrop.is_none());
+        Ok(Self { camera, unturned, upright, centre, radius, target, floor, faces_away, is_outside_all })
     }
 
     /// From the file's coordinates to those in which the model's sphere is the unit one.
@@ -182,7 +190,11 @@ fn view_from(axes: DMat3, eye: DVec3) -> DMat4 {
 
 fn fitted(setting: &Setting, upright: DMat3, bounds: Bounds, fov: f64) -> Camera {
     let Setting { model, hull, framing, aspect, .. } = *setting;
-    let usual = framing.view.unwrap_or_else(|| facing::best_view(model, setting.timeline.origin, upright));
+    let usual = match framing.view {
+        Some(view) => view,
+        None if framing.azimuth.and(framing.elevation).is_some() => View::USUAL,
+        None => guess::best_view(model, hull, upright, setting.guesser),
+    };
     let view = View::new(framing.azimuth.unwrap_or(usual.azimuth), framing.elevation.unwrap_or(usual.elevation));
     let (pivot, is_aimed) = (framing.target.unwrap_or(bounds.centre()), framing.target.is_some());
     let steps = if framing.turntable.is_some() { TURN_STEPS } else { 1 };

@@ -12,6 +12,7 @@ use super::Lowering;
 use super::draws::{Layers, Opacity};
 use super::state::restyled;
 use crate::diagnostic::Place;
+use crate::input::Options;
 use crate::input::model::Loaded;
 use crate::plan::{Draw, MeshId, Pass};
 use crate::world::{Animated, Mesh, Topology};
@@ -37,7 +38,8 @@ impl<'a> Lowering<'a> {
         let model = match self.models.entry(file) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let loaded = at.blame(Loaded::open(&path, self.options, self.assets))?;
+                let loaded =
+                    at.blame(Loaded::open(&path, &Options { texture: None, ..self.options.clone() }, self.assets))?;
                 at.require(!loaded.is_preview(), format!("{file} has no mesh to draw; export it with its meshes"))?;
                 entry.insert(SceneModel { loaded: Rc::new(loaded), bare: None })
             }

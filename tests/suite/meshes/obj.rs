@@ -102,15 +102,6 @@ fn colours_are_srgb_unless_blender_wrote_them() {
 }
 
 #[test]
-fn an_exporters_default_leaves_the_look_to_the_renderer() {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.mtl", "newmtl Material.001\nKd 0.8 0.8 0.8\n");
-    let model = format!("mtllib a.mtl\n{SQUARE}usemtl Material.001\nf 1 2 3");
-    assert!(load_path(&sandbox.write("a.obj", model)).has_no_look());
-    assert!(!with_library(&sandbox, "newmtl paint\nKd 0.8 0.8 0.8").unwrap().has_no_look());
-}
-
-#[test]
 fn maps_take_options_and_windows_paths() {
     let sandbox = Sandbox::new();
     sandbox.write("m/maps/old wood.png", png([9; 4]));
@@ -130,7 +121,7 @@ fn a_missing_texture_warns_and_one_outside_the_root_is_refused() {
     let library = "newmtl paint\nKd 0 0 0\nmap_Kd ../wood.png";
     let loaded = with_library(&sandbox, library).unwrap();
     assert_mentions(&loaded.warnings, &["wood.png", "missing"]);
-    assert!(loaded.has_no_look());
+    assert!(loaded.model.images[0].is_missing());
     sandbox.write("wood.png", png([9; 4]));
     assert_mentions(&with_library(&sandbox, library).err().unwrap(), &["--asset-root"]);
 }

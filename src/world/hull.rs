@@ -1,12 +1,12 @@
 //! Finds a model's farthest vertex in any direction without visiting them all.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DMat4, DVec3, Vec3A};
 
-use crate::world::{Mesh, Model, Part};
+use super::{Mesh, Model, Part};
 
 /// The most poses of an animation that are fitted, and the most work that they may take together.
 const MOST_POSES: usize = 48;
@@ -21,6 +21,12 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    pub const EMPTY: Self = Self { low: DVec3::INFINITY, high: DVec3::NEG_INFINITY };
+
+    pub fn with(self, point: DVec3) -> Self {
+        Self { low: self.low.min(point), high: self.high.max(point) }
+    }
+
     pub fn centre(self) -> DVec3 {
         (self.low + self.high) / 2.0
     }
@@ -43,7 +49,7 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn of(mesh: &Mesh, corners: Range<usize>) -> Self {
+    fn of(mesh: &Mesh, corners: Range<usize>) -> Self {
         let grow = |(low, high): (Vec3A, Vec3A), point: Vec3A| (low.min(point), high.max(point));
         let empty = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
         let (low, high) = match mesh.indices.is_empty() {
@@ -84,7 +90,24 @@ impl Blocks {
         Self::new(mesh, blocks)
     }
 
-    pub fn new(mesh: Arc<Mesh>, blocks: Vec<Block>) -> Self {
+    /// `runs` are in order, and do not overlap.
+    fn without(&self, runs: &[Range<usize>]) -> Self {
+        let mut blocks = Vec::new();
+        for block in &self.blocks {
+            let Range { mut start, end } = block.corners;
+            for run in runs[runs.partition_point(|run| run.end <= start)..].iter().take_while(|run| run.start < end) {
+                blocks.extend((start < run.start).then(|| Block::of(&self.mesh, start..run.start)));
+                start = run.end;
+            }
+            match start {
+                _ if start == block.corners.start => blocks.push(block.clone()),
+                _ => blocks.extend((start < end).then(|| Block::of(&self.mesh, start..end))),
+            }
+        }
+        Self::new(self.mesh.clone(), blocks)
+    }
+
+    fn new(mesh: Arc<Mesh>, blocks: Vec<Block>) -> Self {
         let join = |whole: Block, block: &Block| Block {
             low: whole.low.min(block.low),
             high: whole.high.max(block.high),
@@ -115,10 +138,66 @@ impl Blocks {
     }
 }
 
+/// One pose of one part.
+#[derive(Clone)]
+pub struct Placed {
+    /// Index into [`Model::parts`].
+    pub part: usize,
+    pub blocks: Arc<Blocks>,
+    pub transform: DMat4,
+}
+
+impl Placed {
+    pub fn bounds(&self) -> Bounds {
+        self.blocks.whole.placed(self.transform)
+    }
+
+    /// The corners of the point, line or triangle that starts at this corner. The last is repeated to make three.
+    pub fn primitive(&self, first: usize) -> [DVec3; 3] {
+        let (mesh, last) = (&self.blocks.mesh, self.blocks.mesh.topology.corners() - 1);
+        [0, 1, 2].map(|at| self.transform.transform_point3(mesh.corner(first + at.min(last)).as_dvec3()))
+    }
+
+    /// The first corners of about `count` primitives from all over it, and how many primitives each stands for.
+    pub fn some_primitives(&self, count: usize) -> (impl Iterator<Item = usize>, f64) {
+        let (blocks, each) = (&self.blocks.blocks, self.blocks.mesh.topology.corners());
+        let total = blocks.iter().map(|block| block.corners.len() / each).sum::<usize>();
+        // An odd step does not fall in with the pairs that quads are made of.
+        let step = total.div_ceil(count.max(1)) | 1;
+        let mut skipped = step.min(total) / 2;
+        let firsts = blocks.iter().flat_map(move |block| {
+            let (start, length) = (skipped, block.corners.len() / each);
+            skipped = start + length.saturating_sub(start).next_multiple_of(step) - length;
+            (start..length).step_by(step).map(move |number| block.corners.start + number * each)
+        });
+        (firsts, step.min(total) as f64)
+    }
+}
+
+/// Runs of corners, by the number of their part.
+#[derive(Clone, Debug, Default)]
+pub struct Corners(BTreeMap<usize, Vec<Range<usize>>>);
+
+impl Corners {
+    pub const WHOLE: Range<usize> = 0..usize::MAX;
+
+    pub fn add(&mut self, part: usize, corners: Range<usize>) {
+        let runs = self.0.entry(part).or_default();
+        match runs.last_mut() {
+            Some(last) if last.end == corners.start => last.end = corners.end,
+            _ => runs.push(corners),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
 /// Every vertex of some poses of a model.
 #[derive(Clone)]
 pub struct Hull {
-    pub placed: Vec<(Arc<Blocks>, DMat4)>,
+    pub placed: Vec<Placed>,
 }
 
 impl Hull {
@@ -138,20 +217,30 @@ impl Hull {
         );
         let (mut known, mut placed) = (HashMap::new(), Vec::new());
         for (index, time) in times.into_iter().enumerate() {
-            for part in model.parts.iter().filter(|part| index == 0 || is_moving(part)) {
+            for (number, part) in model.parts.iter().enumerate().filter(|(_, part)| index == 0 || is_moving(part)) {
                 let (mesh, transform) = (part.mesh.at(time), part.transform.at(time));
                 if transform.is_finite() && mesh.corner_count() > 0 {
                     let blocks = known.entry(Arc::as_ptr(&mesh)).or_insert_with(|| Arc::new(Blocks::of(mesh)));
-                    placed.push((blocks.clone(), transform));
+                    placed.push(Placed { part: number, blocks: blocks.clone(), transform });
                 }
             }
         }
         Self { placed }
     }
 
+    pub fn without(&self, corners: &Corners) -> Self {
+        let rest = |placed: &Placed| {
+            let Some(mut runs) = corners.0.get(&placed.part).cloned() else { return Some(placed.clone()) };
+            runs.sort_unstable_by_key(|run| run.start);
+            let blocks = placed.blocks.without(&runs);
+            (!blocks.blocks.is_empty()).then(|| Placed { blocks: Arc::new(blocks), ..*placed })
+        };
+        Self { placed: self.placed.iter().filter_map(rest).collect() }
+    }
+
     pub fn farthest(&self, direction: DVec3) -> DVec3 {
         let (mut reach, mut best) = (f64::NEG_INFINITY, DVec3::ZERO);
-        for (blocks, transform) in &self.placed {
+        for Placed { blocks, transform, .. } in &self.placed {
             let (local, offset) =
                 (transform.transpose().transform_vector3(direction), transform.w_axis.truncate().dot(direction));
             let length = local.length().max(1e-300);
