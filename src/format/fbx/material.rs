@@ -15,6 +15,8 @@ use crate::world::{Map, Material, Model, Slot};
 
 /// Of a Lambert material, which has no exponent.
 const MATT_ROUGHNESS: f32 = 0.7;
+/// Maya and Blender 2.7 give every classic material this factor. Game engines show the colour without it.
+const DEFAULT_DIFFUSE: f32 = 0.8;
 /// The luminance, in nits, at which an OpenPBR material glows with its colour.
 const WHITE_LUMINANCE: f32 = 1_000.0;
 
@@ -52,9 +54,11 @@ impl<'a> Library<'a> {
             // In FBX a texture replaces the colour, and never tints it.
             match slot {
                 _ if model.images[image].is_missing() => {}
-                Slot::BaseColor => material.base_color = Vec3::ONE.extend(material.base_color.w),
-                // 3ds Max leaves a classic material's factor at zero beside its map.
-                Slot::Emissive if !from.features.pbr.enabled => material.emissive = Vec3::ONE,
+                Slot::BaseColor => material.base_color = Vec3::splat(base_weight(from)).extend(material.base_color.w),
+                // 3ds Max leaves the factor at zero beside a classic material's map, or a map of the factor.
+                Slot::Emissive if !from.features.pbr.enabled || file_texture(&from.pbr.emission_factor).is_some() => {
+                    material.emissive = Vec3::ONE
+                }
                 Slot::Emissive => material.emissive = Vec3::splat(emission_strength(from)),
                 _ => {}
             }
@@ -128,6 +132,12 @@ fn mean(color: Vec3) -> f32 {
     color.element_sum() / 3.0
 }
 
+/// The factor of the colour, or of its map.
+fn base_weight(material: &ufbx::Material) -> f32 {
+    let is_default = |weight: f32| !material.features.pbr.enabled && (weight - DEFAULT_DIFFUSE).abs() < 1e-4;
+    share(&material.pbr.base_factor).filter(|&weight| !is_default(weight)).unwrap_or(1.0)
+}
+
 fn emission_strength(material: &ufbx::Material) -> f32 {
     let white = if material.shader_type == ShaderType::OpenpbrMaterial { WHITE_LUMINANCE } else { 1.0 };
     number(&material.pbr.emission_factor).map_or(1.0, |factor| factor.max(0.0) / white)
@@ -137,7 +147,7 @@ fn emission_strength(material: &ufbx::Material) -> f32 {
 fn classic(material: &ufbx::Material, is_linear: bool) -> Material {
     let fbx = &material.fbx;
     let color = |map| triple(map).map(|color| if is_linear { color } else { color.map(srgb_to_linear) });
-    let base = color(&fbx.diffuse_color).unwrap_or(Material::NEUTRAL).min(Vec3::ONE);
+    let base = color(&fbx.diffuse_color).unwrap_or(Material::NEUTRAL).min(Vec3::ONE) * base_weight(material);
     Material {
         roughness: number(&fbx.specular_exponent).map_or(MATT_ROUGHNESS, roughness_of_exponent),
         emissive: color(&fbx.emission_color).unwrap_or_default() * emission_strength(material),
@@ -162,7 +172,7 @@ fn physical(from: &ufbx::Material) -> Material {
     let (pbr, features) = (&from.pbr, &from.features);
     let when = |feature: &ufbx::MaterialFeatureInfo, map| share(map).filter(|_| feature.enabled);
     let transmission = when(&features.transmission, &pbr.transmission_factor).unwrap_or(0.0);
-    let base = triple(&pbr.base_color).unwrap_or(Material::NEUTRAL) * share(&pbr.base_factor).unwrap_or(1.0);
+    let base = triple(&pbr.base_color).unwrap_or(Material::NEUTRAL) * base_weight(from);
     // One colour here tints both what is scattered and what passes through.
     let base = base.lerp(triple(&pbr.transmission_color).unwrap_or(base), transmission).min(Vec3::ONE);
     let plain = Material::plastic(base.extend(triple(&pbr.opacity).map_or(1.0, mean).min(1.0)));

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DMat3, DMat4, DVec3};
+use glam::{DMat3, DMat4, DVec3, Quat, Vec3};
 use ufbx::SceneRoot;
 
 use super::morph::{Fans, Morph};
@@ -34,7 +34,11 @@ pub(super) struct Playback {
 impl Playback {
     pub fn new(rest: &SceneRoot, clip: &Clip, mirror: DMat4) -> Result<Self> {
         let takes = Takes::new(rest, clip)?;
-        let (duration, animated, blinking) = (takes.duration(), takes.animated(), takes.blinking());
+        let (duration, animated, keyed) = (takes.duration(), takes.animated(), takes.visibility());
+        let blinking = keyed.iter().filter(|(_, keyed)| !keyed.is_visible.is_fixed());
+        let blinking = blinking.map(|(&node, _)| rest.nodes[node].element.element_id).collect();
+        let (ever_shown, base) = (visibility::shown(rest, &keyed, |keyed| keyed.is_ever_visible), rest.clone());
+        let shown = move |time| visibility::shown(&base, &keyed, |keyed| keyed.is_visible.at(time)).into();
         let scene = if duration > 0.0 {
             let size = 2 * rest.metadata.element_buffer_size;
             Animated::timed(move |time| takes.scene_at(looped(time, duration))).remembered(size)
@@ -45,9 +49,9 @@ impl Playback {
             rest: rest.clone(),
             mirror,
             moving: with_descendants(rest, animated),
-            ever_shown: visibility::ever_shown(&scene.at(0.0), &blinking),
+            ever_shown,
             blinking: with_descendants(rest, blinking),
-            shown: scene.clone().map(|scene| visibility::shown(&scene).into()).remembered(rest.nodes.len()),
+            shown: Animated::timed(shown).remembered(rest.nodes.len()),
             morphs: HashMap::new(),
             scene,
             duration,
@@ -101,7 +105,7 @@ impl Playback {
         let scene = self.scene_for(moves);
         let (fans, morph) = self.morphs.entry(source.element.element_id).or_insert_with(|| {
             let (fans, index) = (Arc::new(Fans::new(source)), source.element.typed_id as usize);
-            let size = source.num_vertices * size_of::<DVec3>() + source.num_indices * size_of::<glam::Quat>();
+            let size = source.num_vertices * size_of::<DVec3>() + source.num_indices * size_of::<Quat>();
             (fans.clone(), scene.map(move |scene| Arc::new(fans.morph(&scene.meshes[index]))).remembered(size))
         });
         let normals = shape.mesh.normals.iter().enumerate();
@@ -131,7 +135,7 @@ fn with_descendants(scene: &ufbx::Scene, mut ids: HashSet<u32>) -> HashSet<u32> 
     ids
 }
 
-fn move_to(position: &mut glam::Vec3, point: DVec3) {
+fn move_to(position: &mut Vec3, point: DVec3) {
     if point.as_vec3().is_finite() {
         *position = point.as_vec3();
     }

@@ -6,8 +6,10 @@ use std::iter::successors;
 use anyhow::Result;
 use ufbx::{AnimProp, AnimStack, SceneRoot};
 
-use super::is_blender;
+use super::visibility::Keyed;
+use super::{id, is_blender};
 use crate::format::selection::{Clip, choose};
+use crate::world::{Animated, looped};
 
 /// The takes that play, by index, and the one that drives each property.
 pub(super) struct Takes {
@@ -44,10 +46,27 @@ impl Takes {
         self.drivers.keys().map(|(element, _)| *element).collect()
     }
 
-    /// The ids of the nodes that are shown at some instants and hidden at others.
-    pub fn blinking(&self) -> HashSet<u32> {
-        let blinks = |property: &&AnimProp| &*property.prop_name == "Visibility" && varies(property);
-        self.stacks().flat_map(properties).filter(blinks).map(|property| property.element.element_id).collect()
+    /// For each node whose visibility has keys. `ufbx` itself evaluates a channel with none as hidden.
+    pub fn visibility(&self) -> HashMap<usize, Keyed> {
+        let (mut keyed, duration) = (HashMap::new(), self.duration());
+        for (take, stack) in self.playing.iter().zip(self.stacks()) {
+            for property in properties(stack).filter(|property| &*property.prop_name == "Visibility") {
+                if let Some(node) = ufbx::as_node(&property.element)
+                    && let Some(curve) = property.anim_value.curves[0].as_ref().filter(|it| !it.keyframes.is_empty())
+                    && self.drivers[&(node.element.element_id, "Visibility".into())] == *take
+                {
+                    let (scene, index, start) = (self.scene.clone(), curve.element.typed_id as usize, stack.time_begin);
+                    let at = move |time| {
+                        ufbx::evaluate_curve(&scene.anim_curves[index], start + looped(time, duration), 1.0) > 0.0
+                    };
+                    let is_ever_visible = curve.max_value > 0.0;
+                    let blinks = is_ever_visible && curve.min_value <= 0.0;
+                    let is_visible = if blinks { Animated::timed(at) } else { is_ever_visible.into() };
+                    keyed.insert(id(node), Keyed { is_visible, is_ever_visible });
+                }
+            }
+        }
+        keyed
     }
 
     /// The scene at so many seconds into the takes.

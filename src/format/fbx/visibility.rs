@@ -1,18 +1,26 @@
 //! Which of an FBX scene's nodes are shown.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::iter::successors;
 
 use super::{id, is_blender};
+use crate::world::Animated;
 
-/// Whether each node is shown at the instant that `scene` stands for.
-pub(super) fn shown(scene: &ufbx::Scene) -> Vec<bool> {
-    inherited(scene, |node| node.visible)
+/// A node's visibility as a take's keys give it.
+pub(super) struct Keyed {
+    pub is_visible: Animated<bool>,
+    pub is_ever_visible: bool,
 }
 
-/// Whether each node is ever shown, if those in `blinking` are shown at some instant.
-pub(super) fn ever_shown(scene: &ufbx::Scene, blinking: &HashSet<u32>) -> Vec<bool> {
-    inherited(scene, |node| node.visible || blinking.contains(&node.element.element_id))
+/// Whether each node is shown. `keyed` is by node, and `read` picks the instant.
+pub(super) fn shown(scene: &ufbx::Scene, keyed: &HashMap<usize, Keyed>, read: impl Fn(&Keyed) -> bool) -> Vec<bool> {
+    inherited(scene, |node| keyed.get(&id(node)).map_or_else(|| is_saved_visible(node), &read))
+}
+
+/// `ufbx` takes a fade for hidden, and makes up a zero for old files, which have the property only in their takes.
+fn is_saved_visible(node: &ufbx::Node) -> bool {
+    let property = ufbx::find_prop(&node.element.props, "Visibility");
+    property.is_none_or(|it| it.value_vec4.x > 0.0 || it.flags.has_any(ufbx::PropFlags::SYNTHETIC))
 }
 
 fn inherited(scene: &ufbx::Scene, is_visible: impl Fn(&ufbx::Node) -> bool) -> Vec<bool> {

@@ -206,10 +206,11 @@ impl Entry {
             material.metallic = self.number("ka").filter(|_| model == 3.0 || model == 6.0).unwrap_or(0.0);
             material.roughness = exponent.map_or(0.5, |exponent| (1.0 - (exponent / 1000.0).sqrt()).max(0.0));
             set_specular_level(&mut material, self.number("ks").unwrap_or(0.5));
-            // Before version 2.80 it wrote an index of 1 for all but glass.
-            material.ior = self.number("ni").filter(|&ior| ior > 1.0).unwrap_or(material.ior);
             // Other tools write a white filter on opaque materials.
             material.transmission = self.number("tf").unwrap_or(0.0).min(1.0);
+            if material.transmission > 0.0 {
+                material.ior = self.number("ni").unwrap_or(material.ior);
+            }
             material.clearcoat = (self.number("pc").unwrap_or(0.0) / BLENDER_COAT).min(1.0);
         } else {
             let is_matt = self.value("ks") == Some(Vec3::ZERO) || model < 2.0;

@@ -3,6 +3,7 @@
 mod awkward;
 mod fbx;
 mod gltf;
+mod mtl;
 mod obj;
 mod pictures;
 mod ply;

@@ -1,3 +1,8 @@
+mod animation;
+mod materials;
+mod nodes;
+mod writer;
+
 use rtt_render::format::Clip;
 use rtt_render::world::Slot;
 
