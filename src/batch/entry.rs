@@ -7,6 +7,8 @@ use std::{fmt, iter};
 
 use serde::{Deserialize, Serialize};
 
+use crate::assets::Reach;
+
 /// What became of one input. Later releases only add fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -35,6 +37,8 @@ pub enum Status {
     Ok,
     Cached,
     Failed,
+    /// It was found in a folder, and is in a 3D format that is not read.
+    Skipped,
 }
 
 /// The kinds of failure.
@@ -42,6 +46,7 @@ pub enum Status {
 #[serde(rename_all = "lowercase")]
 pub enum Cause {
     Input,
+    Unsupported,
     Render,
     Blank,
     Output,
@@ -57,6 +62,7 @@ impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Input => "could not be loaded",
+            Self::Unsupported => "in a 3D format that is not read",
             Self::Render => "could not be drawn",
             Self::Blank => "came out blank",
             Self::Output => "could not be written",
@@ -74,13 +80,25 @@ impl fmt::Display for Cause {
 pub(super) struct Cache {
     /// The input's absolute path.
     pub source: Spelled,
-    /// The other files that it read or looked for, relative to its folder.
+    /// The other files that it read, relative to its folder.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uses: Vec<Spelled>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub searches: Vec<PastSearch>,
     /// A hash of the program and the options.
     pub recipe: String,
     /// A hash of the states of the files above and of the outputs.
     pub files: String,
+}
+
+/// A [`Search`](crate::assets::Search) and what it found. Its model is relative to the input's folder.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct PastSearch {
+    pub model: Spelled,
+    pub root: Spelled,
+    pub references: Vec<Spelled>,
+    pub reach: Reach,
+    pub found: Option<Spelled>,
 }
 
 impl Entry {

@@ -13,12 +13,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+pub(super) use crate::assets::THUMBS_STATE as STATE;
+use crate::assets::THUMBS_WRITTEN as WRITTEN;
 use crate::files::{PendingFile, write_error};
 
 pub const MANIFEST: &str = "manifest.jsonl";
 pub const GALLERY: &str = "index.html";
-pub(super) const STATE: &str = ".rtt-thumbs";
-const WRITTEN: &str = ".rtt-thumbs/written";
 
 /// Marks `out` as a folder that holds inputs too. It comes before anything else is written there.
 pub(super) fn mark_as_shared(out: &Path) -> Result<()> {

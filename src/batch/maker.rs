@@ -77,7 +77,7 @@ impl<'a> Maker<'a> {
     fn assets(&self, job: &Job) -> Assets {
         let mut own = self.recipe.options.files();
         own.extend(job.named.then(|| job.source.0.clone()));
-        Assets::confined(&job.asset_root.0, own)
+        Assets::confined(&job.asset_root.0, &job.source.0, &own)
     }
 
     fn make_picture(&self, job: &Job, shots: &[Shot]) -> Outcome<Record> {

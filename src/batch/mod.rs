@@ -26,7 +26,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, bail, ensure};
 
 use self::entry::Spelled;
 pub use self::entry::{Cause, Entry, Status};
@@ -41,6 +41,7 @@ use self::store::Store;
 pub use self::worker::serve;
 use crate::exec::Cancelled;
 use crate::files;
+use crate::format::Unsupported;
 use crate::input::Kind;
 use crate::timeline::Shard;
 
@@ -88,6 +89,10 @@ pub struct Summary {
     pub cached: usize,
     pub with_warnings: usize,
     pub failed: BTreeMap<Cause, usize>,
+    /// Files in the folders that are in a 3D format that is not read. The manifest lists them.
+    pub unsupported: usize,
+    /// The other files in the folders that are no input.
+    pub others: usize,
 }
 
 impl Batch<'_> {
@@ -104,21 +109,27 @@ impl Batch<'_> {
         if scan.in_place {
             folder::mark_as_shared(self.out)?;
         }
-        let mut run = Run { batch: self, scan: &scan, digest: self.recipe.digest(), summary: Summary::default() };
+        let others = scan.others.iter().filter(|name| self.holds(name) && scan.position(name).is_none()).count();
+        let summary = Summary { others, ..Summary::default() };
+        let mut run = Run { batch: self, scan: &scan, digest: self.recipe.digest(), summary };
         let mut store = Store::open(self.out)?;
         let waiting = run.review(&mut store)?;
         watch(Event::Starting(waiting.len()));
         let worked = run.work(&waiting, &mut store, watch);
 
-        let Summary { made, cached, ref failed, .. } = run.summary;
+        let Summary { made, cached, ref failed, unsupported, .. } = run.summary;
         let has_news = made + failed.len() > 0;
-        let published = if has_news || self.gallery { store.publish(&Some, self.gallery) } else { Ok(()) };
+        let published =
+            if has_news || unsupported > 0 || self.gallery { store.publish(&Some, self.gallery) } else { Ok(()) };
         if store.recovered || failed.keys().any(|&cause| cause >= Cause::Timeout) {
             self.remove_litter(&scan.inputs);
         }
         worked.and(published)?;
         ensure!(!self.cancel.load(Relaxed), Cancelled);
-        ensure!(has_news || cached > 0 || self.shard.count() > 1, NO_INPUTS);
+        if !has_news && cached == 0 && self.shard.count() == 1 {
+            let first = scan.inputs.iter().find_map(|input| input.fault.as_ref());
+            bail!(first.map_or(NO_INPUTS.into(), |fault| format!("found no input that can be read: {fault}")));
+        }
         Ok(run.summary)
     }
 
@@ -183,6 +194,8 @@ impl<'a> Run<'a> {
             if let Some(entry) = &mut entry {
                 self.complete(entry, input);
                 store.append(entry)?;
+            } else {
+                self.summary.others += 1;
             }
             watch(Event::Done { entry: entry.as_ref(), share });
             let now = Instant::now();
@@ -200,6 +213,15 @@ impl<'a> Run<'a> {
         if self.scan.base.parent().is_some() {
             let base = format!("{}/", self.scan.base.display());
             entry.warnings.iter_mut().chain(&mut entry.error).for_each(|text| *text = text.replace(&base, ""));
+        }
+        if input.fault.as_ref().is_some_and(Error::is::<Unsupported>) {
+            entry.cause = Some(Cause::Unsupported);
+            // A pack with its sources beside its exports is no failure.
+            if !input.named {
+                entry.status = Status::Skipped;
+                self.summary.unsupported += 1;
+                return;
+            }
         }
         self.summary.with_warnings += usize::from(!entry.warnings.is_empty());
         *entry.cause.map_or(&mut self.summary.made, |cause| self.summary.failed.entry(cause).or_default()) += 1;

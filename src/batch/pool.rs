@@ -15,6 +15,7 @@ use super::process::{Lost, Worker};
 use super::scan::Input;
 use super::worker::{Job, Reply};
 use super::{Batch, stamp};
+use crate::assets::Record;
 use crate::files::{extension_of, folder_of};
 use crate::gl::threads_for_cores;
 use crate::input::Kind;
@@ -89,7 +90,7 @@ impl Pool<'_> {
             let began = SystemTime::now();
             let failed = |cause, message| {
                 let mut entry = Entry::failed(&input.name, cause, message);
-                stamp::seal(&mut entry, &self.base.join(&input.name), &[], self.batch.out, began);
+                stamp::seal(&mut entry, &self.base.join(&input.name), Record::default(), self.batch.out, began);
                 Some(entry)
             };
             let answer = match &input.fault {

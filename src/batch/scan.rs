@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, FileType};
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Component, Path, PathBuf};
 use std::sync::Arc;
@@ -10,9 +11,10 @@ use std::sync::Arc;
 use anyhow::{Error, Result, ensure};
 
 use super::filter::Filter;
-use super::folder::{self, STATE};
-use crate::assets::{outside_error, read_error};
+use super::folder::{self, GALLERY, MANIFEST, STATE};
+use crate::assets::{Miss, Root, outside_error, read_error};
 use crate::files::folder_of;
+use crate::format::unsupported;
 use crate::input::Kind;
 
 /// What the user asked for.
@@ -40,6 +42,8 @@ pub(super) struct Scan {
     pub base: PathBuf,
     /// Sorted by the bytes of their names.
     pub inputs: Vec<Input>,
+    /// The names of the other files in the folders.
+    pub others: Vec<PathBuf>,
     /// Whether the output folder holds the inputs.
     pub in_place: bool,
     pub warnings: Vec<String>,
@@ -61,7 +65,7 @@ impl Scan {
             out: real_out.filter(|_| !in_place),
             real_base,
             followed: HashSet::new(),
-            scan: Self { base, inputs: Vec::new(), in_place, warnings: Vec::new() },
+            scan: Self { base, inputs: Vec::new(), others: Vec::new(), in_place, warnings: Vec::new() },
         };
         let is_users =
             |out: &Path| out.read_dir().is_ok_and(|mut entries| entries.next().is_some()) && !out.join(STATE).exists();
@@ -102,7 +106,7 @@ impl Walk<'_> {
         // A shell's `*` and `find` name strangers' links along with everything else.
         let reach = self.asset_root.clone().unwrap_or_else(|| self.real_base.as_path().into());
         let real_path = real_path.and_then(|real_path| {
-            ensure!(is_alone || !path.is_symlink() || real_path.starts_with(&reach), outside_error(&real_path, &reach));
+            ensure!(is_alone || !path.is_symlink() || real_path.starts_with(&reach), outside_error(&name));
             Ok(real_path)
         });
         match real_path {
@@ -110,13 +114,15 @@ impl Walk<'_> {
             _ if !self.filter.includes(&name) => {}
             real_path => {
                 let asset_root = self.asset_root.clone().unwrap_or_else(|| folder_of(path).into());
-                self.scan.inputs.push(Input { name, asset_root, named: true, fault: real_path.err() });
+                let fault = real_path.err().or_else(|| unsupported(&name));
+                self.scan.inputs.push(Input { name, asset_root, named: true, fault });
             }
         }
     }
 
     fn add_tree(&mut self, name: PathBuf, top: PathBuf) {
         let asset_root = self.asset_root.clone().unwrap_or_else(|| top.as_path().into());
+        let root = Root::new(&asset_root).reached_through(&self.scan.base);
         let mut waiting = vec![(name, top.clone())];
         while let Some((folder_name, folder)) = waiting.pop() {
             let entries = match list(&folder) {
@@ -136,19 +142,30 @@ impl Walk<'_> {
                     continue;
                 }
                 let path = folder.join(&file_name);
-                let target = if kind.is_symlink() { real(&path) } else { Ok(path) };
+                let target = if kind.is_symlink() { root.follow(&path) } else { Ok(path) };
+                let is_input = Kind::by_extension(&name).is_some() || unsupported(&name).is_some();
                 match target {
                     Ok(target) if self.is_in_out(&target) => {}
                     Ok(target) if kind.is_dir() => waiting.push((name, target)),
                     Ok(target) if kind.is_symlink() && target.is_dir() => {
-                        waiting.extend(self.follows(&name, &target, &top, &asset_root).then_some((name, target)));
+                        waiting.extend(self.follows(&target, &top).then_some((name, target)));
                     }
-                    _ if Kind::by_extension(&name).is_none() || !self.filter.includes(&name) => {}
-                    Ok(target) if !kind.is_symlink() || target.starts_with(&asset_root) => {
-                        self.add_found(name, &asset_root, None);
+                    Err(Miss::Outside) if !is_input => {
+                        self.scan.warnings.push(format!(
+                            "the link {} is not followed: {}",
+                            name.display(),
+                            outside_error(&name)
+                        ));
                     }
-                    Ok(target) => self.add_found(name, &asset_root, Some(outside_error(&target, &asset_root))),
-                    Err(error) => self.add_found(name, &asset_root, Some(error)),
+                    _ if !self.filter.includes(&name) => {}
+                    _ if !is_input => self.scan.others.push(name),
+                    target => {
+                        let fault = unsupported(&name).or_else(|| match target.err()? {
+                            Miss::Outside => Some(outside_error(&name)),
+                            Miss::Absent => Some(read_error(&name, &ErrorKind::NotFound.into())),
+                        });
+                        self.add_found(name, &asset_root, fault);
+                    }
                 }
             }
         }
@@ -174,13 +191,8 @@ impl Walk<'_> {
     }
 
     /// A link to a folder is followed once, and only to files that the walk would not reach anyway.
-    fn follows(&mut self, name: &Path, target: &Path, top: &Path, asset_root: &Path) -> bool {
+    fn follows(&mut self, target: &Path, top: &Path) -> bool {
         if target.starts_with(top) || top.starts_with(target) {
-            return false;
-        }
-        if !target.starts_with(asset_root) {
-            let error = outside_error(target, asset_root);
-            self.scan.warnings.push(format!("the link {} is not followed: {error}", name.display()));
             return false;
         }
         !target.ancestors().any(|folder| self.followed.contains(folder)) && self.followed.insert(target.to_owned())
@@ -194,11 +206,16 @@ impl Walk<'_> {
             let written = folder::written_in(folder);
             let is_output = |path: PathBuf| path.strip_prefix(folder).is_ok_and(|name| written.contains(name));
             inputs.retain(|input| !is_output(self.real_base.join(&input.name)));
+            let is_ours =
+                |path: PathBuf| path == folder.join(MANIFEST) || path == folder.join(GALLERY) || is_output(path);
+            self.scan.others.retain(|name| !is_ours(self.real_base.join(name)));
         }
         // Of the ways that one file was reached, the widest folder counts.
         let reach = |input: &Input| (input.named, input.asset_root.as_os_str().len());
         inputs.sort_unstable_by(|a, b| (a.name.as_os_str(), reach(a)).cmp(&(b.name.as_os_str(), reach(b))));
         inputs.dedup_by(|later, first| later.name.as_os_str() == first.name.as_os_str());
+        self.scan.others.sort_unstable();
+        self.scan.others.dedup();
         self.scan
     }
 }

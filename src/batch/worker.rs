@@ -17,6 +17,7 @@ use super::maker::{Failure, Maker};
 use super::store::to_line;
 use super::{Recipe, stamp};
 use crate::Unavailable;
+use crate::assets::Record;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Job {
@@ -57,15 +58,15 @@ pub fn serve(recipe: &Recipe, out: &Path, parent: u32) -> Result<()> {
 
 fn answer(job: &Job, maker: &mut Maker, out: &Path) -> Reply {
     let (Spelled(name), began) = (&job.name, SystemTime::now());
-    let (mut entry, files) = match maker.make(job) {
-        Ok((outputs, record)) => (Entry::made(name, &outputs, record.warnings), Vec::from_iter(record.files)),
+    let (mut entry, record) = match maker.make(job) {
+        Ok((outputs, record)) => (Entry::made(name, &outputs, record.warnings.clone()), record),
         Err(Failure::NoInput) => return Reply::NoInput,
         Err(Failure::NoDriver(unavailable)) => return Reply::NoDriver(unavailable),
         Err(Failure::Of(Cause::Output, error)) if !maker.folder.takes_files() => {
             return Reply::CannotWrite(format!("{error:#}"));
         }
-        Err(Failure::Of(cause, error)) => (Entry::failed(name, cause, format!("{error:#}")), Vec::new()),
+        Err(Failure::Of(cause, error)) => (Entry::failed(name, cause, format!("{error:#}")), Record::default()),
     };
-    stamp::seal(&mut entry, &job.source.0, &files, out, began);
+    stamp::seal(&mut entry, &job.source.0, record, out, began);
     Reply::Done(entry.into())
 }

@@ -19,10 +19,12 @@ mod stl;
 mod text;
 mod textures;
 mod threemf;
+mod udim;
+mod unsupported;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
 use crate::assets::Assets;
 use crate::files::extension_of;
@@ -30,6 +32,7 @@ use crate::world::Model;
 pub(crate) use selection::choose;
 pub use selection::{Clip, Selection};
 pub use source::ModelSource;
+pub(crate) use unsupported::{Unsupported, unsupported};
 
 type Loader = fn(&ModelSource) -> Result<Model>;
 
@@ -54,7 +57,8 @@ pub fn load_model(path: &Path, selection: &Selection, assets: &Assets) -> Result
     let extension = extension_of(path);
     let Some((_, load)) = LOADERS.iter().find(|(known, _)| *known == extension) else {
         let known = model_extensions().collect::<Vec<_>>().join(", ");
-        bail!("{} is not a model; its name should end in one of: {known}", path.display());
+        let unknown = || anyhow!("{} is not a model; its name should end in one of: {known}", path.display());
+        return Err(unsupported(path).unwrap_or_else(unknown));
     };
     let source = ModelSource { path, file: assets.open(path)?, selection, assets };
     let mut model = load(&source).with_context(|| format!("cannot load {}", path.display()))?;
@@ -64,6 +68,7 @@ pub fn load_model(path: &Path, selection: &Selection, assets: &Assets) -> Result
     if model.is_still() {
         model.duration = 0.0;
     }
+    udim::gather(&mut model, &source);
     // A damaged texture costs only a warning, when it is decoded.
     for image in &model.images {
         if let Some(error) = picture::size_of_map(image).err().filter(|error| error.is::<picture::TooLarge>()) {

@@ -1,58 +1,68 @@
-//! Finds the textures that a model names, however loosely it names them.
+//! Reads the textures that a model names, however loosely it names them.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::ModelSource;
 use super::look::append;
+use super::source::Sought;
+use super::{ModelSource, picture};
+use crate::assets::Reach;
+use crate::files::extension_of;
 use crate::world::EncodedImage;
 
 /// Looks for each texture of a model once, and reads each file once.
 #[derive(Default)]
 pub(super) struct TextureFiles {
-    by_references: HashMap<Vec<String>, usize>,
+    by_references: HashMap<Vec<Vec<u8>>, usize>,
     by_path: HashMap<PathBuf, usize>,
 }
 
 impl TextureFiles {
-    /// The number in `images` of the first of `references` that exists. They are as the file spells them.
+    /// The number in `images` of the file that `references` lead to. They are as the model spells them.
     ///
-    /// If none does, a warning names the last, and the image is a missing one.
+    /// If there is none, a warning names the last, and the image is a missing one.
     pub fn image(
         &mut self,
         references: &[&[u8]],
         source: &ModelSource,
         images: &mut Vec<EncodedImage>,
     ) -> Result<usize> {
-        let mut references: Vec<_> = references.iter().map(|name| String::from_utf8_lossy(name).into_owned()).collect();
+        let mut references = references.to_vec();
         references.dedup();
-        if let Some(&known) = self.by_references.get(&references) {
+        let key = references.iter().map(|reference| reference.to_vec()).collect();
+        if let Some(&known) = self.by_references.get(&key) {
             return Ok(known);
         }
-        let image = self.find(&references, source, images)?;
-        self.by_references.insert(references, image);
+        let image = self.find(Sought { kind: "texture", references: &references }, source, images);
+        self.by_references.insert(key, image);
         Ok(image)
     }
 
-    fn find(&mut self, references: &[String], source: &ModelSource, images: &mut Vec<EncodedImage>) -> Result<usize> {
-        let last = references.last().map_or("", String::as_str);
-        // Asset packs keep pictures in this folder, whatever the model says.
-        let packed = format!("textures/{}", last.rsplit(['/', '\\']).next().unwrap_or(last));
-        let mut outside = None;
-        for reference in references.iter().chain([&packed]) {
-            match source.locate(reference) {
-                Ok(Some(path)) => {
-                    let read = |path: &PathBuf| append(images, source.texture(reference, path));
-                    return Ok(*self.by_path.entry(path).or_insert_with_key(read));
-                }
-                Ok(None) => {}
-                Err(error) => outside = Some(error),
+    fn find(&mut self, sought: Sought, source: &ModelSource, images: &mut Vec<EncodedImage>) -> usize {
+        // The content decides the format, so a file with a strange extension may still be readable.
+        let is_readable = |path: PathBuf| {
+            picture::EXTENSIONS.contains(&extension_of(&path).as_str())
+                || source.assets.bytes(&path).is_ok_and(|bytes| picture::size_of(&bytes).is_ok())
+        };
+        let found = match source.search(sought, Reach::Name) {
+            Ok(found) if is_readable(source.path_of(&found.path)) => Ok(found),
+            named => source.search(sought, Reach::Stem).or(named),
+        };
+        let path = match found {
+            Ok(found) => source.accept(sought, &found),
+            Err(not_found) => {
+                let absence = source.absence(sought, &not_found, "its material is drawn without it");
+                source.assets.warn(absence);
+                return append(images, EncodedImage::missing(sought.name()));
             }
-        }
-        outside.map_or(Ok(()), Err)?;
-        source.assets.warn(format!("the texture {last} is missing; its material is drawn without it"));
-        Ok(append(images, EncodedImage::missing(last)))
+        };
+        let read = |path: &PathBuf| {
+            let warn = |error| source.assets.warn(format!("{error:#}; its material is drawn without it"));
+            let bytes = source.assets.bytes(path).map_err(warn).unwrap_or_default();
+            append(images, EncodedImage { file: Some(path.clone()), ..EncodedImage::new(sought.name(), bytes) })
+        };
+        *self.by_path.entry(path).or_insert_with_key(read)
     }
 }

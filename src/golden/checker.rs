@@ -10,9 +10,11 @@ use super::record::{driver_family, driver_of, stamp};
 use super::store::for_driver;
 use super::{Entry, Evidence, Goldens, Status, Tolerance, compare};
 use crate::assets::Assets;
+use crate::color::is_linear;
 use crate::files;
+use crate::format::picture::alpha::premultiplied;
 use crate::frame::{Frame, Size};
-use crate::sink::{Format, Output, Sink, encode_picture};
+use crate::sink::{Format, Output, Sink, encode_decoded};
 use crate::sync::Mutex;
 
 /// Which goldens are written.
@@ -109,7 +111,7 @@ impl Checker<'_> {
         let format = files::extension_of(&path).parse().ok().filter(|format| Goldens::FORMATS.contains(format));
         let format =
             format.with_context(|| format!("cannot write {}; a golden must be png, webp or exr", path.display()))?;
-        let mut bytes = encode_picture(image, format, None)?;
+        let mut bytes = encode_decoded(image, format)?;
         if format == Format::Png {
             stamp(&mut bytes, self.driver)?;
         }
@@ -127,9 +129,10 @@ fn is_present(path: &Path) -> bool {
 
 impl Sink for Checker<'_> {
     fn encode(&self, frame: &Frame) -> Result<Vec<u8>> {
+        let floats = is_linear(&frame.image).then(|| premultiplied(frame.image.clone()));
         // On the pool, as its parts are anyway. Results that a drawing thread allocated would lie between the driver's
         // aligned blocks, which glibc could then never reuse.
-        rayon::scope(|_| self.check(frame.index, &frame.image));
+        rayon::scope(|_| self.check(frame.index, floats.as_ref().unwrap_or(&frame.image)));
         let copy = self.copy.filter(|copy| copy.frames().binary_search(&frame.index).is_ok());
         copy.map_or(Ok(Vec::new()), |copy| copy.encode(frame))
     }

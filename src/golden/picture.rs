@@ -12,7 +12,7 @@ use image::{AnimationDecoder, DynamicImage, ImageFormat, RgbaImage};
 use memchr::memmem::rfind;
 
 use crate::assets::Assets;
-use crate::format::picture;
+use crate::format::picture::{self, alpha};
 
 pub(super) fn read(path: &Path) -> Result<DynamicImage> {
     decode(&Assets::default().bytes(path)?, path)
@@ -65,8 +65,9 @@ pub(super) fn for_display(image: &DynamicImage) -> Cow<'_, DynamicImage> {
     };
     let (mut shown, curve) = (RgbaImage::new(image.width(), image.height()), &*CURVE);
     for (pixel, out) in floats.samples.chunks_exact(floats.layout.channels.into()).zip(shown.pixels_mut()) {
-        let alpha = pixel.get(3).map_or(255.0, |alpha| f64::from(*alpha) * 255.0);
-        out.0 = [curve.at(pixel[0]), curve.at(pixel[1]), curve.at(pixel[2]), alpha].map(|level| (level + 0.5) as u8);
+        let [red, green, blue, alpha] = alpha::straight([pixel[0], pixel[1], pixel[2], *pixel.get(3).unwrap_or(&1.0)]);
+        let levels = [curve.at(red), curve.at(green), curve.at(blue), f64::from(alpha) * 255.0];
+        out.0 = levels.map(|level| (level + 0.5) as u8);
     }
     Cow::Owned(shown.into())
 }
@@ -85,25 +86,24 @@ fn read_channels<const N: usize>(image: &DynamicImage, y: usize, columns: Range<
     let row = y * image.width() as usize;
     let span = (row + columns.start) * N..(row + columns.end) * N;
     if let Some(flat) = image.as_flat_samples_u8() {
-        premultiply::<_, N>(&flat.samples[span], out, f64::from, f64::from);
+        premultiply::<_, N>(&flat.samples[span], out, f64::from);
     } else if let Some(flat) = image.as_flat_samples_u16() {
         let level = |sample| f64::from(sample) / 257.0;
-        premultiply::<_, N>(&flat.samples[span], out, level, level);
+        premultiply::<_, N>(&flat.samples[span], out, level);
     } else if let Some(flat) = image.as_flat_samples_f32() {
         let curve = &*CURVE;
-        premultiply::<_, N>(&flat.samples[span], out, |light| curve.at(light), |alpha| finite(alpha) * 255.0);
+        for (pixel, out) in flat.samples[span].as_chunks::<N>().0.iter().zip(out) {
+            let alpha = *pixel.get(3).unwrap_or(&1.0);
+            let shown = |channel: usize| curve.under(pixel[channel], alpha);
+            *out = [shown(0), shown(1), shown(2), finite(alpha) * 255.0];
+        }
     }
 }
 
-fn premultiply<T: Copy, const N: usize>(
-    samples: &[T],
-    out: &mut [[f64; 4]],
-    colour: impl Fn(T) -> f64,
-    alpha: impl Fn(T) -> f64,
-) {
+fn premultiply<T: Copy, const N: usize>(samples: &[T], out: &mut [[f64; 4]], level: impl Fn(T) -> f64) {
     for (pixel, out) in samples.as_chunks::<N>().0.iter().zip(out) {
-        let alpha = if N.is_multiple_of(2) { alpha(pixel[N - 1]) } else { 255.0 };
-        let shown = |channel: usize| colour(pixel[if N < 3 { 0 } else { channel }]) * (alpha * (1.0 / 255.0));
+        let alpha = if N.is_multiple_of(2) { level(pixel[N - 1]) } else { 255.0 };
+        let shown = |channel: usize| level(pixel[if N < 3 { 0 } else { channel }]) * (alpha * (1.0 / 255.0));
         *out = [shown(0), shown(1), shown(2), alpha];
     }
 }
@@ -121,7 +121,7 @@ impl Curve {
 
     fn new() -> Self {
         let knots = (Self::ENDS.start..=Self::ENDS.end).step_by(Self::STEP as usize);
-        Self(knots.map(|bits| level_of_light(f32::from_bits(bits))).collect())
+        Self(knots.map(|bits| level_of_light(f32::from_bits(bits).into())).collect())
     }
 
     #[inline(always)]
@@ -129,16 +129,28 @@ impl Curve {
         let offset = light.to_bits().wrapping_sub(Self::ENDS.start);
         match self.0.get((offset / Self::STEP) as usize..) {
             Some(&[low, high, ..]) => low + (high - low) * (f64::from(offset % Self::STEP) / f64::from(Self::STEP)),
-            _ => level_of_light(light),
+            _ => level_of_light(finite(light)),
         }
+    }
+
+    /// The level of premultiplied light. As much as a white surface of that alpha gives counts as it would in a PNG.
+    /// The rest is a glow, which counts at any alpha.
+    #[inline(always)]
+    fn under(&self, light: f32, alpha: f32) -> f64 {
+        if !(alpha > 0.0 && alpha < 1.0) {
+            return self.at(light);
+        }
+        let (light, alpha) = (finite(light), f64::from(alpha));
+        let surface = light.clamp(0.0, alpha);
+        let glow = if light == surface { 0.0 } else { level_of_light(light) - level_of_light(surface) };
+        level_of_light(surface / alpha) * alpha + glow
     }
 }
 
 /// Linear light in levels: sRGB up to white, and past white a logarithm with the same slope. Negatives mirror it.
 ///
 /// It is worked in `f64`, unlike [`crate::color`], so that no two `f32` values meet.
-fn level_of_light(light: f32) -> f64 {
-    let light = finite(light);
+fn level_of_light(light: f64) -> f64 {
     let encoded = match light.abs() {
         dark @ ..=0.003_130_8 => dark * 12.92,
         bright @ 1.0.. => 1.0 + bright.ln() * 1.055 / 2.4,

@@ -8,7 +8,7 @@ use image::{ColorType, DynamicImage, Primitive};
 
 use crate::assets::Assets;
 use crate::color::{recoded, srgb_to_linear};
-use crate::format::picture::{self, Content};
+use crate::format::picture::{self, Content, alpha};
 use crate::frame::Size;
 use crate::plan::{Format, Texture};
 
@@ -39,13 +39,11 @@ pub fn upright_texture(label: &str, image: &DynamicImage, premultiplied: bool) -
     texture_of(label, image.flipv(), premultiplied)
 }
 
-/// A texture with the picture's first row at v = 0.
+/// A texture with the picture's first row at v = 0. Floats are premultiplied already, and stay so.
 pub fn texture_of(label: impl Into<String>, image: DynamicImage, premultiplied: bool) -> Texture {
     let (size, scale) = (Size::of(&image), premultiplied && image.color().has_alpha());
     let (format, bytes) = match image.color() {
-        ColorType::Rgb32F | ColorType::Rgba32F => {
-            (Format::Rgba32f, cast_slice(&weighted(image.into_rgba32f().into_raw(), scale, |x| x)).to_vec())
-        }
+        ColorType::Rgb32F | ColorType::Rgba32F => (Format::Rgba32f, cast_slice(image.into_rgba32f().as_raw()).to_vec()),
         ColorType::L16 | ColorType::La16 | ColorType::Rgb16 | ColorType::Rgba16 => {
             let channels = weighted(image.into_rgba16().into_raw(), scale, |x| (x + 0.5) as u16);
             (Format::Rgba16, cast_slice(&channels).to_vec())
@@ -60,7 +58,10 @@ pub fn decoded_texture(label: &str, image: &DynamicImage, premultiplied: bool) -
     match image.color().bytes_per_pixel() / image.color().channel_count() {
         1 if !premultiplied => Texture { format: Format::Srgb8, ..upright_texture(label, image, false) },
         // GL decodes only eight bits, and alpha must weigh the light rather than its encoding.
-        1 | 2 => upright_texture(label, &recoded(image.to_rgba32f(), srgb_to_linear), premultiplied),
+        1 | 2 => {
+            let light = recoded(image.to_rgba32f(), srgb_to_linear);
+            upright_texture(label, &if premultiplied { alpha::premultiplied(light) } else { light }, premultiplied)
+        }
         _ => upright_texture(label, image, premultiplied),
     }
 }

@@ -1,5 +1,6 @@
-//! OpenEXR files: 32-bit float RGBA in ZIP-compressed scan lines.
+//! OpenEXR files: premultiplied 32-bit float RGBA in ZIP-compressed scan lines.
 
+use std::borrow::Cow;
 use std::io::{Seek, Write};
 
 use anyhow::{Context, Result, ensure};
@@ -11,14 +12,20 @@ use exr::meta::header::Header;
 use flate2::write::ZlibEncoder;
 
 use super::encoder::Bands;
+use crate::format::picture::alpha::premultiplied;
 use crate::frame::Size;
 
 const COMPRESSION: Compression = Compression::ZIP16;
 /// The format sorts channels by name. Each comes with its place in a pixel.
 const CHANNELS: [(&str, usize); 4] = [("A", 3), ("B", 2), ("G", 1), ("R", 0)];
 
-/// Writes one picture of RGBA floats, band by band.
-pub fn write(size: Size, bands: Bands, mut out: impl Write + Seek) -> Result<()> {
+/// Writes one picture of RGBA floats with straight alpha, band by band.
+pub fn write(size: Size, bands: Bands, out: impl Write + Seek) -> Result<()> {
+    write_premultiplied(size, &mut bands.map(|band| Ok(Cow::Owned(premultiplied(band?.into_owned())))), out)
+}
+
+/// As [`write()`], for floats that are premultiplied already.
+pub fn write_premultiplied(size: Size, bands: Bands, mut out: impl Write + Seek) -> Result<()> {
     ensure!(
         out.stream_position().is_ok_and(|position| position == 0),
         "an exr picture of {size} cannot go down a pipe, because its index is written last; write it to a file"

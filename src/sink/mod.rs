@@ -23,6 +23,7 @@ use image::DynamicImage;
 pub use self::destination::Destination;
 pub use self::format::{Encoding, Format};
 pub use self::output::Output;
+pub(crate) use self::picture::encode_decoded;
 pub use self::picture::encode_picture;
 pub use self::run::Run;
 use crate::frame::Frame;

@@ -11,11 +11,13 @@ use image::{DynamicImage, RgbaImage};
 use super::format::{DEFAULT_QUALITY, Format};
 use super::{exr, jpeg, png};
 use crate::color::{is_linear, linear_to_srgb, recoded, srgb_to_linear};
+use crate::format::picture::alpha::straightened;
 use crate::frame::Size;
 
 /// Encodes one picture as PNG, JPEG, WebP or EXR. `quality` runs from 1 to 100, and only JPEG uses it.
 ///
 /// Integer pixels are taken as sRGB and floats as linear light. They are converted if the format holds the other.
+/// Alpha is straight, as in a frame; an EXR file gets it premultiplied.
 pub fn encode_picture(image: &DynamicImage, format: Format, quality: Option<u8>) -> Result<Vec<u8>> {
     let size = Size::of(image);
     format.check_sides(size)?;
@@ -29,6 +31,19 @@ pub fn encode_picture(image: &DynamicImage, format: Format, quality: Option<u8>)
         _ => bail!("{format} is not a format for still pictures; use png, jpg, webp or exr"),
     }
     Ok(file.into_inner())
+}
+
+/// As [`encode_picture`], for a picture whose floats are premultiplied, as those of a decoded one are.
+pub(crate) fn encode_decoded(image: &DynamicImage, format: Format) -> Result<Vec<u8>> {
+    match (image, format) {
+        (DynamicImage::ImageRgba32F(_), Format::Exr) => {
+            let mut file = Cursor::new(Vec::new());
+            exr::write_premultiplied(Size::of(image), &mut once(Ok(Cow::Borrowed(image))), &mut file)?;
+            Ok(file.into_inner())
+        }
+        (DynamicImage::ImageRgba32F(_), _) => encode_picture(&straightened(image.clone()), format, None),
+        _ => encode_picture(image, format, None),
+    }
 }
 
 /// The picture as 8-bit RGBA, without a copy if it is that already.

@@ -14,7 +14,7 @@ mod view;
 pub use animated::Animated;
 pub(crate) use animated::looped;
 pub use camera::{Camera, Lens};
-pub use image::EncodedImage;
+pub use image::{EncodedImage, Tile};
 pub use material::*;
 pub(crate) use mesh::turn_of_normals;
 pub use mesh::{Mesh, Topology};

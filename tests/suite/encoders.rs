@@ -169,8 +169,12 @@ fn exr_and_webp_are_lossless() {
     let eight: DynamicImage = patchwork(&mut rng, 50, 37, false).into_rgba8().into();
     let ramp = ImageBuffer::from_fn(50, 37, |x, y| Rgba([x as f32 * 40.0, -0.25, y as f32 / 7.0, 0.5]));
     let noise = ImageBuffer::from_fn(3, 1, |_, _| Rgba([rng.f32(), rng.f32(), rng.f32(), rng.f32()]));
-    for (image, format) in [(eight, Format::Webp), (ramp.into(), Format::Exr), (noise.into(), Format::Exr)] {
-        assert!(image::load_from_memory(&encode_picture(&image, format, None).unwrap()).unwrap() == image, "{format}");
+    let stored = |image: &DynamicImage, format| image::load_from_memory(&encode_picture(image, format, None).unwrap());
+    assert!(stored(&eight, Format::Webp).unwrap() == eight);
+    for mut image in [ramp, noise] {
+        let found = stored(&image.clone().into(), Format::Exr).unwrap().into_rgba32f();
+        image.pixels_mut().for_each(|Rgba([color @ .., alpha])| *color = color.map(|channel| channel * *alpha));
+        assert!(found == image);
     }
 }
 

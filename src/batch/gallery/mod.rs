@@ -16,7 +16,7 @@ use crate::markup;
 const TITLE: &str = "rtt-render thumbnails";
 const IN_ADDRESS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-/// For each input: its name, that as an address, what each output adds to it, its error and its warnings.
+/// For each input: its name, that as an address, what each output adds to it, its error, warnings and status.
 #[derive(Default)]
 pub(super) struct Gallery(Vec<Value>);
 
@@ -41,7 +41,7 @@ impl Gallery {
         let address = |name| percent_encode(entry.path_of(name).as_os_str().as_bytes(), IN_ADDRESS).to_string();
         let endings: Vec<_> = entry.outputs.iter().filter_map(|output| output.strip_prefix(&entry.input)).collect();
         let name = markup::printable(&entry.input);
-        self.0.push(json!([name, address(&entry.input), endings, entry.error, entry.warnings]));
+        self.0.push(json!([name, address(&entry.input), endings, entry.error, entry.warnings, entry.status]));
     }
 
     pub fn write(self, out: &Path) -> Result<()> {

@@ -1,13 +1,14 @@
 "use strict";
 const AT_ONCE = 120;
 const byId = (id) => document.getElementById(id);
-const inputs = JSON.parse(byId("data").textContent).map(([name, stem, endings, error, warnings]) => (
-  { name, stem: `./${stem}`, endings, error, warnings, text: [name, error, ...warnings].join("\n").toLowerCase() }
+const inputs = JSON.parse(byId("data").textContent).map(([name, stem, endings, error, warnings, status]) => (
+  { name, stem: `./${stem}`, endings, error, warnings, status, text: [name, error, ...warnings].join("\n").toLowerCase() }
 ));
 const filters = {
   All: () => true,
-  Failed: (input) => input.error !== null,
+  Failed: (input) => input.status === "failed",
   Warnings: (input) => input.warnings.length > 0,
+  Skipped: (input) => input.status === "skipped",
 };
 let filter = filters.All;
 let matches = [];
@@ -32,12 +33,12 @@ function folded(className, noun, items) {
 }
 
 function card(input) {
-  const { name, stem, endings, error, warnings } = input;
+  const { name, stem, endings, warnings, status } = input;
   const caption = element("figcaption", {}, element("bdi", {}, name));
   const link = (ending) => element("a", { href: stem + ending }, ending.slice(1));
   if (endings.length > 1) caption.append(folded("files", "file", endings.map(link)));
   if (warnings.length) caption.append(folded("warnings", "warning", warnings.map((text) => element("p", {}, text))));
-  return element("figure", { className: error === null ? "" : "failed" }, preview(input), caption);
+  return element("figure", { className: status }, preview(input), caption);
 }
 
 function showMore() {

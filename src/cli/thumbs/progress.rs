@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use rtt_render::batch::{Entry, Event, GALLERY, MANIFEST, Summary};
+use rtt_render::batch::{Cause, Entry, Event, GALLERY, MANIFEST, Status, Summary};
 use rtt_render::markup::printable;
 
 use crate::cli::console::{self, counted};
@@ -34,7 +34,7 @@ impl<'a> Progress<'a> {
                 self.bar = console::progress_bar(count, self.quiet).unwrap_or(ProgressBar::hidden()).with_style(style);
             }
             Event::Done { entry, share } => {
-                if let Some(Entry { input, error: Some(error), .. }) = entry {
+                if let Some(Entry { input, status: Status::Failed, error: Some(error), .. }) = entry {
                     let text = if error.contains(input) { error.clone() } else { format!("{input}: {error}") };
                     self.bar.suspend(|| console::note(format!("failed: {}", text.replace('\n', "\n    "))));
                 }
@@ -58,7 +58,7 @@ impl<'a> Progress<'a> {
 
     pub fn finish(self, summary: &Summary, with_gallery: bool) -> Result<()> {
         self.bar.finish_and_clear();
-        let Summary { made, cached, with_warnings, failed: causes } = summary;
+        let Summary { made, cached, with_warnings, failed: causes, unsupported, others } = summary;
         let failed: usize = causes.values().sum();
         if self.quiet && failed == 0 && *with_warnings == 0 {
             return Ok(());
@@ -66,6 +66,12 @@ impl<'a> Progress<'a> {
         let (inputs, seconds) = (counted(made + cached + failed, "input"), self.began.elapsed().as_secs_f64());
         let mut lines = vec![format!("{inputs} in {seconds:.2} s: {made} ok, {cached} cached, {failed} failed")];
         lines.extend(causes.iter().map(|(cause, count)| format!("  {count} {cause}")));
+        if unsupported + others > 0 {
+            lines.push(format!("{} skipped", counted(unsupported + others, "file")));
+            lines.extend(
+                (*unsupported > 0).then(|| format!("  {unsupported} {}; see the manifest", Cause::Unsupported)),
+            );
+        }
         if *with_warnings > 0 {
             lines.push(format!("{} had warnings, which are in the manifest", counted(*with_warnings, "input")));
         }

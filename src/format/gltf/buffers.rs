@@ -154,7 +154,7 @@ fn open_uri(source: &ModelSource, uri: &str, files: &mut BTreeMap<PathBuf, Arc<B
         Resource::Remote => bail!("{uri} is a URL, which is never fetched; download it and refer to the file"),
         Resource::File(name) => name,
     };
-    let path = source.locate(&name)?.with_context(|| format!("{name} is missing; put it beside the model"))?;
+    let path = source.locate_buffer(name.as_bytes())?;
     let real = path.canonicalize()?;
     if !files.contains_key(&real) {
         let file = source.assets.open(&path)?;

@@ -17,9 +17,17 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 pub enum Resource {
     Embedded(Vec<u8>),
-    /// A reference for [`ModelSource::locate`].
-    File(String),
+    File(Reference),
     Remote,
+}
+
+/// A path from the model. What percent-encoding stood for need not be UTF-8.
+pub struct Reference(Vec<u8>);
+
+impl Reference {
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
 }
 
 pub fn resolve(source: &ModelSource, uri: &str) -> Result<Resource> {
@@ -37,8 +45,9 @@ pub fn resolve(source: &ModelSource, uri: &str) -> Result<Resource> {
         Some(_) => return Ok(Resource::Remote),
         None => uri,
     };
-    let decoded = percent_decode_str(path).decode_utf8_lossy();
+    let decoded = Vec::from_iter(percent_decode_str(path));
+    let path = path.as_bytes();
     // Exporters that forget to encode leave a name such as `50%25.png` to mean just that.
-    let literal = decoded != path && source.locate(&decoded)?.is_none() && source.locate(path)?.is_some();
-    Ok(Resource::File(if literal { path.to_owned() } else { decoded.into_owned() }))
+    let literal = decoded != path && source.locate(&decoded).is_none() && source.locate(path).is_some();
+    Ok(Resource::File(Reference(if literal { path.to_owned() } else { decoded })))
 }

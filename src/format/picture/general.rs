@@ -9,7 +9,7 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use tiff::tags::Tag;
 
-use super::{Content, Conversion, Decoder, EXTENSIONS, MOST_BYTES, Pixels, check_memory, damaged};
+use super::{Content, Conversion, Decoder, EXTENSIONS, MOST_BYTES, Pixels, alpha, check_memory, damaged};
 use crate::frame::Size;
 
 pub struct General<'a> {
@@ -42,7 +42,8 @@ impl<'a> General<'a> {
         {
             return Err(damaged("it is shorter than its header says"));
         }
-        let premultiplied = format == ImageFormat::Tiff && has_associated_alpha(bytes);
+        let premultiplied =
+            format == ImageFormat::OpenExr || format == ImageFormat::Tiff && has_associated_alpha(bytes);
         Ok(Self { decoder: Box::new(reader.into_decoder().map_err(explain)?), premultiplied })
     }
 }
@@ -64,11 +65,7 @@ impl Decoder for General<'_> {
     fn read(self: Box<Self>, _: Content, _: Size) -> Result<Pixels> {
         check_memory(self.size(), self.decoder.color_type())?;
         let mut image = DynamicImage::from_decoder(self.decoder).map_err(explain)?;
-        match &mut image {
-            DynamicImage::ImageRgba8(pixels) if self.premultiplied => straighten(pixels, u8::MAX),
-            DynamicImage::ImageRgba16(pixels) if self.premultiplied => straighten(pixels, u16::MAX),
-            _ => {}
-        }
+        alpha::settle(&mut image, self.premultiplied);
         Ok(image.into())
     }
 }
@@ -78,13 +75,6 @@ fn has_associated_alpha(bytes: &[u8]) -> bool {
     let tag =
         tiff::decoder::Decoder::new(Cursor::new(bytes)).and_then(|mut tiff| tiff.get_tag_u16_vec(Tag::ExtraSamples));
     tag.is_ok_and(|extras| extras.first() == Some(&1))
-}
-
-fn straighten<T: Copy + Into<u32> + TryFrom<u32>>(samples: &mut [T], most: T) {
-    for [colors @ .., alpha] in samples.as_chunks_mut::<4>().0 {
-        let alpha: u32 = (*alpha).into().max(1);
-        *colors = colors.map(|level| T::try_from((level.into() * most.into() + alpha / 2) / alpha).unwrap_or(most));
-    }
 }
 
 fn explain(error: ImageError) -> Error {

@@ -1,5 +1,7 @@
 //! Picture files, decoded at no more than the size that is needed.
 
+pub mod alpha;
+mod dds;
 mod general;
 mod jpeg;
 mod ktx2;
@@ -15,14 +17,11 @@ use anyhow::{Error, Result, anyhow, ensure};
 use image::metadata::Orientation;
 use image::{ColorType, DynamicImage};
 
+pub use crate::assets::PICTURE_EXTENSIONS as EXTENSIONS;
 use crate::color::is_linear;
 use crate::frame::Size;
 pub use map::{decode_map, size_of_map};
 use profile::Conversion;
-
-/// The extensions of picture files, in lower case.
-pub const EXTENSIONS: &[&str] =
-    &["png", "jpg", "jpeg", "webp", "gif", "bmp", "tga", "hdr", "exr", "tif", "tiff", "ico", "qoi", "ktx2"];
 
 const MOST_PIXELS: u64 = 16_384 * 16_384;
 /// For a picture that has to be held whole.
@@ -41,7 +40,7 @@ pub enum Content {
 
 /// Decodes a picture at its own size, or shrunk to fit inside `bounds`. The top row is first.
 ///
-/// Channels keep their depth. Floats are in linear light.
+/// Channels keep their depth. Integers have straight alpha. Floats are premultiplied linear light, as in OpenEXR.
 pub fn decode(bytes: &[u8], content: Content, bounds: Size) -> Result<DynamicImage> {
     let mut decoder = open(bytes)?;
     let stored = decoder.size();
@@ -132,6 +131,7 @@ fn open(bytes: &[u8]) -> Result<Box<dyn Decoder + '_>> {
         [0xff, 0xd8, ..] => Box::new(jpeg::Jpeg::open(bytes)?),
         [0x89, b'P', b'N', b'G', ..] => Box::new(png::Png::open(bytes)?),
         [0xab, b'K', b'T', b'X', ..] => Box::new(ktx2::Ktx2::open(bytes)?),
+        [b'D', b'D', b'S', b' ', ..] => Box::new(dds::Dds::open(bytes)?),
         _ => Box::new(general::General::open(bytes)?),
     };
     check_size(decoder.size())?;

@@ -1,5 +1,6 @@
 //! PNG, shrunk row by row as it is read.
 
+use std::borrow::Cow;
 use std::io::Cursor;
 
 use anyhow::Result;
@@ -13,12 +14,12 @@ use crate::frame::Size;
 
 pub struct Png<'a> {
     bytes: &'a [u8],
-    reader: Reader<Cursor<&'a [u8]>>,
+    reader: Reader<Cursor<Cow<'a, [u8]>>>,
 }
 
 impl<'a> Png<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
-        let mut decoder = png::Decoder::new(Cursor::new(bytes));
+        let mut decoder = png::Decoder::new(Cursor::new(closed(bytes)));
         decoder.set_transformations(Transformations::EXPAND);
         decoder.set_ignore_text_chunk(true);
         let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
@@ -70,6 +71,23 @@ impl<'a> Png<'a> {
         }
         Ok(shrinker.finish())
     }
+}
+
+/// A file that ends early, closed after its last whole chunk. It then reads if it has all of its pixels.
+fn closed(bytes: &[u8]) -> Cow<'_, [u8]> {
+    const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
+    let mut whole = bytes.len().min(8);
+    while let Some(&[a, b, c, d, ref kind @ ..]) = bytes[whole..].first_chunk::<8>() {
+        // Its length, kind and checksum take four bytes each.
+        let next = whole + 12 + u32::from_be_bytes([a, b, c, d]) as usize;
+        if next > bytes.len() {
+            break;
+        } else if kind == b"IEND" {
+            return bytes.into();
+        }
+        whole = next;
+    }
+    [&bytes[..whole], END].concat().into()
 }
 
 impl Decoder for Png<'_> {

@@ -187,7 +187,8 @@ impl Shrinker {
             coding: Coding {
                 depth,
                 srgb: content != Content::Data,
-                alpha_floor: alpha_floor.filter(|_| color.has_alpha()),
+                // Floats are premultiplied already.
+                alpha_floor: alpha_floor.filter(|_| color.has_alpha() && depth < 4),
             },
             across: Taps::new(from.width, extent[0], to.width, sharp),
             down: Taps::new(from.height, extent[1], to.height, sharp),

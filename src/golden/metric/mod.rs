@@ -22,6 +22,8 @@ use crate::frame::Size;
 
 /// Compares two pictures of any bit depth. Alpha counts, and colour counts as far as it shows.
 ///
+/// Floats are [`premultiplied`](crate::format::picture::alpha::premultiplied), as an EXR file holds them.
+///
 /// It is an error if the ignored regions leave nothing to compare.
 pub fn compare(expected: &DynamicImage, actual: &DynamicImage, tolerance: &Tolerance) -> Result<Comparison> {
     let mut comparison = Comparison::of_sizes(Size::of(expected), Size::of(actual));

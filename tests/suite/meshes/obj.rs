@@ -116,14 +116,14 @@ fn maps_take_options_and_windows_paths() {
 }
 
 #[test]
-fn a_missing_texture_warns_and_one_outside_the_root_is_refused() {
+fn a_missing_texture_warns_and_so_does_one_outside_the_root() {
     let sandbox = Sandbox::new();
     let library = "newmtl paint\nKd 0 0 0\nmap_Kd ../wood.png";
     let loaded = with_library(&sandbox, library).unwrap();
     assert_mentions(&loaded.warnings, &["wood.png", "missing"]);
     assert!(loaded.model.images[0].is_missing());
     sandbox.write("wood.png", png([9; 4]));
-    assert_mentions(&with_library(&sandbox, library).err().unwrap(), &["--asset-root"]);
+    assert_mentions(&with_library(&sandbox, library).unwrap().warnings, &["--asset-root"]);
 }
 
 #[test]

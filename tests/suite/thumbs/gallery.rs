@@ -13,6 +13,7 @@ fn the_gallery_shows_filters_and_keeps_names_as_text() {
     names.iter().for_each(|name| _ = sandbox.write(sandbox.path("in").join(OsStr::from_bytes(name)), png(RED)));
     sandbox.write("in/!</script><b>.stl", "");
     sandbox.write("in/square.obj", PAINTED_SQUARE);
+    sandbox.write("in/square.blend", "BLENDER");
     sandbox.fail("thumbs in --out out --size 16,32 --gallery", 1);
     assert_eq!(sandbox.drive("out/index.html", "thumbs/drive.js"), "every step worked");
 }

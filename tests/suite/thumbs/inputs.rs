@@ -28,7 +28,10 @@ fn every_kind_is_mirrored_and_other_files_are_skipped() {
     ];
     others.iter().for_each(|(name, text)| _ = sandbox.write(format!("in/{name}"), text));
 
-    assert_mentions(&sandbox.run("thumbs in --out out").text(), &["5 inputs", "5 ok, 0 cached, 0 failed"]);
+    assert_mentions(
+        &sandbox.run("thumbs in --out out").text(),
+        &["5 inputs", "5 ok, 0 cached, 0 failed", "6 files skipped"],
+    );
     assert_eq!(
         statuses(&sandbox, "out"),
         ".hidden/view.toml ok, a/part.STL ok, a/part.png ok, blue.glsl ok, passes/image.glsl ok"
@@ -38,6 +41,26 @@ fn every_kind_is_mirrored_and_other_files_are_skipped() {
     for (name, color) in [(".hidden/view.toml", RED), ("blue.glsl", BLUE), ("passes/image.glsl", RED)] {
         assert_eq!(centre(&sandbox.picture(&format!("out/{name}.png"))), color, "{name}");
     }
+}
+
+#[test]
+fn a_3d_format_that_is_not_read_is_listed_and_fails_only_if_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.png", png(RED));
+    for name in ["in/source/a.blend", "in/b.STEP", "in/notes.txt"] {
+        sandbox.write(name, "data");
+    }
+    for status in ["ok", "cached"] {
+        let outcome = sandbox.run("thumbs in --out out");
+        assert_mentions(&outcome.text(), &["1 input ", "3 files skipped", "2 in a 3D format that is not read"]);
+        assert_eq!(statuses(&sandbox, "out"), format!("a.png {status}, b.STEP skipped, source/a.blend skipped"));
+        assert!(!outcome.stderr.contains("failed"));
+    }
+    assert_eq!(manifest(&sandbox, "out")["b.STEP"]["cause"], "unsupported");
+    assert_mentions(&error_of(&sandbox, "source/a.blend"), &["Blender", "export it as GLB"]);
+    assert_mentions(&sandbox.fail("thumbs in/b.STEP --out named", 1), &["b.STEP is a STEP file"]);
+    assert_eq!(manifest(&sandbox, "named")["b.STEP"]["cause"], "unsupported");
+    assert_mentions(&sandbox.fail("thumbs in/source --out none", 2), &["a.blend is a Blender file"]);
 }
 
 #[test]
@@ -114,13 +137,11 @@ fn no_upload_reads_outside_the_folder() {
         "in/includes.glsl",
         "#include \"../private/code.glsl\"\n// mainImage\nvoid unused() { }\n#define M main",
     );
-    sandbox.write("in/square.obj", PAINTED_SQUARE);
-    sandbox.write("in/paint.mtl", "newmtl paint\nmap_Kd ../private/photo.png");
     symlink(&private, sandbox.path("in/link.png")).unwrap();
     symlink("../private", sandbox.path("in/door")).unwrap();
 
     assert_mentions(&sandbox.fail("thumbs in --out out", 1), &["the link door is not followed"]);
-    let uploads = ["absolute.toml", "climbs.toml", "includes.glsl", "link.png", "linked.toml", "square.obj"];
+    let uploads = ["absolute.toml", "climbs.toml", "includes.glsl", "link.png", "linked.toml"];
     assert_eq!(Vec::from_iter(manifest(&sandbox, "out").into_keys()), uploads);
     uploads.iter().for_each(|name| assert_mentions(&error_of(&sandbox, name), &["outside the asset root"]));
     sandbox.fail("thumbs in/link.png in/door in/climbs.toml --out out", 1);

@@ -57,7 +57,7 @@ fn manifest(sandbox: &Sandbox, folder: &str) -> BTreeMap<String, Value> {
     let mut entries = BTreeMap::new();
     for line in text.lines() {
         let entry: Value = serde_json::from_str(line).unwrap();
-        let is_failed = entry["status"] == "failed";
+        let is_failed = entry["status"] == "failed" || entry["status"] == "skipped";
         assert_eq!((entry["error"].is_string(), entry["output"].is_null()), (is_failed, is_failed), "{line}");
         assert!(entry["warnings"].is_array(), "{line}");
         for output in entry["outputs"].as_array().unwrap().iter().filter(|_| entry["percent_encoded"].is_null()) {

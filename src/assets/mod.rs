@@ -1,21 +1,33 @@
 //! Reading users' files, and keeping a record of what a load read and warned of.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ffi::{OsStr, OsString};
+mod index;
+mod names;
+mod root;
+mod search;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::{Component, Path, PathBuf};
+use std::os::unix::fs::FileExt;
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow, ensure};
 
+use crate::files::folder_of;
 use crate::sync::Mutex;
+pub(crate) use index::{THUMBS_STATE, THUMBS_WRITTEN};
+pub(crate) use names::{TileName, names_tile_set};
+pub(crate) use root::{Miss, Root};
+pub use search::PICTURE_EXTENSIONS;
+pub(crate) use search::{Found, NotFound, Reach, Search};
 
 /// What a load depended on, and what the user should hear about it.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
-    /// Every file that was read, or looked for and not found.
+    /// Every file that was read, or could not be.
     pub files: BTreeSet<PathBuf>,
+    /// What was looked for and is not at its very path, with what was found.
+    pub(crate) searches: BTreeMap<Search, Option<PathBuf>>,
     pub warnings: Vec<String>,
 }
 
@@ -23,14 +35,15 @@ pub struct Record {
 #[derive(Debug, Default)]
 pub struct Assets {
     record: Mutex<Record>,
-    /// The real paths of all that may be read, the asset root first. With none, anything may.
-    fence: Vec<PathBuf>,
+    /// All that may be read. With none, anything may.
+    fence: Vec<Root>,
 }
 
 impl Assets {
-    /// For a stranger's file: nothing outside `root` is read, whatever names it, but the user's `own` files and folders.
-    pub fn confined(root: &Path, own: Vec<PathBuf>) -> Self {
-        let fence = [root.to_owned()].into_iter().chain(own).map(|path| path.canonicalize().unwrap_or(path)).collect();
+    /// For a stranger's `input`: nothing outside `root` is read, whatever names it, but the user's `own` files and folders.
+    pub fn confined(root: &Path, input: &Path, own: &[PathBuf]) -> Self {
+        let root = Root::new(root).reached_through(folder_of(input));
+        let fence = own.iter().map(|path| Root::new(path)).chain([root]).collect();
         Self { fence, ..Self::default() }
     }
 
@@ -75,24 +88,26 @@ impl Assets {
         Ok(decode_text(&read_all(file, path)?).into_owned())
     }
 
-    /// Finds the file that a model in `folder` refers to, whatever its slashes and letter case.
-    ///
-    /// A missing file is `None`. One outside `root`, symbolic links resolved, is an error.
+    /// Finds a file at its path from `folder`, or else by its name in that folder, in any spelling and inside `root`.
     pub(crate) fn locate(&self, root: &Path, folder: &Path, reference: &str) -> Result<Option<PathBuf>> {
-        let reference = PathBuf::from(reference.trim().replace('\\', "/"));
-        let real_root = || root.canonicalize().map_err(|error| read_error(root, &error));
-        // Exporters often write a path from the author's machine for a file that now sits beside the model.
-        let beside = Path::new(reference.file_name().unwrap_or_default());
-        let mut outside = None;
-        for candidate in [&reference, beside] {
-            self.record.lock().files.insert(folder.join(candidate));
-            match find_in_any_case(folder, candidate).and_then(|path| Some((path.canonicalize().ok()?, path))) {
-                Some((real, path)) if real.starts_with(real_root()?) && real.is_file() => return Ok(Some(path)),
-                Some((real, _)) if real.is_file() => outside = Some(real),
-                _ => {}
-            }
+        let name = reference.rsplit(['/', '\\']).next().unwrap_or(reference);
+        match self.search(Search::new(&folder.join(name), root, &[reference.as_bytes(), name.as_bytes()], Reach::Path))
+        {
+            Ok(found) => Ok(Some(folder.join(found.path))),
+            Err(not_found) if not_found.leaves_root => Err(outside_error(reference.as_ref())),
+            Err(_) => Ok(None),
         }
-        outside.map_or(Ok(None), |path| Err(outside_error(&path, &real_root()?)))
+    }
+
+    /// Makes a search, and records it if a new file could change its result.
+    pub(crate) fn search(&self, search: Search) -> Result<Found, NotFound> {
+        let result = search.run();
+        let path = result.as_ref().ok().map(|found| found.path.clone());
+        if path.as_ref().map(|path| path.as_os_str().as_encoded_bytes()) != search.references.first().map(Vec::as_slice)
+        {
+            self.record.lock().searches.insert(search, path);
+        }
+        result
     }
 
     /// Tells the user something, once.
@@ -114,11 +129,10 @@ impl Assets {
     }
 
     fn open_any(&self, path: &Path) -> Result<File> {
+        let absolute = path::absolute(path).map_err(|error| read_error(path, &error))?;
+        let is_inside = |place: &Root| place.follow(&absolute) != Err(Miss::Outside);
+        ensure!(self.fence.is_empty() || self.fence.iter().any(is_inside), outside_error(path));
         self.record.lock().files.insert(path.to_owned());
-        if let Some(root) = self.fence.first() {
-            let real = path.canonicalize().map_err(|error| read_error(path, &error))?;
-            ensure!(self.fence.iter().any(|place| real.starts_with(place)), outside_error(&real, root));
-        }
         // Asked before opening, because opening a named pipe waits for ever.
         let metadata = fs::metadata(path).map_err(|error| read_error(path, &error))?;
         ensure!(metadata.is_file(), "{} is not an ordinary file; give the path of a file", path.display());
@@ -145,39 +159,9 @@ fn read_all(mut file: File, path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Refuses a file that an input may not read.
-pub(crate) fn outside_error(path: &Path, root: &Path) -> Error {
+pub(crate) fn outside_error(path: &Path) -> Error {
     anyhow!(
-        "{} is outside the asset root {}; to allow it, pass --asset-root with a folder that holds both",
-        path.display(),
-        root.display()
+        "{} is outside the asset root; to allow it, pass --asset-root with a folder that holds both",
+        path.display()
     )
-}
-
-/// `reference` below `folder`, with each name spelled as it is on disk.
-pub(crate) fn find_in_any_case(folder: &Path, reference: &Path) -> Option<PathBuf> {
-    reference.components().try_fold(folder.to_owned(), |found, component| match component {
-        Component::Normal(name) if !found.join(name).exists() => Some(found.join(spelling_in(&found, name)?)),
-        _ => Some(found.join(component)),
-    })
-}
-
-/// Listings are kept until their folder changes, so that many models in one folder do not each read all of it.
-fn spelling_in(folder: &Path, name: &OsStr) -> Option<OsString> {
-    const MOST_KEPT: usize = 16;
-    type Listing = HashMap<String, OsString>;
-    static LISTINGS: Mutex<BTreeMap<(u64, u64, i64, i64), Listing>> = Mutex::new(BTreeMap::new());
-
-    let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
-    let state = fs::metadata(folder).ok()?;
-    let key = (state.dev(), state.ino(), state.ctime(), state.ctime_nsec());
-    let mut listings = LISTINGS.lock();
-    if !listings.contains_key(&key) {
-        listings.retain(|kept, _| (kept.0, kept.1) != (key.0, key.1));
-        if listings.len() >= MOST_KEPT {
-            listings.clear();
-        }
-        let names: BTreeSet<_> = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name()).collect();
-        listings.insert(key, names.into_iter().rev().map(|name| (lower(&name), name)).collect());
-    }
-    listings[&key].get(&lower(name)).cloned()
 }

@@ -1,0 +1,59 @@
+//! The 3D formats that are known and not read.
+
+use std::fmt;
+use std::path::Path;
+
+use anyhow::Error;
+
+use crate::files::extension_of;
+
+const SCENE: &str = "export it as GLB or FBX";
+const SOLID: &str = "export it as 3MF or STL";
+const POINTS: &str = "export it as PLY";
+
+/// Each format's extensions, what it is, and what to do.
+const FORMATS: &[(&[&str], &str, &str)] = &[
+    (&["blend"], "a Blender file", SCENE),
+    (&["max", "3ds"], "a 3ds Max file", SCENE),
+    (&["ma", "mb"], "a Maya file", SCENE),
+    (&["c4d"], "a Cinema 4D file", SCENE),
+    (&["hip", "hiplc", "hipnc", "bgeo"], "a Houdini file", SCENE),
+    (&["lwo", "lws", "lxo"], "a LightWave or Modo file", SCENE),
+    (&["ztl", "zpr"], "a ZBrush file", SCENE),
+    (&["skp"], "a SketchUp file", SCENE),
+    (&["3dm"], "a Rhino file", SCENE),
+    (&["dae"], "a Collada file", SCENE),
+    (&["usd", "usda", "usdc", "usdz"], "a USD file", SCENE),
+    (&["abc"], "an Alembic file", SCENE),
+    (&["x3d", "wrl", "vrml"], "an X3D or VRML file", SCENE),
+    (&["vox"], "a MagicaVoxel file", SCENE),
+    (&["pmx", "pmd"], "a MikuMikuDance file", SCENE),
+    (&["md2", "md3", "md5mesh", "iqm", "m3d", "ms3d", "b3d", "smd"], "a game engine's model", SCENE),
+    (&["ifc", "rvt"], "a building model", SCENE),
+    (&["step", "stp"], "a STEP file", SOLID),
+    (&["iges", "igs"], "an IGES file", SOLID),
+    (&["sldprt", "sldasm"], "a SolidWorks file", SOLID),
+    (&["f3d", "f3z", "ipt", "iam", "dwg", "dxf"], "an Autodesk file", SOLID),
+    (&["fcstd", "brep"], "a FreeCAD file", SOLID),
+    (&["catpart", "catproduct", "x_t", "x_b", "jt"], "a CAD file", SOLID),
+    (&["scad"], "an OpenSCAD file", SOLID),
+    (&["amf", "off"], "an AMF or OFF mesh", SOLID),
+    (&["las", "laz", "e57", "pcd"], "a point cloud", POINTS),
+    (&["splat", "ksplat", "spz"], "a Gaussian splat file", POINTS),
+];
+
+#[derive(Debug)]
+pub(crate) struct Unsupported(String);
+
+impl fmt::Display for Unsupported {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// The [`Unsupported`] error for a file whose name says that it is in one of these formats.
+pub(crate) fn unsupported(path: &Path) -> Option<Error> {
+    let extension = extension_of(path);
+    let (_, what, remedy) = FORMATS.iter().find(|(extensions, ..)| extensions.contains(&extension.as_str()))?;
+    Some(Error::msg(Unsupported(format!("{} is {what}, a format that is not read; {remedy}", path.display()))))
+}
