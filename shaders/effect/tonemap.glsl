@@ -17,3 +17,12 @@ vec3 tonemap_aces(vec3 light) {
     vec3 fitted = (v * (v + 0.0245786) - 0.000090537) / (v * (0.983729 * v + 0.4329510) + 0.238081);
     return clamp(BACK * fitted, 0.0, 1.0);
 }
+
+// Light under the curve that TONEMAP names, if any.
+vec3 tone_mapped(vec3 light) {
+#ifdef TONEMAP
+    return TONEMAP(light);
+#else
+    return light;
+#endif
+}

@@ -10,5 +10,5 @@ void main() {
     if (u_projection[3].w > 0.5) position = vec3(position.xy / view_height(position), -2.0);
     vec3 ray = normalize(u_view_to_environment * position);
     vec2 place = vec2(atan(ray.z, ray.x + 1e-12) / (2.0 * PI) + 0.5, acos(clamp(ray.y, -1.0, 1.0)) / PI);
-    light = vec4(min(textureLod(u_panorama, place, 0.0).rgb * u_exposure, 6e4), 1.0);
+    light = vec4(tone_mapped(min(textureLod(u_panorama, place, 0.0).rgb * u_exposure, 6e4)), 1.0);
 }

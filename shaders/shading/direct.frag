@@ -8,7 +8,7 @@ void main() {
 #endif
     vec3 transmitted, light = shade(s, v_position, vec2(1.0), transmitted);
     float least = min(transmitted.r, min(transmitted.g, transmitted.b)), cover = max(1.0 - least, 1e-3);
-    vec3 color = clamp(tonemap_neutral((light + transmitted - least) / cover), 0.0, 1.0);
+    vec3 color = clamp(displayed(s, (light + transmitted - least) / cover), 0.0, 1.0);
 #ifndef LINEAR_OUTPUT
     color = linear_to_srgb(color);
 #endif

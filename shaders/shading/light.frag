@@ -39,6 +39,10 @@ Surface stored_surface(vec4 texel) {
     s.grain = texel.xyz * 2.0 - 1.0;
     s.anisotropy = texel.a;
 #endif
+#ifdef DIFFUSE_TRANSMISSION
+    texel = LOAD(DIFFUSE_TRANSMISSION);
+    s.diffuse_transmission = texel * texel;
+#endif
     return s;
 }
 
@@ -59,5 +63,6 @@ vec2 openness_at(vec3 position) {
 void main() {
     vec4 core = LOAD(0);
     vec3 transmitted, position = view_position(whole_pixel() / u_resolution, core.w);
-    light = vec4(shade(stored_surface(core), position, openness_at(position), transmitted), 1.0);
+    Surface s = stored_surface(core);
+    light = vec4(displayed(s, shade(s, position, openness_at(position), transmitted)), 1.0);
 }

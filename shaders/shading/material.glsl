@@ -16,12 +16,23 @@ uniform float u_metallic, u_roughness, u_normal_scale, u_occlusion_strength;
 // Alpha below the cutoff is not drawn; the rest is raised to at least `u_least_alpha`.
 uniform float u_cutoff, u_least_alpha;
 uniform vec4 u_specular;
-uniform vec4 u_emissive;
+uniform vec3 u_emissive;
+uniform float u_lit;
 uniform vec3 u_coat;
 uniform vec4 u_sheen;
 uniform vec4 u_film;
 uniform vec3 u_anisotropy;
 uniform float u_transmission;
+uniform vec4 u_diffuse_transmission;
+uniform mat4 u_model_view;
+uniform float u_thickness;
+// The share of each channel that a unit of distance absorbs.
+uniform vec3 u_absorption;
+#ifdef BORDER
+// What stands for the colour map past its edges, along each axis where `u_bounded` is 1.
+uniform vec4 u_border;
+uniform vec2 u_bounded;
+#endif
 
 #if MAPS > 0
 in vec2 v_uv[UV_SETS];
@@ -80,9 +91,16 @@ vec3 facing_normal(out float side) {
 void read_core(inout Surface s, vec3 normal, float side) {
     vec4 color = u_base_color;
 #ifdef COLORS
-    color *= clamp(v_color, 0.0, 1.0);
+    vec4 painted = clamp(v_color, 0.0, 1.0);
+#ifdef SRGB_GRADIENTS
+    painted.rgb = srgb_to_linear_quickly(painted.rgb);
 #endif
-#ifdef BASE_COLOR_MAP
+    color *= painted;
+#endif
+#if defined BASE_COLOR_MAP && defined BORDER
+    bool is_past = any(greaterThan(abs(UV(BASE_COLOR_MAP) - 0.5) * u_bounded, vec2(0.5)));
+    color *= is_past ? u_border : texels[BASE_COLOR_MAP];
+#elif defined BASE_COLOR_MAP
     color *= texels[BASE_COLOR_MAP];
 #endif
 #ifdef OPACITY_MAP
@@ -106,8 +124,8 @@ void read_core(inout Surface s, vec3 normal, float side) {
     s.normal = mapped_normal(tangent_frame(normal, side, UV(NORMAL_MAP)), texels[NORMAL_MAP], u_normal_scale);
 #endif
 #ifdef EMISSIVE
-    s.lit = u_emissive.a;
-    s.emissive = u_emissive.rgb;
+    s.lit = u_lit;
+    s.emissive = u_emissive;
 #ifdef EMISSIVE_MAP
     s.emissive *= texels[EMISSIVE_MAP].rgb;
 #endif
@@ -183,6 +201,26 @@ void read_anisotropy(inout Surface s, vec3 normal, float side) {
     s.grain = unit(tangent_frame(normal, side, uv) * vec3(direction, 0.0));
 }
 
+// How far light travels inside the volume, in view space.
+float volume_thickness() {
+    float thickness = u_thickness * length(u_model_view[0].xyz);
+#ifdef THICKNESS_MAP
+    thickness *= texels[THICKNESS_MAP].g;
+#endif
+    return thickness;
+}
+
+void read_diffuse_transmission(inout Surface s) {
+    s.diffuse_transmission = u_diffuse_transmission;
+    s.diffuse_transmission.rgb *= exp(-u_absorption * volume_thickness());
+#ifdef DIFFUSE_TRANSMISSION_MAP
+    s.diffuse_transmission.a *= texels[DIFFUSE_TRANSMISSION_MAP].a;
+#endif
+#ifdef DIFFUSE_TRANSMISSION_COLOR_MAP
+    s.diffuse_transmission.rgb *= texels[DIFFUSE_TRANSMISSION_COLOR_MAP].rgb;
+#endif
+}
+
 // It takes derivatives, so it must come before any `discard`.
 Surface read_material() {
     READ_MAPS
@@ -196,6 +234,15 @@ Surface read_material() {
 #endif
 #ifdef ANISOTROPY
     read_anisotropy(s, normal, side);
+#endif
+#ifdef DIFFUSE_TRANSMISSION
+    read_diffuse_transmission(s);
+#endif
+#ifdef BACKS_YIELD
+    // A back face goes behind a front face in its plane, by more than the rounding of vertices and of depth.
+    const float SLOPE_SHARE = 1.0 / 16.0, DEPTH_STEPS = 1e-6;
+    float yield = fwidth(gl_FragCoord.z) * SLOPE_SHARE + DEPTH_STEPS;
+    gl_FragDepth = gl_FragCoord.z + (gl_FrontFacing ? 0.0 : yield);
 #endif
 #ifdef POINTS
     if (length(gl_PointCoord - 0.5) > 0.5) s.alpha = 0.0;

@@ -1,4 +1,5 @@
 // NORMALS, TANGENTS, COLORS: the mesh has them. UV_SETS: how many the material reads. POINTS, LINES: the topology.
+// SRGB_GRADIENTS: colours are interpolated as sRGB values.
 uniform mat4 u_model_view;
 uniform mat4 u_projection;
 uniform vec2 u_resolution;
@@ -49,7 +50,9 @@ void main() {
     mat3 turn = tamed(mat3(u_model_view));
     v_tangent = vec4(turn * a_tangent.xyz, dot(cross(turn[0], turn[1]), turn[2]) < 0.0 ? -a_tangent.w : a_tangent.w);
 #endif
-#ifdef COLORS
+#ifdef SRGB_GRADIENTS
+    v_color = vec4(linear_to_srgb_quickly(a_color.rgb), a_color.a);
+#elif defined COLORS
     v_color = a_color;
 #endif
 #if UV_SETS > 0
@@ -59,6 +62,8 @@ void main() {
 #ifdef POINTS
     float across = length(u_model_view[0].xyz * u_point_diameter) * u_projection[1].y * u_resolution.y;
     gl_PointSize = clamp(0.5 * across / max(gl_Position.w, 1e-20), (u_point_diameter > 0.0 ? 0.8 : 3.0) * float(u_stroke), 120.0);
+    // A part is hidden by a scale of zero, which would leave a dot.
+    if (mat3(u_model_view) == mat3(0.0)) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
 #endif
 #ifdef LINES
     // Core GL has no wide lines, so each instance is moved by a sample: first along one diagonal, then the other.

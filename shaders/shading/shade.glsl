@@ -9,6 +9,8 @@ struct Shares {
     float coat, under_sheen;
     // For punctual lights: the reflectance head-on and at a grazing angle.
     vec3 f0, f90;
+    // What is scattered through from behind.
+    vec3 scattered;
 };
 
 // A mapped or interpolated normal can face away from the eye. This turns it just into view.
@@ -21,7 +23,7 @@ Shares shares_of(Surface s, float n_v, vec4 table) {
     vec3 dielectric = (s.f0 * table.x + table.y) * dielectric_gain, metal = (s.base * table.x + table.y) * metal_gain;
     Shares shares = Shares(vec3(0.0), vec3(0.0), vec3(0.0), 0.0, 1.0,
                            mix(s.f0 * dielectric_gain, s.base * metal_gain, s.metallic),
-                           mix(dielectric_gain, metal_gain, s.metallic));
+                           mix(dielectric_gain, metal_gain, s.metallic), vec3(0.0));
     shares.specular = mix(dielectric, metal, s.metallic);
 #ifdef IRIDESCENCE
     vec3 film = thin_film(mix(s.f0 * s.specular, s.base, s.metallic), s.film_ior, s.film_thickness, n_v);
@@ -30,11 +32,20 @@ Shares shares_of(Surface s, float n_v, vec4 table) {
     dielectric = mix(dielectric, film, s.film);
 #endif
     shares.diffuse = s.base * (1.0 - s.metallic) * (1.0 - largest(dielectric));
+#ifdef DIFFUSE_TRANSMISSION
+    shares.scattered = s.diffuse_transmission.rgb * s.diffuse_transmission.a
+        * (1.0 - s.metallic) * (1.0 - largest(dielectric)) * (1.0 - s.transmission);
+#endif
 #ifdef SHEEN
     shares.sheen = s.sheen * reflectance_table(n_v, s.sheen_roughness).z;
     shares.under_sheen = 1.0 - largest(shares.sheen);
 #endif
     return shares;
+}
+
+// What is reflected diffusely, after both kinds of transmission have taken their shares.
+vec3 matt_share(Surface s, Shares shares) {
+    return shares.diffuse * (1.0 - s.transmission) * (1.0 - s.diffuse_transmission.a);
 }
 
 // The light in a reflection lobe, whose middle leans from the mirror direction to the normal as it widens.
@@ -88,12 +99,15 @@ vec3 reflected_from(vec3 l, Surface s, Shares shares, vec3 v) {
 #endif
     float n_l = max(dot(n, l), 0.0);
     vec3 fresnel = mix(shares.f0, shares.f90, schlick(vec3(0.0), max(dot(v, h), 0.0)));
-    vec3 light = shares.diffuse * (1.0 - s.transmission) / PI
+    vec3 light = matt_share(s, shares) / PI
         + fresnel * ggx(n, tangent, max(lobe_widths(s), LEAST_ALPHA), v, l, h);
 #ifdef SHEEN
     light = light * shares.under_sheen + s.sheen * charlie(s.sheen_roughness, dot(n, v), n_l, dot(n, h));
 #endif
     light *= n_l;
+#ifdef DIFFUSE_TRANSMISSION
+    light += shares.scattered * shares.under_sheen * max(-dot(n, l), 0.0) / PI;
+#endif
 #ifdef TRANSMISSION
     // Light from behind comes through as its mirror image would be reflected.
     vec3 mirrored = reflect(l, n);
@@ -130,14 +144,19 @@ vec3 shade(Surface s, vec3 position, vec2 openness, out vec3 transmitted) {
     float n_v = clamp(dot(s.normal, v), 0.0, 1.0);
     vec4 table = reflectance_table(n_v, s.roughness);
     Shares shares = shares_of(s, n_v, table);
-    vec3 matt = shares.diffuse * (1.0 - s.transmission), albedo = min(matt + shares.specular, 0.9999);
+    vec3 matt = matt_share(s, shares), albedo = min(matt + shares.specular, 0.9999);
 
+    // An occlusion map is for the environment alone. Nearby surfaces stand in for the shadows of punctual lights.
+    float unshadowed = mix(openness.x, 1.0, 0.5);
     // What hides the environment is taken to be like this surface, and as well lit: the sum of all bounces.
     openness = max(min(openness, vec2(s.occlusion, mix(1.0, s.occlusion, min(0.5 + s.roughness, 1.0)))), 0.01);
     vec3 ambient = irradiance(s.normal) * openness.x / (1.0 - albedo * (1.0 - openness.x));
     vec3 neighbours = ambient * albedo;
 
     vec3 light = matt * ambient + shares.specular * mix(neighbours, base_reflection(s, v, table), openness.y);
+#ifdef DIFFUSE_TRANSMISSION
+    light += shares.scattered * irradiance(-s.normal) * s.occlusion;
+#endif
     light = light * shares.under_sheen + shares.sheen * ambient + s.emissive;
 #ifdef CLEARCOAT
     s.coat_normal = visible_normal(s.coat_normal, v);
@@ -147,8 +166,13 @@ vec3 shade(Surface s, vec3 position, vec2 openness, out vec3 transmitted) {
     light = mix(light, in_coat, shares.coat);
 #endif
 #ifdef LIGHTS
-    light += punctual_light(s, shares, position, v) * mix(openness.x, 1.0, 0.5);
+    light += punctual_light(s, shares, position, v) * unshadowed;
 #endif
     transmitted = shares.diffuse * s.transmission * shares.under_sheen * (1.0 - shares.coat);
     return clamp(mix(s.emissive, light, s.lit) * u_exposure, 0.0, 6e4);
+}
+
+// A surface's light under the tone curve, which leaves an unlit one as it is.
+vec3 displayed(Surface s, vec3 light) {
+    return s.lit > 0.5 ? tone_mapped(light) : light;
 }

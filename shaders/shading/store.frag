@@ -18,6 +18,9 @@ layout(location = IRIDESCENCE) out vec4 stored_film;
 #ifdef ANISOTROPY
 layout(location = ANISOTROPY) out vec4 stored_grain;
 #endif
+#ifdef DIFFUSE_TRANSMISSION
+layout(location = DIFFUSE_TRANSMISSION) out vec4 stored_diffuse_transmission;
+#endif
 
 void main() {
     Surface s = read_material();
@@ -42,5 +45,8 @@ void main() {
 #endif
 #ifdef ANISOTROPY
     stored_grain = vec4(s.grain * 0.5 + 0.5, s.anisotropy);
+#endif
+#ifdef DIFFUSE_TRANSMISSION
+    stored_diffuse_transmission = sqrt(s.diffuse_transmission);
 #endif
 }

@@ -1,5 +1,6 @@
 // What is known of one point of a surface. Directions are in view space.
-// SPECULAR, EMISSIVE, CLEARCOAT, SHEEN, IRIDESCENCE, ANISOTROPY and TRANSMISSION each switch a group of fields on.
+// SPECULAR, EMISSIVE, CLEARCOAT, SHEEN, IRIDESCENCE, ANISOTROPY, TRANSMISSION and DIFFUSE_TRANSMISSION each switch a
+// group of fields on.
 const float PI = 3.14159265;
 
 struct Surface {
@@ -21,12 +22,14 @@ struct Surface {
     float anisotropy;
     vec3 grain;
     float transmission;
+    // The colour of the light that is scattered through, and its share of all diffuse light.
+    vec4 diffuse_transmission;
 };
 
 Surface plain_surface() {
     const vec3 NONE = vec3(0.0), OUT = vec3(0.0, 0.0, 1.0);
     return Surface(NONE, 1.0, 0.0, 1.0, 1.0, OUT, vec3(0.04), 1.0, NONE, 1.0, 0.0, 0.0, OUT, NONE, 0.0, 0.0, 1.3, 0.0,
-                   0.0, OUT, 0.0);
+                   0.0, OUT, 0.0, vec4(0.0));
 }
 
 float largest(vec3 v) {

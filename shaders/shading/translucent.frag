@@ -1,5 +1,5 @@
 // Lights one layer of see-through surfaces: those that pass the depth test and are in front of `u_farther`.
-// REFRACTS: it is thick or rough, and so looks into `u_backdrop`.
+// REFRACTS: it is thick or rough, and so looks into `u_backdrop`. DISPERSION: each channel bends by its own index.
 uniform sampler2D u_farther, u_depth;
 uniform bool u_has_farther;
 layout(location = 0, index = 0) out vec4 light;
@@ -8,22 +8,15 @@ layout(location = 0, index = 1) out vec4 opacity;
 
 #ifdef REFRACTS
 uniform sampler2D u_backdrop;
-uniform mat4 u_model_view;
-uniform float u_ior, u_thickness;
-// The share of each channel that a unit of distance absorbs.
-uniform vec3 u_absorption;
+uniform float u_ior, u_dispersion;
 
 // Splits the light from behind into what is gathered here, and `straight`, the share that blending lets through.
-vec3 refracted(Surface s, float depth, inout vec3 transmitted, out float straight, out vec3 beyond) {
-    float thickness = u_thickness * length(u_model_view[0].xyz);
-#ifdef THICKNESS_MAP
-    thickness *= texels[THICKNESS_MAP].g;
-#endif
+vec3 refracted(Surface s, float ior, float depth, out float straight, out vec3 beyond) {
+    float thickness = volume_thickness();
     vec3 v = towards_eye(v_position), n = visible_normal(s.normal, v);
-    vec3 ray = u_thickness > 0.0 ? refract(-v, n, 1.0 / u_ior) : -v;
-    transmitted *= exp(-u_absorption * thickness);
-    float roughness = s.roughness * sqrt(clamp(u_ior * 2.0 - 2.0, 0.0, 1.0));
-    beyond = radiance(unit(2.0 * ray + v), 0.7 * roughness) * u_exposure;
+    vec3 ray = u_thickness > 0.0 ? refract(-v, n, 1.0 / ior) : -v;
+    float roughness = s.roughness * sqrt(clamp(ior * 2.0 - 2.0, 0.0, 1.0));
+    beyond = tone_mapped(radiance(unit(2.0 * ray + v), 0.7 * roughness) * u_exposure);
 
     vec4 exit = u_projection * vec4(v_position + ray * thickness, 1.0);
     vec2 place = exit.xy / max(exit.w, 1e-6) * 0.5 + 0.5, here = whole_pixel() / u_resolution;
@@ -37,7 +30,7 @@ vec3 refracted(Surface s, float depth, inout vec3 transmitted, out float straigh
     float clear = depth < 1.0 ? 0.0 : (1.0 - behind.a) * (1.0 - roughness) * smoothstep(0.85, 1.0, dot(ray, -v));
     vec3 gathered = (behind.rgb + beyond * (1.0 - behind.a - clear)) * (1.0 - straight);
     straight += clear * (1.0 - straight);
-    return gathered * transmitted;
+    return gathered;
 }
 #endif
 
@@ -47,11 +40,22 @@ void main() {
     bool is_farther = u_has_farther && gl_FragCoord.z > texelFetch(u_farther, texel, 0).r - 1e-7;
     float depth = texelFetch(u_depth, texel, 0).r;
     if (is_farther || gl_FragCoord.z > depth + 2e-7 || s.alpha <= 0.0) discard;
-    vec3 transmitted, color = shade(s, v_position, vec2(1.0), transmitted);
+    vec3 transmitted, color = displayed(s, shade(s, v_position, vec2(1.0), transmitted));
 #ifdef REFRACTS
-    float straight;
-    vec3 beyond;
-    color += refracted(s, depth, transmitted, straight, beyond);
+    vec3 straight, beyond, gathered = refracted(s, u_ior, depth, straight.g, beyond);
+#ifdef DISPERSION
+    // The dispersion is 20 over the Abbe number, and red and blue each lie half of the spread from green.
+    const float HALF_SPREAD = 0.5 / 20.0;
+    float spread = (u_ior - 1.0) * u_dispersion * HALF_SPREAD;
+    vec3 beyond_red, beyond_blue;
+    gathered.r = refracted(s, max(u_ior - spread, 1.0), depth, straight.r, beyond_red).r;
+    gathered.b = refracted(s, u_ior + spread, depth, straight.b, beyond_blue).b;
+    beyond.rb = vec2(beyond_red.r, beyond_blue.b);
+#else
+    straight = straight.ggg;
+#endif
+    transmitted *= exp(-u_absorption * volume_thickness());
+    color += gathered * transmitted;
     transmitted *= straight;
 #else
     vec3 beyond = vec3(u_exposure);

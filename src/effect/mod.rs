@@ -97,13 +97,14 @@ pub fn finish(
     backdrop: Option<Vec3>,
     precision: Precision,
 ) -> Result<Output> {
+    let tonemap = effects.tonemap.filter(|_| !builder.attachment(picture.color).is_tone_mapped);
     if effects.has_depth_of_field() {
         picture = depth_of_field::add(builder, &picture, effects)?;
     }
     if let Some(samples @ 1..) = effects.motion_blur {
         builder.set_shutter(Shutter { samples, degrees: effects.shutter.unwrap_or(180.0) });
     }
-    Ok(present::add(builder, &picture, effects.tonemap.unwrap_or(Tonemap::None), backdrop, precision))
+    Ok(present::add(builder, &picture, tonemap.unwrap_or(Tonemap::None), backdrop, precision))
 }
 
 impl Picture {

@@ -11,7 +11,7 @@ use crate::glsl::{Defines, embedded};
 use crate::plan::{Attachment, Builder, Compare, Extent, Format, Load, Output, Pass, Target};
 
 /// How light above 1 is brought into range.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Tonemap {
     /// Khronos PBR Neutral, which keeps colours true.
@@ -20,6 +20,13 @@ pub enum Tonemap {
     Aces,
     /// Clipping.
     None,
+}
+
+impl Tonemap {
+    /// Defines `TONEMAP` as its function in `shaders/effect/tonemap.glsl`.
+    pub(super) fn define(self, defines: Defines) -> Defines {
+        defines.flag("TONEMAP tonemap_neutral", self == Self::Neutral).flag("TONEMAP tonemap_aces", self == Self::Aces)
+    }
 }
 
 pub fn add(
@@ -34,9 +41,8 @@ pub fn add(
     if has_right_form && picture.opaque && tonemap == Tonemap::None {
         return Output { attachment: picture.color, precision, opaque: true };
     }
-    let defines = Defines::default()
-        .flag("TONEMAP tonemap_neutral", tonemap == Tonemap::Neutral)
-        .flag("TONEMAP tonemap_aces", tonemap == Tonemap::Aces)
+    let defines = tonemap
+        .define(Defines::default())
         .flag("BACKDROP", backdrop.is_some())
         .flag("QUICK_INPUT", format == Format::Rgba8 && !source.format.is_linear())
         .flag("QUICK_OUTPUT", format == Format::Rgba8)

@@ -39,6 +39,10 @@ impl Builder {
         AttachmentId(push(&mut self.resources.attachments, attachment))
     }
 
+    pub fn mark_tone_mapped(&mut self, id: AttachmentId) {
+        self.resources.attachments[id.0].is_tone_mapped = true;
+    }
+
     pub fn attachment(&self, id: AttachmentId) -> &Attachment {
         &self.resources.attachments[id.0]
     }

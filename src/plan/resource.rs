@@ -133,11 +133,13 @@ pub struct Attachment {
     pub samples: u32,
     /// Without a choice, it is a renderbuffer unless a pass samples it.
     pub storage: Option<Storage>,
+    /// Whether the passes that draw it apply the tone curve, so that it is presented as it is.
+    pub is_tone_mapped: bool,
 }
 
 impl Attachment {
     pub fn new(label: impl Into<String>, extent: Extent, format: Format) -> Self {
-        Self { label: label.into(), extent, format, samples: 1, storage: None }
+        Self { label: label.into(), extent, format, samples: 1, storage: None, is_tone_mapped: false }
     }
 }
 

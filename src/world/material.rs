@@ -1,6 +1,10 @@
 //! One material for every format: glTF's, with its extensions. Colours are in linear light.
 
+use std::sync::Arc;
+
 use glam::{Affine2, Vec3, Vec4};
+
+use super::Animated;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -75,6 +79,26 @@ pub enum Slot {
     Iridescence,
     IridescenceThickness,
     Anisotropy,
+    DiffuseTransmission,
+    DiffuseTransmissionColor,
+}
+
+/// What shows past the edges of a colour map that is not tiled.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Border {
+    /// Whether the map ends along u, and along v.
+    pub axes: [bool; 2],
+    pub color: Vec4,
+}
+
+/// A material's factors and its maps' transforms at each instant.
+#[derive(Clone, Debug)]
+pub struct MaterialAnimation(pub Arc<Animated<Arc<Material>>>);
+
+impl PartialEq for MaterialAnimation {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -104,6 +128,7 @@ pub struct Material {
     pub emissive: Vec3,
     pub alpha_mode: AlphaMode,
     pub double_sided: bool,
+    /// It shows the sum of its base colour and its emission, with no tone mapping.
     pub unlit: bool,
     pub ior: f32,
     pub specular: f32,
@@ -124,6 +149,15 @@ pub struct Material {
     pub anisotropy: f32,
     /// In radians.
     pub anisotropy_rotation: f32,
+    /// 20 over the Abbe number.
+    pub dispersion: f32,
+    pub diffuse_transmission: f32,
+    pub diffuse_transmission_color: Vec3,
+    /// Whether vertex colours are interpolated as sRGB values, rather than as light.
+    pub srgb_gradients: bool,
+    pub border: Option<Border>,
+    /// With one, the factors above are the largest that it reaches, so they tell what the material ever needs.
+    pub animation: Option<MaterialAnimation>,
 }
 
 impl Material {
@@ -143,6 +177,17 @@ impl Material {
     pub fn plastic(base_color: Vec4) -> Self {
         let alpha_mode = if base_color.w < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
         Self { base_color, alpha_mode, metallic: 0.0, roughness: 0.5, double_sided: true, ..Self::default() }
+    }
+
+    /// Where one of its maps lies at `time`.
+    pub fn map_transform(&self, slot: Slot, time: f64) -> Affine2 {
+        let moved = self.animation.as_ref().and_then(|it| Some(it.0.at(time).maps.get(&slot)?.transform));
+        moved.unwrap_or(self.maps[&slot].transform)
+    }
+
+    /// Whether two of its maps always read the same place of the same picture.
+    pub fn reads_alike(&self, first: Slot, second: Slot) -> bool {
+        self.animation.is_none() && self.maps[&first] == self.maps[&second]
     }
 }
 
@@ -178,6 +223,12 @@ impl Default for Material {
             iridescence_thickness: [100.0, 400.0],
             anisotropy: 0.0,
             anisotropy_rotation: 0.0,
+            dispersion: 0.0,
+            diffuse_transmission: 0.0,
+            diffuse_transmission_color: Vec3::ONE,
+            srgb_gradients: false,
+            border: None,
+            animation: None,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod animated;
 mod camera;
+pub(crate) mod doubled;
 pub(crate) mod hull;
 mod image;
 mod material;

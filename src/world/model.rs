@@ -53,22 +53,24 @@ pub struct Node {
 }
 
 impl Model {
-    /// Whether no part, camera or light moves.
+    /// Whether no part, material, camera or light changes.
     pub fn is_still(&self) -> bool {
         self.parts.iter().all(Part::is_still)
             && self.cameras.iter().all(|camera| camera.transform.is_fixed())
-            && self.lights.iter().all(|light| light.transform.is_fixed())
+            && self.lights.iter().all(Light::is_still)
+            && self.materials.iter().all(|material| material.animation.is_none())
     }
 }
 
 /// One mesh at one place. Instances share their mesh.
 #[derive(Clone, Debug)]
 pub struct Part {
-    /// Skinning and morphing change positions, normals and tangents, and nothing else.
+    /// Skinning and morphing change the vertices' values, never their number or how they join.
     pub mesh: Animated<Arc<Mesh>>,
     /// Index into [`Model::materials`]. `None` leaves the look to the renderer, under any vertex colours.
     pub material: Option<usize>,
     /// In double precision, so that a loader can keep a mesh that is far from the origin around its own centre.
+    /// Its scale is zero while an animation hides the part.
     pub transform: Animated<DMat4>,
     /// Index into [`Model::nodes`].
     pub node: Option<usize>,
@@ -94,9 +96,15 @@ pub struct PlacedCamera {
 pub struct Light {
     pub kind: LightKind,
     /// Linear colour times intensity: lux if directional, else candela.
-    pub intensity: Vec3,
+    pub intensity: Animated<Vec3>,
     pub range: f32,
     pub transform: Animated<DMat4>,
+}
+
+impl Light {
+    pub fn is_still(&self) -> bool {
+        self.transform.is_fixed() && self.intensity.is_fixed()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -108,4 +116,13 @@ pub enum LightKind {
         inner: f32,
         outer: f32,
     },
+}
+
+impl LightKind {
+    /// The scale and offset that take the cosine from the light's axis to the square root of its strength.
+    pub fn cone(self) -> [f64; 2] {
+        let Self::Spot { inner, outer } = self else { return [0.0, 1.0] };
+        let scale = (inner.cos() - outer.cos()).max(1e-3).recip();
+        [scale, -outer.cos() * scale].map(f64::from)
+    }
 }

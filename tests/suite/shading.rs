@@ -4,33 +4,10 @@ use std::f32::consts::PI;
 
 use image::{Rgba, RgbaImage};
 use rtt_render::world::Shape;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::shading_models::*;
 use crate::support::{Sandbox, expect_exit, share_off};
-
-/// Sees the square from −1 to 1 head-on, with no tone curve.
-const FLAT: &str = "--size 40 --view front --orthographic --tonemap none";
-const WHITE: [f32; 4] = [1.0; 4];
-
-fn encoded(light: f32) -> f32 {
-    255.0 * if light < 0.003_130_8 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 }
-}
-
-#[track_caller]
-fn assert_light(picture: &RgbaImage, [x, y]: [u32; 2], light: [f32; 3]) {
-    let (found, expected) = (picture.get_pixel(x, y).0, light.map(encoded));
-    let is_near = found.iter().zip(expected).all(|(&found, expected)| (f32::from(found) - expected).abs() <= 2.5);
-    assert!(is_near, "at {x},{y}: {found:?}, expected {expected:?}");
-}
-
-fn square_at(file: Gltf, z: f32, material: Value) -> Gltf {
-    file.with(&Shape::Plane.mesh(), material, json!({"translation": [0, 0, z]}))
-}
-
-fn glass(color: [f32; 4]) -> Value {
-    extended(pbr(color, 0.0, 0.0), "transmission", json!({"transmissionFactor": 1}))
-}
 
 /// One sphere of each kind of material that absorbs nothing, close enough to shade one another.
 fn white_spheres() -> Gltf {

@@ -1,4 +1,4 @@
-//! Writes the small models and environments that the shading and framing tests draw.
+//! Writes the small models and environments that the shading and framing tests draw, and reads their light.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use glam::{Vec2, Vec3};
@@ -7,6 +7,29 @@ use rtt_render::world::{Mesh, Shape};
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
+
+/// Sees the square from −1 to 1 head-on, with no tone curve.
+pub const FLAT: &str = "--size 40 --view front --orthographic --tonemap none";
+pub const WHITE: [f32; 4] = [1.0; 4];
+
+pub fn encoded(light: f32) -> f32 {
+    255.0 * if light < 0.003_130_8 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 }
+}
+
+#[track_caller]
+pub fn assert_light(picture: &RgbaImage, [x, y]: [u32; 2], light: [f32; 3]) {
+    let (found, expected) = (picture.get_pixel(x, y).0, light.map(encoded));
+    let is_near = found.iter().zip(expected).all(|(&found, expected)| (f32::from(found) - expected).abs() <= 2.5);
+    assert!(is_near, "at {x},{y}: {found:?}, expected {expected:?}");
+}
+
+pub fn square_at(file: Gltf, z: f32, material: Value) -> Gltf {
+    file.with(&Shape::Plane.mesh(), material, json!({"translation": [0, 0, z]}))
+}
+
+pub fn glass(color: [f32; 4]) -> Value {
+    extended(pbr(color, 0.0, 0.0), "transmission", json!({"transmissionFactor": 1}))
+}
 
 /// A glTF file with a node, a mesh and a material for each part.
 pub struct Gltf(pub Value);

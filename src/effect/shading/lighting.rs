@@ -37,11 +37,11 @@ impl Lighting {
         ];
         if !subject.lights.is_empty() {
             let (lights, scale) = (subject.lights.clone(), subject.scale);
-            let cones = padded(lights.iter().flat_map(|light| cone(light.kind)), 2);
+            let cones = padded(lights.iter().flat_map(|light| light.kind.cone()), 2);
             let at = move |time| {
                 padded(lights.iter().flat_map(|light| placed(light, scale, time)).flat_map(<[f64; 4]>::from), 12)
             };
-            let is_still = subject.lights.iter().all(|light| light.transform.is_fixed());
+            let is_still = subject.lights.iter().all(Light::is_still);
             uniforms.extend([
                 Uniform::new("u_view", Builtin::View),
                 Uniform::new("u_light_count", subject.lights.len().min(MOST_LIGHTS) as u32),
@@ -65,17 +65,11 @@ fn padded(numbers: impl Iterator<Item = f64>, each: usize) -> Value {
 
 fn placed(light: &Light, scale: f64, time: f64) -> [DVec4; 3] {
     let transform = light.transform.at(time);
-    let (backwards, intensity) = (transform.z_axis.truncate().normalize_or(DVec3::Z), light.intensity.as_dvec3());
+    let (backwards, intensity) =
+        (transform.z_axis.truncate().normalize_or(DVec3::Z), light.intensity.at(time).as_dvec3());
     if light.kind == LightKind::Directional {
         return [backwards.extend(0.0), DVec4::ZERO, intensity.extend(0.0)];
     }
     let inverse_range = if light.range > 0.0 { (f64::from(light.range) * scale).recip() } else { 0.0 };
     [transform.w_axis, backwards.extend(inverse_range), (intensity * scale * scale).extend(0.0)]
-}
-
-/// The scale and offset that take the cosine from a light's axis to its strength.
-fn cone(kind: LightKind) -> [f64; 2] {
-    let LightKind::Spot { inner, outer } = kind else { return [0.0, 1.0] };
-    let scale = (inner.cos() - outer.cos()).max(1e-3).recip();
-    [scale, -outer.cos() * scale].map(f64::from)
 }

@@ -7,7 +7,7 @@ use glam::{Mat3, Vec2, Vec3, Vec4};
 
 use crate::glsl::Defines;
 use crate::plan::{Binding, Builder, Filter, Format, Image, Sampler, Texture, Uniform, Value};
-use crate::world::{AlphaMode, Map, Material, Slot};
+use crate::world::{AlphaMode, Animated, Border, Material, Slot};
 
 /// Of GL 3.3's 16 texture units, the rest hold the environment and the pictures behind a surface.
 pub const MOST_MAPS: usize = 12;
@@ -29,6 +29,7 @@ pub(super) enum Feature {
     Sheen,
     Iridescence,
     Anisotropy,
+    DiffuseTransmission,
 }
 
 pub(super) type Features = BTreeSet<Feature>;
@@ -37,7 +38,7 @@ impl Feature {
     /// The format of the attachment that stores it.
     pub fn format(self) -> Format {
         match self {
-            Self::Specular | Self::Sheen | Self::Anisotropy => Format::Rgba8,
+            Self::Specular | Self::Sheen | Self::Anisotropy | Self::DiffuseTransmission => Format::Rgba8,
             Self::Clearcoat | Self::Iridescence => Format::Rgba16,
             Self::Emissive => Format::Rgba16f,
         }
@@ -62,12 +63,14 @@ fn macro_name(variant: impl std::fmt::Debug) -> String {
 pub fn is_used(slot: Slot, material: &Material) -> bool {
     match slot {
         Slot::BaseColor | Slot::Opacity => true,
+        Slot::Emissive => material.emissive != Vec3::ZERO,
         _ if material.unlit => false,
         Slot::MetallicRoughness | Slot::Roughness | Slot::Metallic => material.specular_glossiness.is_none(),
-        Slot::Emissive => material.emissive != Vec3::ZERO,
         Slot::Clearcoat | Slot::ClearcoatRoughness | Slot::ClearcoatNormal => material.clearcoat > 0.0,
         Slot::SheenColor | Slot::SheenRoughness => material.sheen_color != Vec3::ZERO,
-        Slot::Transmission | Slot::Thickness => material.transmission > 0.0,
+        Slot::Transmission => material.transmission > 0.0,
+        Slot::Thickness => material.transmission > 0.0 || material.diffuse_transmission > 0.0,
+        Slot::DiffuseTransmission | Slot::DiffuseTransmissionColor => material.diffuse_transmission > 0.0,
         Slot::Iridescence | Slot::IridescenceThickness => material.iridescence > 0.0,
         Slot::Anisotropy => material.anisotropy > 0.0,
         Slot::Normal
@@ -80,6 +83,7 @@ pub fn is_used(slot: Slot, material: &Material) -> bool {
 }
 
 /// A finish as a draw takes it.
+#[derive(Default)]
 pub(super) struct Inputs {
     pub defines: Defines,
     pub uniforms: Vec<Uniform>,
@@ -91,13 +95,16 @@ impl Finish {
         let material = &self.material;
         let has_map = |slot| self.textures.contains_key(&slot);
         let has_specular_map = [Slot::Specular, Slot::SpecularColor, Slot::SpecularGlossiness].into_iter().any(has_map);
+        let is_usual =
+            material.animation.is_none() && specular(material).abs_diff_eq(Vec3::splat(0.04).extend(1.0), 1e-4);
         let features = [
-            (Feature::Specular, has_specular_map || !self.specular().abs_diff_eq(Vec3::splat(0.04).extend(1.0), 1e-4)),
+            (Feature::Specular, has_specular_map || !is_usual),
             (Feature::Emissive, material.unlit || is_used(Slot::Emissive, material)),
             (Feature::Clearcoat, is_used(Slot::Clearcoat, material)),
             (Feature::Sheen, is_used(Slot::SheenColor, material)),
             (Feature::Iridescence, is_used(Slot::Iridescence, material)),
             (Feature::Anisotropy, is_used(Slot::Anisotropy, material)),
+            (Feature::DiffuseTransmission, is_used(Slot::DiffuseTransmission, material)),
         ];
         features.into_iter().filter_map(|(feature, is_on)| is_on.then_some(feature)).collect()
     }
@@ -111,6 +118,25 @@ impl Finish {
         self.transmits() && (self.material.thickness > 0.0 || self.material.roughness > 0.05)
     }
 
+    pub(super) fn disperses(&self) -> bool {
+        self.transmits() && self.material.thickness > 0.0 && self.material.dispersion > 0.0
+    }
+
+    /// As much of it as decides where it is fully clear, if it may be anywhere.
+    pub(super) fn holes(&self) -> Option<Self> {
+        let material = &self.material;
+        if material.alpha_mode == AlphaMode::Opaque {
+            return None;
+        }
+        let mut textures = self.textures.clone();
+        textures.retain(|slot, texture| {
+            matches!(slot, Slot::BaseColor | Slot::Opacity)
+                && (material.border.is_some() || texture.levels[0].as_chunks::<4>().0.iter().any(|it| it[3] < u8::MAX))
+        });
+        let may_be_clear = !textures.is_empty() || material.base_color.w <= 0.0 || material.animation.is_some();
+        may_be_clear.then(|| Self { material: material.clone(), textures })
+    }
+
     pub(super) fn is_see_through(&self) -> bool {
         self.material.alpha_mode == AlphaMode::Blend || self.transmits()
     }
@@ -120,99 +146,110 @@ impl Finish {
             || is_used(Slot::Anisotropy, &self.material)
     }
 
-    /// The dielectric's reflectance head-on, and its strength.
-    fn specular(&self) -> Vec4 {
-        let Material { ior, specular, specular_color, specular_glossiness, .. } = self.material;
-        let f0 = ((ior - 1.0) / (ior + 1.0)).powi(2);
-        // An index of 1 is no boundary at all, so it has no grazing reflection either.
-        let own = (specular_color * f0).extend(specular * (f0 * 200.0).min(1.0));
-        specular_glossiness.map_or(own, |given| given.with_w(1.0))
-    }
-
     /// `scale` is the length here of one of the file's units.
     pub(super) fn inputs(&self, builder: &mut Builder, features: &Features, scale: f64) -> Inputs {
         let mut defines = feature_defines(features);
-        let mut lookups: Vec<(&Map, &Arc<Texture>)> = Vec::new();
+        let (material, mut lookups) = (&self.material, Vec::<(Slot, &Arc<Texture>)>::new());
         for (slot, texture) in &self.textures {
-            let map = &self.material.maps[slot];
-            let known = lookups.iter().position(|known| known.0 == map && Arc::ptr_eq(known.1, texture));
+            let known = lookups.iter().position(|it| material.reads_alike(it.0, *slot) && Arc::ptr_eq(it.1, texture));
             let number = known.unwrap_or(lookups.len());
-            lookups.extend(known.is_none().then_some((map, texture)));
+            lookups.extend(known.is_none().then_some((*slot, texture)));
             let slots =
                 if *slot == Slot::MetallicRoughness { &[Slot::Metallic, Slot::Roughness][..] } else { &[*slot] };
             for name in slots.iter().filter(|&name| name == slot || !self.textures.contains_key(name)) {
                 defines = defines.value(&format!("{}_MAP", macro_name(name)), number);
             }
         }
-        let sets: Vec<_> = lookups.iter().map(|(map, _)| map.uv_set.to_string()).collect();
+        let sets: Vec<_> = lookups.iter().map(|(slot, _)| material.maps[slot].uv_set.to_string()).collect();
         let reads: String = (0..lookups.len()).map(|number| format!("READ({number}) ")).collect();
         defines = defines.value("MAPS", lookups.len()).value("MAP_SETS", sets.join(", ")).value("READ_MAPS", reads);
 
-        let mut uniforms = self.factors(scale);
-        let transforms = lookups.iter().flat_map(|(map, _)| Value::from(Mat3::from(map.transform)).0);
-        uniforms.push(Uniform::new("u_map_transforms", Value(transforms.collect())));
-        for (number, &(map, texture)) in lookups.iter().enumerate() {
-            let magnify = if map.nearest { Filter::Nearest } else { Filter::Linear };
+        let (peak, slots) = (material.clone(), lookups.iter().map(|(slot, _)| *slot).collect::<Vec<_>>());
+        let values_at = move |time| {
+            let now = peak.animation.as_ref().map(|animation| animation.0.at(time));
+            let mut values = factors(&peak, now.as_deref().unwrap_or(&peak), scale);
+            let transforms = slots.iter().flat_map(|&slot| Value::from(Mat3::from(peak.map_transform(slot, time))).0);
+            values.push(("u_map_transforms", Value(transforms.collect())));
+            Arc::new(values)
+        };
+        let values = match material.animation {
+            Some(_) => Animated::timed(values_at).remembered(size_of::<Material>()),
+            None => Animated::Fixed(values_at(0.0)),
+        };
+        let uniform = |(at, &(name, _)): (usize, &(&'static str, _))| {
+            Uniform::new(name, values.clone().map(move |all| all[at].1.clone()))
+        };
+        let mut uniforms: Vec<_> = values.at(0.0).iter().enumerate().map(uniform).collect();
+        if let Some(Border { axes, color }) = material.border {
+            defines = defines.flag("BORDER", true);
+            uniforms
+                .extend([Uniform::new("u_border", color), Uniform::new("u_bounded", Vec2::from(axes.map(f32::from)))]);
+        }
+        for (number, (slot, texture)) in lookups.iter().enumerate() {
+            let map = &material.maps[slot];
+            let [magnify, minify] =
+                [map.nearest, map.minifies_nearest].map(|it| if it { Filter::Nearest } else { Filter::Linear });
             // Supersampling hides the step between mip levels, so one is read rather than two.
-            let sampler = Sampler { magnify, minify: Filter::Linear, mipmaps: Some(Filter::Nearest), wrap: map.wrap };
-            let binding = Binding::new(Image::Texture(builder.add_texture(texture.clone())), sampler);
+            let mipmaps = (!map.minifies_nearest).then_some(Filter::Nearest);
+            let sampler = Sampler { magnify, minify, mipmaps, wrap: map.wrap };
+            let binding = Binding::new(Image::Texture(builder.add_texture(Arc::clone(texture))), sampler);
             uniforms.push(Uniform::new(format!("u_maps[{number}]"), binding));
         }
-        Inputs { defines, uniforms, uv_sets: lookups.iter().map(|(map, _)| map.uv_set + 1).max().unwrap_or(0) }
+        let uv_sets = lookups.iter().map(|(slot, _)| material.maps[slot].uv_set + 1).max().unwrap_or(0);
+        Inputs { defines, uniforms, uv_sets }
     }
+}
 
-    fn factors(&self, scale: f64) -> Vec<Uniform> {
-        let (m, share) = (&self.material, |factor: f32| factor.clamp(0.0, 1.0));
-        let (metallic, roughness) =
-            m.specular_glossiness.map_or((m.metallic, m.roughness), |given| (0.0, 1.0 - given.w));
-        let (cutoff, least_alpha) = match m.alpha_mode {
-            AlphaMode::Opaque => (-1.0, 1.0),
-            AlphaMode::Mask { cutoff } => (cutoff, 1.0),
-            AlphaMode::Blend => (0.0, 0.0),
-        };
-        let mut uniforms = vec![
-            Uniform::new("u_base_color", m.base_color.map(share)),
-            Uniform::new("u_metallic", share(metallic)),
-            Uniform::new("u_roughness", share(roughness)),
-            Uniform::new("u_normal_scale", m.normal_scale),
-            Uniform::new("u_occlusion_strength", share(m.occlusion_strength)),
-            Uniform::new("u_cutoff", cutoff),
-            Uniform::new("u_least_alpha", least_alpha),
-            Uniform::new("u_specular", self.specular().max(Vec4::ZERO)),
-            Uniform::new("u_emissive", if m.unlit { Vec4::ZERO } else { m.emissive.max(Vec3::ZERO).extend(1.0) }),
-        ];
-        // A uniform that is not given is zero, which switches its layer off.
-        let [thinnest, thickest] = m.iridescence_thickness.map(|nanometres| nanometres / 1000.0);
-        let layers = [
-            (
-                Slot::Clearcoat,
-                "u_coat",
-                Value::from(Vec3::new(share(m.clearcoat), share(m.clearcoat_roughness), m.clearcoat_normal_scale)),
-            ),
-            (Slot::SheenColor, "u_sheen", m.sheen_color.extend(m.sheen_roughness).map(share).into()),
-            (
-                Slot::Iridescence,
-                "u_film",
-                Vec4::new(share(m.iridescence), m.iridescence_ior.max(1.0), thinnest, thickest).into(),
-            ),
-            (
-                Slot::Anisotropy,
-                "u_anisotropy",
-                Vec2::from_angle(m.anisotropy_rotation).extend(share(m.anisotropy)).into(),
-            ),
-            (Slot::Transmission, "u_transmission", share(m.transmission).into()),
-            (Slot::Transmission, "u_ior", m.ior.max(1.0).into()),
-            (Slot::Transmission, "u_thickness", m.thickness.max(0.0).into()),
-            (Slot::Transmission, "u_absorption", self.absorption(scale).into()),
-        ];
-        let used = layers.into_iter().filter(|(slot, ..)| is_used(*slot, m));
-        uniforms.extend(used.map(|(_, name, value)| Uniform::new(name, value)));
-        uniforms
-    }
+/// The dielectric's reflectance head-on, and its strength.
+fn specular(material: &Material) -> Vec4 {
+    let Material { ior, specular, specular_color, specular_glossiness, .. } = *material;
+    let f0 = ((ior - 1.0) / (ior + 1.0)).powi(2);
+    // An index of 1 is no boundary at all, so it has no grazing reflection either.
+    let own = (specular_color * f0).extend(specular * (f0 * 200.0).min(1.0));
+    specular_glossiness.map_or(own, |given| given.with_w(1.0))
+}
 
-    /// Beer's law, for each unit of length.
-    fn absorption(&self, scale: f64) -> Vec3 {
-        let distance = ((f64::from(self.material.attenuation_distance) * scale) as f32).max(1e-12);
-        self.material.attenuation_color.map(|share| -share.clamp(1e-6, 1.0).ln() / distance)
-    }
+/// The uniforms of the layers that `peak` uses, with the values that `m` has at one instant.
+fn factors(peak: &Material, m: &Material, scale: f64) -> Vec<(&'static str, Value)> {
+    let share = |factor: f32| factor.clamp(0.0, 1.0);
+    let (metallic, roughness) = m.specular_glossiness.map_or((m.metallic, m.roughness), |given| (0.0, 1.0 - given.w));
+    let (cutoff, least_alpha) = match m.alpha_mode {
+        AlphaMode::Opaque => (-1.0, 1.0),
+        AlphaMode::Mask { cutoff } => (cutoff, 1.0),
+        AlphaMode::Blend => (0.0, 0.0),
+    };
+    let core = [
+        ("u_base_color", Value::from(m.base_color.map(share))),
+        ("u_metallic", share(metallic).into()),
+        ("u_roughness", share(roughness).into()),
+        ("u_normal_scale", m.normal_scale.into()),
+        ("u_occlusion_strength", share(m.occlusion_strength).into()),
+        ("u_cutoff", cutoff.into()),
+        ("u_least_alpha", Value::from(least_alpha)),
+        ("u_specular", specular(m).max(Vec4::ZERO).into()),
+        ("u_lit", (!peak.unlit).into()),
+    ];
+    // A uniform that is not given is zero, which switches its layer off.
+    let [thinnest, thickest] = m.iridescence_thickness.map(|nanometres| nanometres / 1000.0);
+    let coat = Vec3::new(share(m.clearcoat), share(m.clearcoat_roughness), m.clearcoat_normal_scale);
+    let film = Vec4::new(share(m.iridescence), m.iridescence_ior.max(1.0), thinnest, thickest);
+    let scattered = m.diffuse_transmission_color.extend(m.diffuse_transmission).map(share);
+    // Beer's law, for each unit of length.
+    let distance = ((f64::from(m.attenuation_distance) * scale) as f32).max(1e-12);
+    let absorption = m.attenuation_color.map(|share| -share.clamp(1e-6, 1.0).ln() / distance);
+    let layers = [
+        (Slot::Emissive, "u_emissive", Value::from(m.emissive.max(Vec3::ZERO))),
+        (Slot::Clearcoat, "u_coat", coat.into()),
+        (Slot::SheenColor, "u_sheen", m.sheen_color.extend(m.sheen_roughness).map(share).into()),
+        (Slot::Iridescence, "u_film", film.into()),
+        (Slot::Anisotropy, "u_anisotropy", Vec2::from_angle(m.anisotropy_rotation).extend(share(m.anisotropy)).into()),
+        (Slot::DiffuseTransmission, "u_diffuse_transmission", scattered.into()),
+        (Slot::Transmission, "u_transmission", share(m.transmission).into()),
+        (Slot::Transmission, "u_ior", m.ior.max(1.0).into()),
+        (Slot::Transmission, "u_dispersion", m.dispersion.max(0.0).into()),
+        (Slot::Thickness, "u_thickness", m.thickness.max(0.0).into()),
+        (Slot::Thickness, "u_absorption", absorption.into()),
+    ];
+    let used = layers.into_iter().filter(|(slot, ..)| is_used(*slot, peak));
+    core.into_iter().chain(used.map(|(_, name, value)| (name, value))).collect()
 }

@@ -17,6 +17,7 @@ pub(crate) use ground::Ground;
 pub(crate) use lighting::{Lighting, MOST_LIGHTS};
 pub(crate) use material::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
 
+use super::Tonemap;
 use crate::frame::Size;
 use crate::glsl::{Defines, embedded};
 use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format, Phase};
@@ -57,6 +58,8 @@ pub(crate) struct Piece {
     pub point_diameter: f64,
     /// Whether no back face can be in view, whatever its material.
     pub hides_backs: bool,
+    /// Whether its faces may lie back to back with others, of which the front one shows.
+    pub is_doubled: bool,
 }
 
 /// What is drawn.
@@ -71,7 +74,8 @@ pub(crate) struct Subject {
 impl Subject {
     pub fn is_still(&self) -> bool {
         self.pieces.iter().all(|piece| piece.mesh.is_fixed() && piece.transform.is_fixed())
-            && self.lights.iter().all(|light| light.transform.is_fixed())
+            && self.lights.iter().all(Light::is_still)
+            && self.finishes.iter().all(|finish| finish.material.animation.is_none())
     }
 }
 
@@ -81,9 +85,19 @@ pub(crate) struct Scene {
     pub camera: Animated<Camera>,
     pub lighting: Lighting,
     pub shows_environment: bool,
+    pub tonemap: Tonemap,
     /// The power that the share of unoccluded light is raised to. 1 is true to life.
     pub occlusion_contrast: f32,
     pub ground: Option<Ground>,
+}
+
+impl Scene {
+    /// The curve that shading applies. Unlit surfaces take none, so where there are any, it cannot be left until
+    /// they are blended and blurred with the rest.
+    fn early_tonemap(&self) -> Tonemap {
+        let has_unlit = self.subject.pieces.iter().any(|piece| self.subject.finishes[piece.finish].material.unlit);
+        if has_unlit { self.tonemap } else { Tonemap::None }
+    }
 }
 
 /// The attachments that a scene has been drawn into.
@@ -113,6 +127,9 @@ pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles:
     let stored = opaque::store(builder, scene, &solid, Canvas { size: None, scale, phase: Phase::Sample });
     let whole = survey.as_ref().unwrap_or(&stored);
     let shaded @ Shaded { light, .. } = stored.light(builder, scene, whole.depth);
+    if scene.early_tonemap() != Tonemap::None {
+        builder.mark_tone_mapped(light);
+    }
     let backdrop = refracts.then(|| {
         let light = if is_tiled { whole.light(builder, scene, whole.depth).light } else { light };
         translucent::backdrop(builder, whole.canvas, light)

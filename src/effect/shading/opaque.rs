@@ -83,7 +83,7 @@ impl Stored {
     pub fn light(&self, builder: &mut Builder, scene: &Scene, occluders: AttachmentId) -> Shaded {
         let (canvas, cover) = (self.canvas, self.cover(builder, scene));
         let openness = self.openness(builder, scene, occluders, cover);
-        let defines = Lighting::defines(feature_defines(&self.features), &scene.subject)
+        let defines = Lighting::defines(scene.early_tonemap().define(feature_defines(&self.features)), &scene.subject)
             .value("SCALE", canvas.scale)
             .value("STORED", self.attachments.len());
         let mut draw =
@@ -93,7 +93,7 @@ impl Stored {
             draw = draw.with(format!("u_stored[{number}]"), Binding::nearby(attachment, 0));
         }
         draw.uniforms.extend(scene.lighting.uniforms(builder, &scene.subject));
-        let background = scene.shows_environment.then(|| background(builder, &scene.lighting));
+        let background = scene.shows_environment.then(|| background(builder, scene));
         let light = canvas.per_sample(builder, "the light", Format::Rgba16f);
         builder.add_pass(canvas.masked_pass(
             scene,
@@ -144,13 +144,15 @@ impl Stored {
     }
 }
 
-fn background(builder: &mut Builder, lighting: &Lighting) -> Draw {
+fn background(builder: &mut Builder, scene: &Scene) -> Draw {
+    let (lighting, defines) = (&scene.lighting, scene.early_tonemap().define(Defines::default()));
     let panorama = Image::Texture(builder.add_texture(lighting.environment.panorama()));
     let sampler = Sampler { wrap: [Wrap::Repeat, Wrap::Clamp], ..Sampler::new(Filter::Linear, Wrap::Clamp) };
-    let mut draw = screen_draw(builder, "the background", Defines::default(), embedded!("shading/background.frag"))
-        .with("u_panorama", Binding::new(panorama, sampler))
-        .with("u_view_to_environment", lighting.orientation.clone())
-        .with("u_exposure", lighting.exposure);
+    let mut draw =
+        screen_draw(builder, "the background", defines, embedded!("effect/tonemap.glsl", "shading/background.frag"))
+            .with("u_panorama", Binding::new(panorama, sampler))
+            .with("u_view_to_environment", lighting.orientation.clone())
+            .with("u_exposure", lighting.exposure);
     draw.state.depth_test = Compare::LessEqual;
     draw
 }

@@ -44,7 +44,8 @@ pub(super) fn add(
         let mut painter = Painter::new(subject, job, Default::default(), canvas.stroke(builder));
         pieces.iter().map(|piece| painter.draw(builder, piece)).collect::<Vec<_>>()
     };
-    let (peeling, shading) = (draws_of(Job::Peel), draws_of(Job::Translucent { over_opaque: scene.shows_environment }));
+    let peeling = draws_of(Job::Peel);
+    let shading = draws_of(Job::Translucent { over_opaque: scene.shows_environment, tonemap: scene.early_tonemap() });
     // Every sampler needs a picture, even where a flag says not to read it.
     let bound = |name: &str, depth: Option<AttachmentId>| {
         let picture = Binding::nearby(depth.unwrap_or(stored.depth), 0);

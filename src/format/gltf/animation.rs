@@ -1,4 +1,4 @@
-//! One animation clip, as tracks of keys for the nodes that it drives.
+//! The clips that play, as tracks of keys for what they drive.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use glam::DQuat;
 
 use super::buffers::Data;
+use super::pointer::is_played;
 use super::schema::{Animation, Keys, Target, item};
 use crate::assets::Assets;
 
@@ -50,6 +51,12 @@ impl Track {
     /// Whether one number of the value is ever other than zero.
     pub fn uses(&self, component: usize) -> bool {
         self.values.iter().skip(component).step_by(self.width).any(|value| *value != 0.0)
+    }
+
+    /// The largest that each number of the value is at any key.
+    pub fn peak(&self) -> impl Iterator<Item = f64> {
+        let of_keys = move |component| (0..self.times.len()).map(move |key| f64::from(self.key(key)[component]));
+        (0..self.width).map(move |component| of_keys(component).fold(f64::MIN, f64::max))
     }
 
     /// The numbers of the value at `time`.
@@ -112,12 +119,15 @@ pub fn unit_rotation(numbers: [f64; 4]) -> DQuat {
 pub struct Clip {
     /// By node.
     pub tracks: BTreeMap<(usize, Property), Arc<Track>>,
+    /// The tracks of other properties, by their JSON pointers.
+    pub pointers: BTreeMap<String, Arc<Track>>,
     pub duration: f64,
 }
 
 impl Clip {
-    pub fn read(data: &Data, animation: &Animation, assets: &Assets) -> Result<Self> {
-        let (mut clip, mut read) = (Self::default(), BTreeMap::new());
+    /// Plays one more animation, but for the properties that are driven already. A shorter one holds its last pose.
+    pub fn add(&mut self, data: &Data, animation: &Animation, assets: &Assets) -> Result<()> {
+        let mut read = BTreeMap::new();
         for channel in &animation.channels {
             let keys = item(&animation.samplers, channel.sampler, "animation sampler")?;
             let mut numbers = |index: usize, width: usize| {
@@ -134,20 +144,32 @@ impl Clip {
             };
             let times = numbers(keys.input, 1)?;
             let Some(&end) = times.last() else { continue };
-            clip.duration = clip.duration.max(end.into());
-            let Some((node, property)) = target_of(&channel.target, assets) else { continue };
-            item(&data.document.nodes, node, "node")?;
-            let width = match property {
-                Property::Translation | Property::Scale => 3,
-                Property::Rotation => 4,
-                Property::Weights | Property::Weight(_) => 1,
+            self.duration = self.duration.max(end.into());
+            let mut track_of = |width: Option<usize>| {
+                let track = track(keys, times.clone(), numbers(keys.output, width.unwrap_or(1))?, width);
+                track.map(Arc::new).with_context(|| format!("sampler {}", channel.sampler))
             };
-            let track =
-                track(keys, times, numbers(keys.output, width)?, (property != Property::Weights).then_some(width));
-            clip.tracks
-                .insert((node, property), Arc::new(track.with_context(|| format!("sampler {}", channel.sampler))?));
+            let pointer = channel.target.extensions["KHR_animation_pointer"]["pointer"].as_str();
+            if let Some((node, property)) = node_property(&channel.target, pointer) {
+                item(&data.document.nodes, node, "node")?;
+                let width = match property {
+                    Property::Translation | Property::Scale => Some(3),
+                    Property::Rotation => Some(4),
+                    Property::Weight(_) => Some(1),
+                    Property::Weights => None,
+                };
+                self.tracks.entry((node, property)).or_insert(track_of(width)?);
+            } else if let Some(pointer) = pointer {
+                let track = track_of(Some(data.accessor(keys.output)?.width()?))?;
+                if is_played(pointer) {
+                    self.pointers.entry(pointer.to_owned()).or_insert(track);
+                } else if !track.is_constant() {
+                    let name = pointer.rsplit('/').next().unwrap_or_default();
+                    assets.warn(format!("KHR_animation_pointer cannot play the property {name}, which stays at rest"));
+                }
+            }
         }
-        Ok(clip)
+        Ok(())
     }
 
     pub fn of_node(&self, node: usize) -> impl Iterator<Item = (Property, &Arc<Track>)> {
@@ -168,7 +190,7 @@ fn track(keys: &Keys, times: Arc<Vec<f32>>, values: Arc<Vec<f32>>, width: Option
     Ok(Track { times, values, width, interpolation })
 }
 
-fn target_of(target: &Target, assets: &Assets) -> Option<(usize, Property)> {
+fn node_property(target: &Target, pointer: Option<&str>) -> Option<(usize, Property)> {
     let property = |path: &str| match path {
         "translation" => Some(Property::Translation),
         "rotation" => Some(Property::Rotation),
@@ -176,13 +198,7 @@ fn target_of(target: &Target, assets: &Assets) -> Option<(usize, Property)> {
         "weights" => Some(Property::Weights),
         _ => Some(Property::Weight(path.strip_prefix("weights/")?.parse().ok()?)),
     };
-    let Some(pointer) = target.extensions["KHR_animation_pointer"]["pointer"].as_str() else {
-        return target.node.zip(property(&target.path));
-    };
-    let of_node = pointer.strip_prefix("/nodes/").and_then(|rest| rest.split_once('/'));
-    let found = of_node.and_then(|(node, path)| node.parse().ok().zip(property(path)));
-    if found.is_none() {
-        assets.warn("KHR_animation_pointer plays only node transforms and weights; other properties stay at rest");
-    }
-    found
+    let Some(pointer) = pointer else { return target.node.zip(property(&target.path)) };
+    let (node, path) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
+    node.parse().ok().zip(property(path))
 }

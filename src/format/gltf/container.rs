@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::schema::{Asset, Document};
-use crate::assets::decode_text;
+use crate::assets::{Assets, decode_text};
 use crate::format::ModelSource;
 
 const VERSION_ONE: &str = "it is glTF 1.0, and only glTF 2.0 is read; convert it, for instance with gltf-pipeline";
@@ -21,7 +21,7 @@ pub fn open(source: &ModelSource) -> Result<(Document, Option<Range<u64>>)> {
         source.file.read_exact_at(&mut word, at).ok().map(|()| word)
     };
     if word(0) != Some(*b"glTF") {
-        return Ok((parse(&source.bytes()?)?, None));
+        return Ok((parse(&source.bytes()?, source.assets)?, None));
     }
     let number = |at| word(at).map(|word| u64::from(u32::from_le_bytes(word)));
     let chunk = |at: u64| {
@@ -40,10 +40,10 @@ pub fn open(source: &ModelSource) -> Result<(Document, Option<Range<u64>>)> {
     let mut text = vec![0; (json.end - json.start) as usize];
     source.file.read_exact_at(&mut text, json.start)?;
     let binary = (word(json.end + 4) == Some(*b"BIN\0")).then(|| chunk(json.end)).transpose()?;
-    Ok((parse(&text)?, binary))
+    Ok((parse(&text, source.assets)?, binary))
 }
 
-fn parse(bytes: &[u8]) -> Result<Document> {
+fn parse(bytes: &[u8], assets: &Assets) -> Result<Document> {
     let text = decode_text(bytes);
     // Some exporters pad the chunk with zeros in place of spaces.
     let text = text.trim_end_matches(['\0', ' ']);
@@ -54,19 +54,46 @@ fn parse(bytes: &[u8]) -> Result<Document> {
         Ok(document) => document,
         Err(error) if error.is_eof() => bail!("it is truncated ({error}); save or download it again"),
         Err(error) => {
-            let Ok(mut value) = serde_json::from_str::<Value>(text) else {
+            let (text, non_finite) = without_non_finite(text);
+            let Ok(mut value) = serde_json::from_str::<Value>(&text) else {
                 bail!("it is neither GLB nor valid JSON ({error}); export it again");
             };
+            let fault = non_finite.map(|word| format!("it holds the number {word}, which JSON does not allow"));
             check_version(&Asset::deserialize(&value["asset"]).unwrap_or_default())?;
             tidy(&mut value);
             let Ok(document) = Document::deserialize(value) else {
-                bail!("it is not valid glTF 2.0 ({error}); export it again");
+                bail!("{}; export it again", fault.unwrap_or_else(|| format!("it is not valid glTF 2.0 ({error})")));
             };
+            if let Some(fault) = fault {
+                assets.warn(format!("{fault}; each such value counts as left out"));
+            }
             document
         }
     };
     check_version(&document.asset)?;
     Ok(document)
+}
+
+/// The text with `null` for each infinity or NaN, as C and Python print them, and the first of those.
+fn without_non_finite(text: &str) -> (String, Option<&str>) {
+    let (mut mended, mut first) = (String::with_capacity(text.len()), None);
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let ends_token = |letter: char| {
+        is_quoted ^= letter == '"' && !is_escaped;
+        is_escaped = letter == '\\' && !is_escaped;
+        !is_quoted && ",:[]{}".contains(letter)
+    };
+    for piece in text.split_inclusive(ends_token) {
+        let token = piece.trim_end_matches([',', ']', '}']);
+        // Microsoft's C library prints `-nan(ind)`.
+        if token.trim().trim_end_matches("(ind)").parse::<f64>().is_ok_and(|number| !number.is_finite()) {
+            first.get_or_insert(token.trim());
+            mended.extend(["null", &piece[token.len()..]]);
+        } else {
+            mended.push_str(piece);
+        }
+    }
+    (mended, first)
 }
 
 fn check_version(asset: &Asset) -> Result<()> {

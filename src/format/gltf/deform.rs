@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Mat3A, Mat4, Vec3, Vec3A};
+use glam::{DVec3, Mat3A, Mat4, Vec2, Vec3, Vec3A, Vec4};
 
 use crate::world::Mesh;
 
@@ -28,6 +28,8 @@ pub struct MorphTarget {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
     pub tangents: Vec<Vec3>,
+    pub uvs: Vec<Vec<Vec2>>,
+    pub colors: Vec<Vec4>,
 }
 
 impl Shape {
@@ -46,7 +48,15 @@ impl Shape {
             return self.mesh.clone();
         }
         let mut mesh = Mesh::clone(&self.mesh);
-        active.into_iter().for_each(|target| morph(&mut mesh, target, weight_of(target)));
+        active.iter().for_each(|target| morph(&mut mesh, target, weight_of(target)));
+        let tinting: Vec<_> = active.into_iter().filter(|target| !target.colors.is_empty()).collect();
+        if !tinting.is_empty() {
+            // Only the sum is clamped, as the cast does.
+            for (vertex, color) in mesh.colors.iter_mut().enumerate() {
+                let by: Vec4 = tinting.iter().map(|target| target.colors[vertex] * weight_of(target)).sum();
+                *color = (Vec4::from(color.map(f32::from)) + by * 65535.0 + 0.5).to_array().map(|level| level as u16);
+            }
+        }
         if !joints.is_empty() {
             self.skin(&mut mesh, joints);
         }
@@ -96,4 +106,7 @@ fn morph(mesh: &mut Mesh, target: &MorphTarget, weight: f32) {
         values.iter_mut().zip(moves).for_each(|(value, by)| *value += *by * weight);
     }
     mesh.tangents.iter_mut().zip(&target.tangents).for_each(|(tangent, by)| *tangent += by.extend(0.0) * weight);
+    for (uvs, moves) in mesh.uvs.iter_mut().zip(&target.uvs) {
+        uvs.iter_mut().zip(moves).for_each(|(uv, by)| *uv += *by * weight);
+    }
 }

@@ -14,6 +14,8 @@ const SUPPORTED: &[&str] = &[
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_dispersion",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
     "KHR_materials_iridescence",
@@ -31,9 +33,56 @@ const SUPPORTED: &[&str] = &[
     "KHR_texture_transform",
 ];
 
-/// Warns of each extension that is not understood, and refuses one that the geometry is stored in.
+/// How the names start of extensions that cannot change a picture: metadata, physics, sound, behaviour, editors' own
+/// notes, and coarser or packed copies of what the core holds too.
+const INVISIBLE: &[&str] = &[
+    "AGI_",
+    "ASOBO_asset_optimized",
+    "ASOBO_unique_id",
+    "CESIUM_RTC",
+    "EXT_feature_metadata",
+    "EXT_instance_features",
+    "EXT_mesh_features",
+    "EXT_mesh_manifold",
+    "EXT_structural_metadata",
+    "FB_geometry_metadata",
+    "FB_ngon_encoding",
+    "GODOT_single_root",
+    "KHR_audio",
+    "KHR_collision_shapes",
+    "KHR_implicit_shapes",
+    "KHR_interactivity",
+    "KHR_node_hoverability",
+    "KHR_node_selectability",
+    "KHR_physics_",
+    "KHR_rigid_bodies",
+    "KHR_xmp",
+    "MOZ_hubs_components",
+    "MSFT_audio_",
+    "MSFT_collision_",
+    "MSFT_lod",
+    "MSFT_packing_",
+    "MSFT_physics",
+    "MSFT_rigid_bodies",
+    "NEEDLE_components",
+    "NEEDLE_gameobject_data",
+    "NEEDLE_persistent_assets",
+    "OMI_audio_",
+    "OMI_collider",
+    "OMI_link",
+    "OMI_personality",
+    "OMI_physics_",
+    "OMI_seat",
+    "OMI_spawn_point",
+    "OMI_vehicle_",
+    "VRMC_springBone",
+];
+
+/// Warns of each extension that could change the picture and is not understood, and refuses one that the
+/// geometry is stored in.
 pub fn check(document: &Document, assets: &Assets) -> Result<()> {
-    let unknown = |name: &&String| !SUPPORTED.contains(&name.as_str());
+    let unknown =
+        |name: &&String| !SUPPORTED.contains(&name.as_str()) && !INVISIBLE.iter().any(|start| name.starts_with(start));
     let required: std::collections::BTreeSet<_> = document.extensions_required.iter().filter(unknown).collect();
     if !required.is_empty()
         && let Some(name) = holders_of_geometry(document).find(|name| required.contains(name))

@@ -1,19 +1,22 @@
 //! Materials, and the images that they use. Both are read when first asked for.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use glam::{Affine2, Vec2, Vec3};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::animation::Clip;
 use super::buffers::Data;
+use super::pointer::Drivers;
 use super::schema::{Sampler, item};
 use super::uri::{self, Resource};
 use crate::format::ModelSource;
 use crate::format::look::append;
 use crate::format::textures::TextureFiles;
-use crate::world::{AlphaMode, EncodedImage, Map, Material, Slot, Wrap};
+use crate::world::{AlphaMode, Animated, EncodedImage, Map, Material, MaterialAnimation, Slot, Wrap, looped};
 
 const CORE: &str = "";
 const METAL: &str = "pbrMetallicRoughness";
@@ -25,6 +28,8 @@ const TRANSMISSION: &str = "KHR_materials_transmission";
 const VOLUME: &str = "KHR_materials_volume";
 const IRIDESCENCE: &str = "KHR_materials_iridescence";
 const ANISOTROPY: &str = "KHR_materials_anisotropy";
+const DIFFUSE_TRANSMISSION: &str = "KHR_materials_diffuse_transmission";
+const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 
 /// Each map, with the group and the key that it is under.
 const MAPS: &[(Slot, &str, &str)] = &[
@@ -47,6 +52,8 @@ const MAPS: &[(Slot, &str, &str)] = &[
     (Slot::Iridescence, IRIDESCENCE, "iridescenceTexture"),
     (Slot::IridescenceThickness, IRIDESCENCE, "iridescenceThicknessTexture"),
     (Slot::Anisotropy, ANISOTROPY, "anisotropyTexture"),
+    (Slot::DiffuseTransmission, DIFFUSE_TRANSMISSION, "diffuseTransmissionTexture"),
+    (Slot::DiffuseTransmissionColor, DIFFUSE_TRANSMISSION, "diffuseTransmissionColorTexture"),
 ];
 
 /// One material's JSON.
@@ -69,6 +76,20 @@ impl<'a> Fields<'a> {
 
     fn get<T: Deserialize<'a>>(&self, group: &str, key: &str) -> Result<Option<T>> {
         field(self.group(group), key)
+    }
+
+    /// The material, with the maps that `map_of` makes of its references to textures.
+    fn material(&self, mut map_of: impl FnMut(Slot, &Value) -> Result<Option<Map>>) -> Result<Material> {
+        let mut material = self.factors()?;
+        for &(slot, group, key) in MAPS.iter().filter(|(slot, ..)| !material.unlit || *slot == Slot::BaseColor) {
+            let reference = &self.group(group)[key];
+            if !reference.is_null()
+                && let Some(map) = map_of(slot, reference).context(key)?
+            {
+                material.maps.insert(slot, Map { transform: texture_transform(reference).context(key)?, ..map });
+            }
+        }
+        Ok(material)
     }
 
     fn factors(&self) -> Result<Material> {
@@ -96,6 +117,8 @@ impl<'a> Fields<'a> {
             (thickest, self.group(IRIDESCENCE), "iridescenceThicknessMaximum"),
             (&mut made.anisotropy, self.group(ANISOTROPY), "anisotropyStrength"),
             (&mut made.anisotropy_rotation, self.group(ANISOTROPY), "anisotropyRotation"),
+            (&mut made.dispersion, self.group("KHR_materials_dispersion"), "dispersion"),
+            (&mut made.diffuse_transmission, self.group(DIFFUSE_TRANSMISSION), "diffuseTransmissionFactor"),
         ] {
             *number = field(group, key)?.unwrap_or(*number);
         }
@@ -105,17 +128,20 @@ impl<'a> Fields<'a> {
             (&mut made.specular_color, SPECULAR, "specularColorFactor"),
             (&mut made.sheen_color, SHEEN, "sheenColorFactor"),
             (&mut made.attenuation_color, VOLUME, "attenuationColor"),
+            (&mut made.diffuse_transmission_color, DIFFUSE_TRANSMISSION, "diffuseTransmissionColorFactor"),
             (&mut specular, GLOSS, "specularFactor"),
         ] {
             *color = self.color(group, key)?.map_or(*color, |rgba| rgba.truncate());
         }
-        made.emissive *= strength;
+        made.emissive *= if made.unlit { 0.0 } else { strength };
         let base = self.color(METAL, "baseColorFactor")?.or(self.color(GLOSS, "diffuseFactor")?);
         made.base_color = base.unwrap_or(made.base_color);
         let glossiness = self.get(GLOSS, "glossinessFactor")?.unwrap_or(1.0);
         made.specular_glossiness = self.has(GLOSS).then(|| specular.extend(glossiness));
         made.name = self.0["name"].as_str().unwrap_or_default().to_owned();
-        made.double_sided = self.get(CORE, "doubleSided")?.unwrap_or(false);
+        // The inside of a volume is never a second surface.
+        let is_volume = made.thickness > 0.0 && made.transmission > 0.0;
+        made.double_sided = self.get(CORE, "doubleSided")?.unwrap_or(false) && !is_volume;
         made.alpha_mode = match self.get(CORE, "alphaMode")? {
             Some("MASK") => AlphaMode::Mask { cutoff: self.get(CORE, "alphaCutoff")?.unwrap_or(0.5) },
             Some("BLEND") => AlphaMode::Blend,
@@ -135,6 +161,24 @@ fn field<'a, T: Deserialize<'a>>(object: &'a Value, key: &str) -> Result<Option<
     Option::deserialize(&object[key]).with_context(|| key.to_owned())
 }
 
+fn texture_transform(reference: &Value) -> Result<Affine2> {
+    let moved = &reference["extensions"][TEXTURE_TRANSFORM];
+    Ok(Affine2::from_scale_angle_translation(
+        field::<[f32; 2]>(moved, "scale")?.map_or(Vec2::ONE, Vec2::from),
+        -field(moved, "rotation")?.unwrap_or(0.0f32),
+        field::<[f32; 2]>(moved, "offset")?.map_or(Vec2::ZERO, Vec2::from),
+    ))
+}
+
+/// Reads the material again at each instant. `peak` is what it was read as at load, with the same shape of JSON.
+fn animation(peak: Material, json: Value, drivers: Drivers, duration: f64) -> MaterialAnimation {
+    let at = move |time| {
+        let json = drivers.apply(&json, |track| track.at(looped(time, duration)).collect());
+        Arc::new(Fields(&json).material(|slot, _| Ok(peak.maps.get(&slot).cloned())).unwrap_or_else(|_| peak.clone()))
+    };
+    MaterialAnimation(Arc::new(Animated::timed(at).remembered(size_of::<Material>())))
+}
+
 /// An index, which may be written as `1.0`.
 fn index(object: &Value, key: &str) -> Result<Option<usize>> {
     Ok(field::<f64>(object, key)?.filter(|index| *index >= 0.0).map(|index| index as usize))
@@ -144,9 +188,11 @@ fn index(object: &Value, key: &str) -> Result<Option<usize>> {
 pub struct Library<'a> {
     source: &'a ModelSource<'a>,
     data: &'a Data<'a>,
+    clip: &'a Clip,
     pub materials: Vec<Material>,
     pub images: Vec<EncodedImage>,
     material_numbers: BTreeMap<usize, usize>,
+    unlit_numbers: BTreeMap<Option<usize>, usize>,
     image_numbers: BTreeMap<Origin<'a>, usize>,
     files: TextureFiles,
 }
@@ -159,9 +205,19 @@ enum Origin<'a> {
 }
 
 impl<'a> Library<'a> {
-    pub fn new(source: &'a ModelSource, data: &'a Data) -> Self {
-        let (material_numbers, image_numbers, files) = Default::default();
-        Self { source, data, materials: Vec::new(), images: Vec::new(), material_numbers, image_numbers, files }
+    pub fn new(source: &'a ModelSource, data: &'a Data, clip: &'a Clip) -> Self {
+        let (material_numbers, unlit_numbers, image_numbers, files) = Default::default();
+        Self {
+            source,
+            data,
+            clip,
+            materials: Vec::new(),
+            images: Vec::new(),
+            material_numbers,
+            unlit_numbers,
+            image_numbers,
+            files,
+        }
     }
 
     /// The model's number for one of the file's materials.
@@ -169,24 +225,25 @@ impl<'a> Library<'a> {
         if let Some(&number) = self.material_numbers.get(&index) {
             return Ok(number);
         }
-        let fields = Fields(item(&self.data.document.materials, index, "material")?);
-        let material = self.read(&fields).with_context(|| format!("material {index}"))?;
+        let json = item(&self.data.document.materials, index, "material")?;
+        let drivers = Drivers::of(self.clip, &format!("/materials/{index}/"));
+        let peak = drivers.apply(json, |track| track.peak().collect());
+        let material = Fields(&peak).material(|_, reference| self.map(reference));
+        let mut material = material.with_context(|| format!("material {index}"))?;
+        if !drivers.is_constant() {
+            material.animation = Some(animation(material.clone(), peak, drivers, self.clip.duration));
+        }
         self.material_numbers.insert(index, self.materials.len());
         self.materials.push(material);
         Ok(self.materials.len() - 1)
     }
 
-    fn read(&mut self, fields: &Fields) -> Result<Material> {
-        let mut material = fields.factors()?;
-        for &(slot, group, key) in MAPS.iter().filter(|(slot, ..)| !material.unlit || *slot == Slot::BaseColor) {
-            if let Some(map) = self.map(&fields.group(group)[key]).context(key)? {
-                material.maps.insert(slot, map);
-            } else if slot == Slot::Emissive && !fields.group(group)[key].is_null() {
-                // Without the map that confines it, the whole surface would glow.
-                material.emissive = Vec3::ZERO;
-            }
-        }
-        Ok(material)
+    /// The model's number for an unlit copy of one of its materials, or of the default one.
+    pub fn unlit(&mut self, number: Option<usize>) -> usize {
+        *self.unlit_numbers.entry(number).or_insert_with(|| {
+            let lit = number.map_or_else(Material::default, |number| self.materials[number].clone());
+            append(&mut self.materials, Material { unlit: true, ..lit })
+        })
     }
 
     fn map(&mut self, reference: &Value) -> Result<Option<Map>> {
@@ -199,7 +256,7 @@ impl<'a> Library<'a> {
         let extended = extended.map(|extension| index(extension, "source")).transpose()?.flatten();
         let Some(image) = extended.or(texture.source) else {
             self.source.assets.warn(format!("texture {number} has no usable image; its material is drawn without it"));
-            return Ok(None);
+            return Ok(Some(Map::of(append(&mut self.images, EncodedImage::missing(format!("texture {number}"))))));
         };
         let image = self.image(image)?;
         let sampler = texture.sampler.map(|index| item(&document.samplers, index, "sampler")).transpose()?;
@@ -210,21 +267,10 @@ impl<'a> Library<'a> {
             33648 => Wrap::Mirror,
             _ => Wrap::Repeat,
         });
-        let moved = &reference["extensions"]["KHR_texture_transform"];
-        let transform = Affine2::from_scale_angle_translation(
-            field::<[f32; 2]>(moved, "scale")?.map_or(Vec2::ONE, Vec2::from),
-            -field(moved, "rotation")?.unwrap_or(0.0f32),
-            field::<[f32; 2]>(moved, "offset")?.map_or(Vec2::ZERO, Vec2::from),
-        );
+        let moved = &reference["extensions"][TEXTURE_TRANSFORM];
         let uv_set = index(moved, "texCoord")?.or(index(reference, "texCoord")?).unwrap_or(0);
-        Ok(Some(Map {
-            image,
-            uv_set,
-            transform,
-            wrap,
-            nearest: mag_filter == NEAREST,
-            minifies_nearest: min_filter == NEAREST,
-        }))
+        let [nearest, minifies_nearest] = [mag_filter, min_filter].map(|filter| filter == NEAREST);
+        Ok(Some(Map { uv_set, wrap, nearest, minifies_nearest, ..Map::of(image) }))
     }
 
     fn image(&mut self, index: usize) -> Result<usize> {

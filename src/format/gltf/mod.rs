@@ -10,12 +10,15 @@ mod draco;
 mod extensions;
 mod material;
 mod meshopt;
+mod placed;
+mod pointer;
 mod pose;
 mod primitive;
 mod scene;
 mod schema;
 mod tree;
 mod uri;
+mod visibility;
 
 use anyhow::{Context, Result};
 
@@ -54,10 +57,18 @@ fn scene_of<'a>(source: &ModelSource, document: &'a Document) -> Result<Option<&
 
 fn clip_of(source: &ModelSource, data: &Data) -> Result<animation::Clip> {
     let animations = &data.document.animations;
-    let index = match &source.selection.clip {
-        Clip::Named(wanted) => choose("animation", wanted, animations.iter().map(|clip| clip.name.as_str()))?,
-        Clip::First | Clip::All if !animations.is_empty() => 0,
-        Clip::First | Clip::All | Clip::None => return Ok(animation::Clip::default()),
+    let playing = match &source.selection.clip {
+        Clip::Named(wanted) => {
+            let index = choose("animation", wanted, animations.iter().map(|clip| clip.name.as_str()))?;
+            index..index + 1
+        }
+        Clip::First => 0..animations.len().min(1),
+        Clip::All => 0..animations.len(),
+        Clip::None => 0..0,
     };
-    animation::Clip::read(data, &animations[index], source.assets).with_context(|| format!("animation {index}"))
+    let mut clip = animation::Clip::default();
+    for index in playing {
+        clip.add(data, &animations[index], source.assets).with_context(|| format!("animation {index}"))?;
+    }
+    Ok(clip)
 }

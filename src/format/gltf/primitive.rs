@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{DVec3, Vec3, Vec4};
+use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use super::buffers::{Data, Lazy};
 use super::deform::{Influences, MorphTarget, Shape};
@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
         let influences = if needs.skin { vertices.influences(&primitive.attributes)? } else { Vec::new() };
         let targets = (primitive.targets.iter().zip(&needs.targets).enumerate())
             .filter(|(_, (_, needed))| **needed)
-            .map(|(index, (target, _))| vertices.target(index, target))
+            .map(|(index, (target, _))| vertices.target(index, target, mesh.uvs.len()))
             .collect::<Result<_>>()?;
         let origin = if influences.is_empty() { geometry::recentre(&mut mesh.positions) } else { DVec3::ZERO };
         Ok(Some(Shape { mesh: Arc::new(mesh), origin, influences, targets }))
@@ -159,12 +159,16 @@ impl Vertices<'_> {
         }
         // Tangents mean nothing without the normals that they were made for.
         let tangents = if normals.is_empty() { Vec::new() } else { self.tangents(attributes)? };
-        let mut uvs = (0..uv_sets)
-            .map(|set| self.vectors(attributes, &format!("TEXCOORD_{set}"), true))
-            .collect::<Result<Vec<_>>>()?;
+        let mut uvs = self.uvs(attributes, uv_sets, true)?;
         while uvs.pop_if(|set| set.is_empty()).is_some() {}
         let positions = self.vectors(attributes, "POSITION", true)?;
-        Ok(Mesh { positions, normals, tangents, uvs, colors: self.colors(attributes)?, ..Mesh::default() })
+        let levels = |color: Vec4| (color * 65535.0 + 0.5).to_array().map(|level| level as u16);
+        let colors = self.colors(attributes, true)?.into_iter().map(levels).collect();
+        Ok(Mesh { positions, normals, tangents, uvs, colors, ..Mesh::default() })
+    }
+
+    fn uvs(&self, attributes: &Attributes, sets: usize, own: bool) -> Result<Vec<Vec<Vec2>>> {
+        (0..sets).map(|set| self.vectors(attributes, &format!("TEXCOORD_{set}"), own)).collect()
     }
 
     fn tangents(&self, attributes: &Attributes) -> Result<Vec<Vec4>> {
@@ -176,11 +180,11 @@ impl Vertices<'_> {
         Ok(numbers.chunks_exact(4).map(Vec4::from_slice).collect())
     }
 
-    fn colors(&self, attributes: &Attributes) -> Result<Vec<[u16; 4]>> {
+    /// With no alpha, the primitive's `own` colours are opaque, and a target's leave alpha as it is.
+    fn colors(&self, attributes: &Attributes, own: bool) -> Result<Vec<Vec4>> {
         let width = self.width_of(attributes, "COLOR_0")?.clamp(3, 4);
-        let level = |value: f32| (value * 65535.0 + 0.5) as u16;
-        let color = |color: &[f32]| std::array::from_fn(|channel| color.get(channel).map_or(u16::MAX, |&v| level(v)));
-        Ok(self.floats(attributes, "COLOR_0", width, true)?.chunks_exact(width).map(color).collect())
+        let color = |color: &[f32]| Vec3::from_slice(color).extend(color.get(3).copied().unwrap_or(own.into()));
+        Ok(self.floats(attributes, "COLOR_0", width, own)?.chunks_exact(width).map(color).collect())
     }
 
     fn influences(&self, attributes: &Attributes) -> Result<Vec<Influences>> {
@@ -195,9 +199,16 @@ impl Vertices<'_> {
         present.map(read).collect()
     }
 
-    fn target(&self, index: usize, attributes: &Attributes) -> Result<MorphTarget> {
+    fn target(&self, index: usize, attributes: &Attributes, uv_sets: usize) -> Result<MorphTarget> {
         let read = |name| self.vectors(attributes, name, false);
-        Ok(MorphTarget { index, positions: read("POSITION")?, normals: read("NORMAL")?, tangents: read("TANGENT")? })
+        Ok(MorphTarget {
+            index,
+            positions: read("POSITION")?,
+            normals: read("NORMAL")?,
+            tangents: read("TANGENT")?,
+            uvs: self.uvs(attributes, uv_sets, false)?,
+            colors: self.colors(attributes, false)?,
+        })
     }
 
     fn width_of(&self, attributes: &Attributes, name: &str) -> Result<usize> {

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::f32::consts::FRAC_PI_4;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use glam::{DMat4, DQuat, DVec3, Vec3};
 use rayon::prelude::*;
 
@@ -13,13 +12,15 @@ use super::animation::{Clip, unit_rotation};
 use super::buffers::Data;
 use super::deform::Shape;
 use super::material::Library;
+use super::placed;
 use super::pose::{self, Palette, Pose};
 use super::primitive::{Needs, Reader};
 use super::schema::{self, Attributes, Node, Primitive, item};
 use super::tree::{Place, Tree};
+use super::visibility::Visibility;
 use crate::format::ModelSource;
 use crate::format::budget::Budget;
-use crate::world::{self, Animated, Lens, Light, LightKind, Mesh, Model, Part, PlacedCamera};
+use crate::world::{self, Animated, Mesh, Model, Part, Topology};
 
 const MOST_UV_SETS: usize = 16;
 
@@ -41,16 +42,18 @@ pub struct Stage<'a> {
 
 impl Stage<'_> {
     pub fn model(&self) -> Result<Model> {
-        let mut library = Library::new(self.source, self.data);
+        let mut library = Library::new(self.source, self.data, &self.clip);
+        let visibility = Visibility::of(self.data.document, &self.tree, &self.clip);
         let mut builder = Builder {
             stage: self,
             pose: Pose::of(self.data.document, &self.tree, &self.clip),
+            visibility: &visibility,
             palettes: BTreeMap::new(),
             budget: Budget::default(),
             model: Model::default(),
         };
-        let meshes = self.meshes(&mut library)?;
-        for (place, index, node) in self.shown() {
+        let meshes = self.meshes(&mut library, &visibility)?;
+        for (place, index, node) in self.shown(&visibility) {
             let pieces = node.mesh.map_or(&[][..], |mesh| &meshes[&mesh]);
             builder.add(place, index, pieces).with_context(|| format!("node {index}"))?;
         }
@@ -61,6 +64,7 @@ impl Stage<'_> {
         };
         Ok(Model {
             nodes: self.tree.places.iter().map(node).collect(),
+            cameras: placed::cameras(self.data.document, &self.tree, &builder.pose)?,
             materials: library.materials,
             images: library.images,
             duration: self.clip.duration,
@@ -68,17 +72,17 @@ impl Stage<'_> {
         })
     }
 
-    /// Each place in the scene, with its node's index and its node.
-    fn shown(&self) -> impl Iterator<Item = (usize, usize, &Node)> {
-        let places = self.tree.places.iter().enumerate().filter(|(_, place)| place.shown);
+    /// Each place that ever shows, with its node's index and its node.
+    fn shown(&self, visibility: &Visibility) -> impl Iterator<Item = (usize, usize, &Node)> {
+        let places = self.tree.places.iter().enumerate().filter(|(place, _)| visibility.ever_shows(*place));
         places.map(|(index, place)| (index, place.node, &self.data.document.nodes[place.node]))
     }
 
     /// Reads each mesh that is shown, once, and no more of it than its nodes need.
-    fn meshes(&self, library: &mut Library) -> Result<BTreeMap<usize, Vec<Piece>>> {
+    fn meshes(&self, library: &mut Library, visibility: &Visibility) -> Result<BTreeMap<usize, Vec<Piece>>> {
         let document = self.data.document;
         let mut users = BTreeMap::<usize, Vec<usize>>::new();
-        for (_, index, node) in self.shown() {
+        for (_, index, node) in self.shown(visibility) {
             node.mesh.into_iter().for_each(|mesh| users.entry(mesh).or_default().push(index));
         }
         let mut jobs = Vec::new();
@@ -112,8 +116,14 @@ impl Stage<'_> {
             if compressed > 1 { jobs.par_iter().map(read).collect() } else { jobs.iter().map(read).collect() };
         let mut meshes: BTreeMap<_, Vec<_>> = users.into_keys().map(|index| (index, Vec::new())).collect();
         for ((index, _, material, _), shape) in jobs.into_iter().zip(shapes) {
-            let piece = |shape: Shape| Piece { last_joint: shape.last_joint(), shape: Arc::new(shape), material };
-            meshes.entry(index).or_default().extend(shape.with_context(|| format!("mesh {index}"))?.map(piece));
+            let Some(shape) = shape.with_context(|| format!("mesh {index}"))? else { continue };
+            // The specification leaves points and lines with no normals unlit. With no colours either, the look is ours.
+            let Mesh { topology, normals, colors, .. } = &*shape.mesh;
+            let is_unlit =
+                *topology != Topology::Triangles && normals.is_empty() && (material.is_some() || !colors.is_empty());
+            let material = if is_unlit { Some(library.unlit(material)) } else { material };
+            let piece = Piece { last_joint: shape.last_joint(), shape: Arc::new(shape), material };
+            meshes.entry(index).or_default().push(piece);
         }
         Ok(meshes)
     }
@@ -136,6 +146,7 @@ fn rest_weights<'a>(node: &'a Node, mesh: &'a schema::Mesh) -> &'a [f32] {
 struct Builder<'a> {
     stage: &'a Stage<'a>,
     pose: Pose,
+    visibility: &'a Visibility,
     /// By skin, and whether it is mirrored.
     palettes: BTreeMap<(usize, bool), Palette>,
     budget: Budget,
@@ -146,15 +157,9 @@ impl Builder<'_> {
     fn add(&mut self, place: usize, index: usize, pieces: &[Piece]) -> Result<()> {
         let document = self.stage.data.document;
         let (node, transform) = (&document.nodes[index], self.pose.transform(place));
-        if let Some(camera) = node.camera {
-            let camera = item(&document.cameras, camera, "camera")?;
-            let name = if camera.name.is_empty() { &node.name } else { &camera.name };
-            let placed = |lens| PlacedCamera { name: name.clone(), lens, transform: transform.clone() };
-            self.model.cameras.extend(lens_of(camera).map(placed));
-        }
         if let Some(light) = node.extensions.as_ref().and_then(|extensions| extensions.light.as_ref()) {
-            let light = item(&document.extensions.punctual.lights, light.light, "light")?;
-            self.model.lights.push(light_of(light, transform.clone())?);
+            let shown = self.visibility.factor(place);
+            self.model.lights.push(placed::light(document, &self.stage.clip, light.light, transform.clone(), shown)?);
         }
         match node.mesh {
             Some(mesh) if !pieces.is_empty() => {
@@ -185,6 +190,8 @@ impl Builder<'_> {
             let palette = palette.as_ref().filter(|_| !piece.shape.influences.is_empty());
             let mesh = posed(data, piece, &weights, palette)?;
             let transform = palette.map_or_else(|| at.clone(), |palette| palette.transform.into());
+            let transform = (transform.zip(self.visibility.factor(place)))
+                .map(|(transform, shown)| transform * DMat4::from_scale(DVec3::splat(shown.into())));
             let part = |instance: &DMat4| {
                 let within = *instance * DMat4::from_translation(piece.shape.origin);
                 let transform = transform.clone().map(move |node| node * within);
@@ -249,27 +256,4 @@ fn instances(data: &Data, attributes: &Attributes) -> Result<Vec<DMat4>> {
         Ok(matrix)
     };
     (0..count).map(matrix).collect()
-}
-
-/// `None` for a camera that could show nothing.
-fn lens_of(camera: &schema::Camera) -> Option<Lens> {
-    let view = camera.perspective.as_ref().or(camera.orthographic.as_ref())?;
-    let (near, far) = (view.znear, view.zfar.filter(|far| *far > view.znear).unwrap_or(f64::INFINITY));
-    if camera.perspective.is_some() {
-        (view.yfov > 0.0).then(|| Lens::Perspective { fov: view.yfov.to_degrees().min(179.0), near, far })
-    } else {
-        (view.ymag != 0.0).then(|| Lens::Orthographic { height: 2.0 * view.ymag.abs(), near, far })
-    }
-}
-
-fn light_of(light: &schema::Light, transform: Animated<DMat4>) -> Result<Light> {
-    let spot = &light.spot;
-    let kind = match light.kind.as_str() {
-        "directional" => LightKind::Directional,
-        "point" => LightKind::Point,
-        "spot" => LightKind::Spot { inner: spot.inner_cone_angle, outer: spot.outer_cone_angle.unwrap_or(FRAC_PI_4) },
-        other => bail!("{other:?} is not a type of light; export it again"),
-    };
-    let intensity = light.color.map_or(Vec3::ONE, Vec3::from) * light.intensity.unwrap_or(1.0);
-    Ok(Light { kind, intensity, range: light.range.filter(|range| *range > 0.0).unwrap_or(f32::INFINITY), transform })
 }

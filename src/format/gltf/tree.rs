@@ -13,7 +13,7 @@ pub struct Place {
     /// Index of another place.
     pub parent: Option<usize>,
     /// Nodes outside the scene are placed too, since a skin may have them as joints.
-    pub shown: bool,
+    pub is_in_scene: bool,
 }
 
 pub struct Tree {
@@ -41,9 +41,9 @@ impl Tree {
 
         let mut tree = Self { places: Vec::with_capacity(nodes.len()), first: vec![None; nodes.len()] };
         let mut open = vec![false; nodes.len()];
-        for (root, shown) in roots {
+        for (root, is_in_scene) in roots {
             if tree.first[root].is_none() {
-                tree.descend(document, Place { node: root, parent: None, shown }, &mut open)?;
+                tree.descend(document, Place { node: root, parent: None, is_in_scene }, &mut open)?;
             }
         }
         Ok(tree)
@@ -61,7 +61,7 @@ impl Tree {
         }
         let mut steps = vec![Step::Enter(root)];
         while let Some(step) = steps.pop() {
-            let mut place = match step {
+            let place = match step {
                 Step::Enter(place) => place,
                 Step::Leave(node) => {
                     open[node] = false;
@@ -76,10 +76,9 @@ impl Tree {
                 index + steps.len() + node.children.len() <= 2 * open.len() + MOST_REPEATS,
                 "nodes with several parents repeat past the limit of {MOST_REPEATS}; give each node one parent"
             );
-            place.shown &= node.extensions.as_ref().is_none_or(|more| more.visibility.visible != Some(false));
             self.first[place.node].get_or_insert(index);
             steps.push(Step::Leave(place.node));
-            let child = |&node| Step::Enter(Place { node, parent: Some(index), shown: place.shown });
+            let child = |&node| Step::Enter(Place { node, parent: Some(index), is_in_scene: place.is_in_scene });
             steps.extend(node.children.iter().rev().map(child));
             self.places.push(place);
         }

@@ -15,7 +15,7 @@ use super::slicer::Stretch;
 use crate::assets::Assets;
 use crate::format::faces::{ABSENT, Corner, Faces, Pools, Style, bad_vertex_index};
 use crate::format::look::{append, cleaned};
-use crate::world::Mesh;
+use crate::world::{Material, Mesh};
 
 /// How far each coat floats above the last, as a share of the object's size.
 const COAT_GAP: f32 = 4e-4;
@@ -37,6 +37,8 @@ pub(super) enum Look {
         texture: Option<u32>,
         finish: Option<Finish>,
         cover: Cover,
+        /// What stands for the texture past edges that are not tiled.
+        border: Option<[u16; 4]>,
     },
 }
 
@@ -76,7 +78,7 @@ pub(super) fn meshes(mut body: Body, properties: &Properties, volumes: &[Stretch
 fn solid(properties: &Properties, group: u32, index: u32) -> Option<Look> {
     let mut coats = Vec::new();
     properties.resolve(group, [index; 3], &mut coats)?;
-    let [Layer { colors: [color, ..], texture: None, finish }] = coats[..] else { return None };
+    let [Layer { colors: [color, ..], texture: None, finish, .. }] = coats[..] else { return None };
     let name = properties.name(group, index).unwrap_or("colour").to_owned();
     Some(Look::Solid { name, color: packed(color), finish })
 }
@@ -105,6 +107,10 @@ impl Painter {
         if let Some(&index) = body.indices.iter().find(|&&index| index as usize >= count) {
             return Err(bad_vertex_index(index, count));
         }
+        let own_color = match body.property.and_then(|(group, index)| solid(properties, group, index)) {
+            Some(Look::Solid { color, .. }) => color,
+            _ => packed(Material::NEUTRAL.extend(1.0)),
+        };
         let (mut paint, mut volumes, mut coats) = (body.paint.iter().peekable(), volumes.iter().peekable(), Vec::new());
         for (number, &triangle) in body.indices.as_chunks().0.iter().enumerate() {
             let painted = paint.next_if(|paint| paint.triangle == number);
@@ -115,7 +121,7 @@ impl Painter {
                 _ if volume.is_hidden => {}
                 (Some(paint), _) => self.add_painted(triangle, paint, volume.filament)?,
                 (_, Some([group, indices @ ..])) if properties.resolve(group, indices, &mut coats).is_some() => {
-                    self.add_coats(triangle, &coats)?;
+                    self.add_coats(triangle, &coats, own_color)?;
                 }
                 (_, unknown) => {
                     if unknown.is_some() {
@@ -160,7 +166,7 @@ impl Painter {
         })
     }
 
-    fn add_coats(&mut self, mut triangle: [u32; 3], coats: &[Layer]) -> Result<()> {
+    fn add_coats(&mut self, mut triangle: [u32; 3], coats: &[Layer], own_color: [u16; 4]) -> Result<()> {
         for (level, coat) in coats.iter().enumerate() {
             if level > 0 {
                 let [a, b, c] = self.points(triangle);
@@ -173,7 +179,8 @@ impl Painter {
                 _ => Cover::Blended,
             };
             let corners = [0, 1, 2].map(|corner| self.corner(triangle[corner], coat, corner));
-            self.add(corners, Look::Coat { texture: coat.texture.map(|it| it.0), finish: coat.finish, cover });
+            let border = coat.texture.map(|_| coat.border.map_or(own_color, packed));
+            self.add(corners, Look::Coat { texture: coat.texture.map(|it| it.0), finish: coat.finish, cover, border });
         }
         Ok(())
     }

@@ -28,7 +28,7 @@ use super::budget::Budget;
 use super::colors::to_factor;
 use super::look::append;
 use crate::assets::Assets;
-use crate::world::{AlphaMode, Map, Material, Model, Part, Slot, Unstated};
+use crate::world::{AlphaMode, Border, EncodedImage, Map, Material, Model, Part, Slot, Unstated};
 
 const DEEPEST: usize = 100;
 
@@ -185,16 +185,19 @@ impl Build<'_> {
             Look::Solid { ref name, color, finish } => {
                 Some(Material { name: name.clone(), ..finished(to_factor(color), finish) })
             }
-            Look::Coat { texture, finish, cover } => {
+            Look::Coat { texture, finish, cover, border } => {
                 let alpha_mode = match cover {
                     Cover::Opaque => AlphaMode::Opaque,
                     Cover::Blended => AlphaMode::Blend,
                     Cover::Topmost => AlphaMode::Mask { cutoff: 0.5 },
                 };
                 let map = texture.map(|id| self.map(entry, id)).transpose()?;
-                let color = if map == Some(None) { Vec4::new(0.5, 0.5, 0.5, 1.0) } else { Vec4::ONE };
-                let maps = map.flatten().map(|map| (Slot::BaseColor, map)).into_iter().collect();
-                Some(Material { name: "colour".into(), maps, alpha_mode, ..finished(color, finish) })
+                let maps = map.map(|map| (Slot::BaseColor, map)).into_iter().collect();
+                let axes = texture.and_then(|id| Some(self.documents[&entry].properties.textures.get(&id)?.is_bounded));
+                let border = axes.filter(|axes| axes.contains(&true)).zip(border);
+                let border = border.map(|(axes, color)| Border { axes, color: to_factor(color) });
+                let plain = finished(Vec4::ONE, finish);
+                Some(Material { name: "colour".into(), maps, alpha_mode, border, srgb_gradients: true, ..plain })
             }
         };
         let index = material.map(|material| append(&mut self.model.materials, material));
@@ -202,18 +205,19 @@ impl Build<'_> {
         Ok(index)
     }
 
-    fn map(&mut self, document: Entry, id: u32) -> Result<Option<Map>> {
+    fn map(&mut self, document: Entry, id: u32) -> Result<Map> {
         let texture = self.documents[&document].properties.textures.get(&id);
         let Some((texture, entry)) = texture.and_then(|texture| Some((texture, self.package.find(&texture.path)?)))
         else {
             let name = texture.map_or_else(|| id.to_string(), |texture| texture.path.clone());
             self.assets.warn(format!("the texture {name} is missing; its material is drawn without it"));
-            return Ok(None);
+            return Ok(Map::of(append(&mut self.model.images, EncodedImage::missing(name))));
         };
         if !self.images.contains_key(&entry) {
             self.images.insert(entry, append(&mut self.model.images, self.package.image(entry)?));
         }
-        Ok(Some(Map { wrap: texture.wrap, nearest: texture.nearest, ..Map::of(self.images[&entry]) }))
+        let (wrap, nearest) = (texture.wrap, texture.nearest);
+        Ok(Map { wrap, nearest, minifies_nearest: nearest, ..Map::of(self.images[&entry]) })
     }
 
     fn finish(mut self) -> Result<Model> {

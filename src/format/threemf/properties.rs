@@ -27,6 +27,8 @@ pub(super) struct Properties {
 pub(super) struct Texture {
     pub path: String,
     pub wrap: [Wrap; 2],
+    /// Whether it ends at its edges along u, and along v.
+    pub is_bounded: [bool; 2],
     pub nearest: bool,
 }
 
@@ -66,6 +68,8 @@ pub(super) struct Layer {
     pub colors: [Vec4; 3],
     pub texture: Option<(u32, [Vec2; 3])>,
     pub finish: Option<Finish>,
+    /// What stands for its texture past edges that are not tiled. `None` is the object's own colour.
+    pub border: Option<Vec4>,
 }
 
 /// `#RRGGBB` or `#RRGGBBAA`, in linear light.
@@ -114,13 +118,16 @@ impl Properties {
                 Group::Layers { layers: layers.take(MOST_LAYERS).collect(), choices: Vec::new() }
             }
             "texture2d" => {
-                let wrap = ["tilestyleu", "tilestylev"].map(|name| match tag.text(name).as_deref() {
+                let styles = ["tilestyleu", "tilestylev"].map(|name| tag.text(name));
+                let is_bounded = styles.each_ref().map(|style| style.as_deref() == Some("none"));
+                let wrap = styles.each_ref().map(|style| match style.as_deref() {
                     Some("mirror") => Wrap::Mirror,
                     Some("clamp" | "none") => Wrap::Clamp,
                     _ => Wrap::Repeat,
                 });
                 let nearest = tag.text("filter").is_some_and(|filter| filter == "nearest");
-                self.textures.insert(id, Texture { path: tag.text("path").unwrap_or_default(), wrap, nearest });
+                self.textures
+                    .insert(id, Texture { path: tag.text("path").unwrap_or_default(), wrap, is_bounded, nearest });
                 return;
             }
             _ => return,
@@ -140,14 +147,22 @@ impl Properties {
                 uvs.push(flip(Vec2::from_array(["u", "v"].map(|name| tag.get(name).unwrap_or(0.0)))));
             }
             ("composite", Some(Group::Mixtures { parts, colors })) => {
-                let shares = tag.list::<f32>("values");
+                let mut shares = tag.list::<f32>("values");
+                if shares.iter().take(parts.len()).all(|share| *share == 0.0) {
+                    shares = vec![1.0; parts.len().min(MOST_LAYERS)];
+                }
                 let sum: Vec4 = parts.iter().zip(shares).map(|(color, share)| color.with_w(1.0) * share).sum();
                 colors.push(if sum.w > 0.0 && sum.is_finite() { sum / sum.w } else { Vec4::ONE });
             }
             ("multi", Some(Group::Layers { choices, .. })) => choices.push(tag.list("pindices")),
-            ("pbmetallic", _) => {
+            (name @ ("pbmetallic" | "pbspecular"), _) => {
                 let hundredths = |name, default: f32| (tag.get(name).unwrap_or(default).clamp(0.0, 1.0) * 100.0) as u8;
-                let finish = [hundredths("metallicness", 0.0), hundredths("roughness", 1.0)];
+                let roughness = if name == "pbspecular" {
+                    100 - hundredths("glossiness", 0.0)
+                } else {
+                    hundredths("roughness", 1.0)
+                };
+                let finish = [hundredths("metallicness", 0.0), roughness];
                 self.finishes.entry(self.open).or_default().push(finish);
             }
             _ => {}
@@ -179,10 +194,12 @@ impl Properties {
             let over = self.layer(group, indices)?;
             let texture_count = under.texture.iter().chain(&over.texture).count();
             if texture_count > usize::from(multiplies) {
-                coats.push(over);
+                coats.push(Layer { border: Some(Vec4::ZERO), ..over });
                 continue;
             }
-            under.texture = under.texture.or(over.texture);
+            if over.texture.is_some() {
+                (under.texture, under.border) = (over.texture, Some(Vec4::ONE));
+            }
             for (under, over) in under.colors.iter_mut().zip(over.colors) {
                 *under = if multiplies { *under * over.with_w(1.0) } else { under.lerp(over.with_w(1.0), over.w) };
             }
@@ -203,7 +220,7 @@ impl Properties {
         fn pick<T>(values: &[T], [a, b, c]: [u32; 3]) -> Option<[&T; 3]> {
             Some([values.get(a as usize)?, values.get(b as usize)?, values.get(c as usize)?])
         }
-        let white = Layer { colors: [Vec4::ONE; 3], texture: None, finish: None };
+        let white = Layer { colors: [Vec4::ONE; 3], texture: None, finish: None, border: None };
         Some(match self.groups.get(&group)? {
             Group::Colors { swatches, .. } => {
                 let swatches = pick(swatches, indices)?;

@@ -11,8 +11,17 @@ const MOST_TRIANGLES: usize = 50_000;
 /// The share of the surface that may be stretched more than the measure says.
 const IGNORED_SHARE: f64 = 0.05;
 
-/// For each material and map, the lengths in the file's units that the picture's width and height cover.
-pub fn spans(model: &Model, time: f64) -> BTreeMap<(usize, Slot), DVec2> {
+/// For each material and map, the most of the file's units that the picture's width and height cover at any of `times`.
+pub fn spans(model: &Model, times: &[f64]) -> BTreeMap<(usize, Slot), DVec2> {
+    let mut largest = BTreeMap::new();
+    let times = times.iter().take(if model.is_still() { 1 } else { usize::MAX });
+    for (map, span) in times.flat_map(|&time| spans_at(model, time)) {
+        largest.entry(map).and_modify(|known: &mut DVec2| *known = known.max(span)).or_insert(span);
+    }
+    largest
+}
+
+fn spans_at(model: &Model, time: f64) -> BTreeMap<(usize, Slot), DVec2> {
     let mut samples = BTreeMap::<_, Vec<(DVec2, f64)>>::new();
     let most = (MOST_TRIANGLES / model.parts.len().max(1)).clamp(1, MOST_TRIANGLES_OF_A_PART);
     for part in &model.parts {
@@ -23,10 +32,11 @@ pub fn spans(model: &Model, time: f64) -> BTreeMap<(usize, Slot), DVec2> {
         for (&slot, map) in &model.materials[material].maps {
             let samples = samples.entry((material, slot)).or_default();
             let Some(uvs) = mesh.uvs.get(map.uv_set).filter(|uvs| !uvs.is_empty()) else { continue };
+            let placement = model.materials[material].map_transform(slot, time);
             let (triangles, weight) = mesh.some_triangles(most, 0);
             samples.extend(triangles.map(|[a, b, c]| {
                 let [first, second] = [b, c].map(|to| transform * (mesh.positions[to] - mesh.positions[a]).as_dvec3());
-                let [one, two] = [b, c].map(|to| map.transform.transform_vector2(uvs[to] - uvs[a]).as_dvec2());
+                let [one, two] = [b, c].map(|to| placement.transform_vector2(uvs[to] - uvs[a]).as_dvec2());
                 let lengths =
                     DVec2::new((first * two.y - second * one.y).length(), (second * one.x - first * two.x).length());
                 // A triangle that reads one texel, as from a palette, needs the picture whole.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
-use glam::DVec2;
+use glam::{DVec2, Vec3};
 use rayon::prelude::*;
 
 use super::density;
@@ -16,7 +16,7 @@ use crate::frame::Size;
 use crate::guess::{self, Guesser, Texels};
 use crate::plan::{Format, Texture};
 use crate::sync::Mutex;
-use crate::world::{AlphaMode, EncodedImage, Material, Model, Slot};
+use crate::world::{AlphaMode, EncodedImage, Filter, Material, Model, Slot};
 
 /// The fewest texels that a map keeps for each pixel that it covers.
 const TEXELS_PER_PIXEL: f64 = 1.2;
@@ -37,9 +37,12 @@ enum Reading {
 impl Reading {
     fn of(slot: Slot) -> Self {
         match slot {
-            Slot::BaseColor | Slot::Emissive | Slot::SpecularColor | Slot::SheenColor | Slot::SpecularGlossiness => {
-                Self::Color
-            }
+            Slot::BaseColor
+            | Slot::Emissive
+            | Slot::SpecularColor
+            | Slot::SheenColor
+            | Slot::SpecularGlossiness
+            | Slot::DiffuseTransmissionColor => Self::Color,
             Slot::Opacity => Self::Opacity,
             _ => Self::Data,
         }
@@ -49,6 +52,17 @@ impl Reading {
 type Key = (usize, Reading);
 /// How many times a picture was halved, and its texture unless it could not be read.
 type Decoded = (u32, Option<Arc<Texture>>);
+
+/// What a picture asks of a model's maps.
+pub struct Demand<'a> {
+    /// The instants whose poses count.
+    pub times: &'a [f64],
+    pub pixels_per_unit: f64,
+    /// Leaves out the maps that only change the colour.
+    pub shape_only: bool,
+    /// In place of the file's own filters.
+    pub filter: Option<Filter>,
+}
 
 #[derive(Default)]
 pub struct Maps {
@@ -66,19 +80,10 @@ impl super::Loaded {
 }
 
 impl Maps {
-    /// Each of the model's materials, with maps fine enough for `pixels_per_unit`.
-    ///
-    /// Maps that only change the colour are left out if `shape_only`.
-    pub fn finishes(
-        &self,
-        model: &Model,
-        time: f64,
-        pixels_per_unit: f64,
-        shape_only: bool,
-        guesser: Guesser,
-        assets: &Assets,
-    ) -> Vec<Finish> {
-        let mut spans = density::spans(model, time);
+    /// Each of the model's materials, with maps that are fine enough.
+    pub fn finishes(&self, model: &Model, demand: Demand, guesser: Guesser, assets: &Assets) -> Vec<Finish> {
+        let Demand { times, pixels_per_unit, shape_only, filter } = demand;
+        let mut spans = density::spans(model, times);
         spans.retain(|&(material, slot), _| {
             let material = &model.materials[material];
             !model.images[material.maps[&slot].image].is_missing()
@@ -87,9 +92,11 @@ impl Maps {
         });
         let key = |&(material, slot): &(usize, Slot)| (model.materials[material].maps[&slot].image, Reading::of(slot));
         let mut needs = BTreeMap::<Key, DVec2>::new();
-        for (map, span) in &spans {
-            let need = needs.entry(key(map)).or_default();
-            *need = need.max(*span * pixels_per_unit * TEXELS_PER_PIXEL);
+        for (map @ (material, slot), span) in &spans {
+            let (need, own) = (needs.entry(key(map)).or_default(), &model.materials[*material].maps[slot]);
+            // Shrinking would mix the texels that a nearest filter keeps apart.
+            let is_whole = filter.map_or(own.nearest || own.minifies_nearest, |filter| filter == Filter::Nearest);
+            *need = need.max(if is_whole { DVec2::INFINITY } else { *span * pixels_per_unit * TEXELS_PER_PIXEL });
         }
         let mut decoded = self.decoded.lock();
         let mut jobs = sized(model, &needs);
@@ -110,6 +117,14 @@ impl Maps {
             texture_of((material, slot)).map(|it| Texels { size: it.size, rgba: it.levels[0].as_chunks().0 })
         };
         let mut materials = model.materials.clone();
+        for material in &mut materials {
+            for (slot, map) in material.maps.clone() {
+                let is_unreadable = matches!(decoded.get(&(map.image, Reading::of(slot))), Some((_, None)));
+                if is_unreadable || model.images[map.image].is_missing() {
+                    do_without(slot, material);
+                }
+            }
+        }
         guess::settle_maps(model, &mut materials, texels_of, guesser);
 
         let bare = |material: Material| Finish { material, textures: BTreeMap::new() };
@@ -119,9 +134,10 @@ impl Maps {
             if finish.material.maps.get(&slot) != Some(&model.materials[material].maps[&read_as]) {
                 continue;
             }
-            let lookup = |slot: &Slot| (&finish.material.maps[slot], Reading::of(*slot));
-            let lookups: Vec<_> = finish.textures.keys().chain([&slot]).map(lookup).collect();
-            if (0..lookups.len()).filter(|&at| !lookups[..at].contains(&lookups[at])).count() > MOST_MAPS {
+            let slots: Vec<_> = finish.textures.keys().copied().chain([slot]).collect();
+            let is_alike = |a, b| Reading::of(a) == Reading::of(b) && finish.material.reads_alike(a, b);
+            let is_new = |&at: &usize| !slots[..at].iter().any(|&known| is_alike(known, slots[at]));
+            if (0..slots.len()).filter(is_new).count() > MOST_MAPS {
                 assets.warn(format!(
                     "the material {:?} has over {MOST_MAPS} maps; the last are left out",
                     finish.material.name
@@ -130,7 +146,30 @@ impl Maps {
                 finish.textures.insert(slot, texture.clone());
             }
         }
+        if let Some(filter) = filter {
+            for map in finishes.iter_mut().flat_map(|finish| finish.material.maps.values_mut()) {
+                [map.nearest, map.minifies_nearest] = [filter == Filter::Nearest; 2];
+            }
+        }
         finishes
+    }
+}
+
+/// Takes out a map that is missing or unreadable. Its factor was only there to let it through, and on its own would
+/// make the whole surface white, chrome or glowing.
+fn do_without(slot: Slot, material: &mut Material) {
+    material.maps.remove(&slot);
+    if slot == Slot::BaseColor && material.base_color.truncate() == Vec3::ONE {
+        material.base_color = Material::NEUTRAL.extend(material.base_color.w);
+    }
+    if slot == Slot::Emissive {
+        material.emissive = Vec3::ZERO;
+    }
+    if matches!(slot, Slot::Metallic | Slot::MetallicRoughness) {
+        material.metallic = 0.0;
+    }
+    if matches!(slot, Slot::Roughness | Slot::MetallicRoughness) && material.roughness == 1.0 {
+        material.roughness = Material::plastic(material.base_color).roughness;
     }
 }
 

@@ -11,6 +11,7 @@ use super::solid::is_solid;
 use crate::assets::Assets;
 use crate::color::srgb_to_linear;
 use crate::effect::shading::{Finish, MOST_LIGHTS, Piece, Subject};
+use crate::world::doubled::has_doubled_faces;
 use crate::world::{AlphaMode, Animated, Light, Material, Mesh, Model, Part, Topology};
 
 /// The linear colour of a model that has none at all: a mid blue that stands out on white and on black.
@@ -24,12 +25,15 @@ pub struct Traits {
     point_diameter: f64,
     /// Whether it is opaque and closed, so that its back faces are hidden from outside.
     is_solid: bool,
+    /// Whether its faces may lie back to back with others.
+    is_doubled: bool,
 }
 
 /// Gives point clouds their normals and the size of their discs, and finds the solids.
 pub fn prepare(model: &mut Model) -> Vec<Traits> {
     let mut known = HashMap::<*const Mesh, (Arc<Mesh>, Traits)>::new();
     let mut solids = HashMap::new();
+    let usual = Traits { is_doubled: has_doubled_faces(model), ..Traits::default() };
     let is_two_sided_and_opaque = |material: &Material| {
         material.double_sided && material.alpha_mode == AlphaMode::Opaque && material.transmission == 0.0
     };
@@ -46,7 +50,7 @@ pub fn prepare(model: &mut Model) -> Vec<Traits> {
                 if mesh.normals.is_empty() {
                     Arc::make_mut(mesh).normals = cloud.normals(&mesh.positions);
                 }
-                (mesh.clone(), Traits { point_diameter: cloud.disc_diameter.into(), is_solid: false })
+                (mesh.clone(), Traits { point_diameter: cloud.disc_diameter.into(), ..usual })
             });
             *mesh = prepared.0.clone();
             prepared.1
@@ -54,9 +58,9 @@ pub fn prepare(model: &mut Model) -> Vec<Traits> {
         Animated::Fixed(mesh)
             if part.material.is_none_or(|material| is_two_sided_and_opaque(&model.materials[material])) =>
         {
-            Traits { is_solid: *solids.entry(Arc::as_ptr(mesh)).or_insert_with(|| is_solid(mesh)), point_diameter: 0.0 }
+            Traits { is_solid: *solids.entry(Arc::as_ptr(mesh)).or_insert_with(|| is_solid(mesh)), ..usual }
         }
-        _ => Traits::default(),
+        _ => usual,
     };
     model.parts.iter_mut().map(traits).collect()
 }
@@ -91,6 +95,7 @@ pub fn subject(
         Piece {
             mesh,
             hides_backs,
+            is_doubled: traits.is_doubled,
             centre: rough_centre(&posed),
             posed,
             finish,
@@ -100,11 +105,12 @@ pub fn subject(
     };
     let pieces = model.parts.iter().zip(traits).map(piece).filter(|piece| piece.posed.corner_count() > 0).collect();
 
+    let shining = model.lights.iter().filter(|_| !options.no_lights);
     let mut lights: Vec<_> =
-        model.lights.iter().map(|light| Light { transform: placed(&light.transform), ..light.clone() }).collect();
+        shining.map(|light| Light { transform: placed(&light.transform), ..light.clone() }).collect();
     if lights.len() > MOST_LIGHTS {
         assets.warn(format!("the model has {} lights; only the brightest {MOST_LIGHTS} shine", lights.len()));
-        lights.sort_by(|a, b| b.intensity.max_element().total_cmp(&a.intensity.max_element()));
+        lights.sort_by(|a, b| b.intensity.at(0.0).max_element().total_cmp(&a.intensity.at(0.0).max_element()));
         lights.truncate(MOST_LIGHTS);
     }
     let scale = placement.at(0.0).x_axis.length();

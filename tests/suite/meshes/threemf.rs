@@ -59,7 +59,7 @@ fn components_in_other_parts_are_placed_in_the_roots_unit() {
 }
 
 fn coloured() -> Vec<u8> {
-    let resources = r##"<basematerials id="1"><base name="a" displaycolor="#FF0000"/><base displaycolor="#0000FF00"/></basematerials>
+    let resources = r##"<basematerials id="1"><base name="a" displaycolor="#FF0000"/><base displaycolor="#0000FF"/></basematerials>
         <m:colorgroup id="2"><m:color color="#FF800010"/><m:color color="#00FF00FF"/></m:colorgroup>
         <m:compositematerials id="3" matid="1" matindices="0 1"><m:composite values="1 3"/></m:compositematerials>
         <m:multiproperties id="4" pids="1 2"><m:multi pindices="0 1"/></m:multiproperties>
@@ -94,6 +94,62 @@ fn triangles_take_every_kind_of_property() {
     assert_mentions(&load("a.3mf", archive(&[(ROOT, &coloured())])).warnings, &["/3D/t.png", "missing"]);
 }
 
+#[test]
+fn a_base_material_of_alpha_zero_is_invisible_beside_opaque_ones() {
+    let materials =
+        r##"<basematerials id="1"><base displaycolor="#FF0000"/><base displaycolor="#0000FF00"/></basematerials>"##;
+    let loaded = load(
+        "a.3mf",
+        package(&(materials.to_owned() + &object(r#"id="9" pid="1" pindex="0""#, &["", r#" p1="1""#])), 9),
+    );
+    assert_eq!([RED, BLUE.with_w(0.0)].map(|color| loaded.area_in(color)), [1.0, 1.0]);
+}
+
+#[test]
+fn a_mixture_of_nothing_has_equal_shares() {
+    let resources = r##"<basematerials id="1"><base displaycolor="#FF0000"/><base displaycolor="#0000FF"/></basematerials>
+        <m:compositematerials id="2" matid="1" matindices="0 1"><m:composite values="0 0"/></m:compositematerials>"##;
+    let loaded = load("a.3mf", package(&(resources.to_owned() + &object(r#"id="9" pid="2" pindex="0""#, &[""])), 9));
+    assert_eq!(loaded.area_in(Vec4::new(0.5, 0.0, 0.5, 1.0)), 1.0);
+}
+
+/// The pixels along the middle of a square whose corners take properties 0 to 3 of `group`. Its own colour is green.
+fn across_a_square(resources: &str, group: u32) -> impl Fn(u32) -> [u8; 4] + use<> {
+    let square = format!(
+        r##"<m:colorgroup id="1"><m:color color="#00FF00"/></m:colorgroup>{resources}<object id="9" pid="1" pindex="0"><mesh>
+        <vertices><vertex x="0" y="0" z="0"/><vertex x="1" y="0" z="0"/><vertex x="1" y="0" z="1"/><vertex x="0" y="0" z="1"/></vertices>
+        <triangles><triangle v1="0" v2="1" v3="2" pid="{group}" p1="0" p2="1" p3="2"/>
+        <triangle v1="0" v2="2" v3="3" pid="{group}" p1="0" p2="2" p3="3"/></triangles></mesh></object>"##
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("a.3mf", archive(&[(ROOT, &document(&square, 9)), ("3D/t.png", &png([255, 0, 0, 255]))]));
+    crate::shading_models::write_environment(&sandbox, |_| [1.0; 3]);
+    let picture = sandbox.snapshot("a.3mf --size 101 --view front --orthographic --env env.exr");
+    move |x| picture.get_pixel(x, 50).0
+}
+
+#[test]
+fn a_gradient_runs_through_srgb_values() {
+    let colors = ["000000", "FFFFFF", "FFFFFF", "000000"].map(|color| format!(r##"<m:color color="#{color}"/>"##));
+    let middle = across_a_square(&format!(r#"<m:colorgroup id="2">{}</m:colorgroup>"#, colors.concat()), 2)(50);
+    // Half of the light would be 188.
+    assert!(middle[0].abs_diff(128) < 6, "{middle:?}");
+}
+
+#[test]
+fn a_texture_that_is_not_tiled_ends_at_its_edges() {
+    let resources = r##"<m:texture2d id="2" path="/3D/t.png" tilestyleu="none"/><m:texture2dgroup id="3" texid="2">
+        <m:tex2coord u="-1" v="3"/><m:tex2coord u="2" v="3"/><m:tex2coord u="2" v="4"/><m:tex2coord u="-1" v="4"/></m:texture2dgroup>
+        <m:colorgroup id="4"><m:color color="#0000FF"/></m:colorgroup><m:multiproperties id="5" pids="4 3">
+        <m:multi pindices="0 0"/><m:multi pindices="0 1"/><m:multi pindices="0 2"/><m:multi pindices="0 3"/></m:multiproperties>"##;
+    // On its own it leaves the object's green, and as a layer it leaves the blue below.
+    for (group, around) in [(3, 1), (5, 2)] {
+        let pixel = across_a_square(resources, group);
+        let strongest = |x| (0..3).max_by_key(|&channel| pixel(x)[channel]).unwrap();
+        assert_eq!([20, 50, 80].map(strongest), [around, 0, around]);
+    }
+}
+
 fn bambu(root: &[u8]) -> Vec<u8> {
     let settings = br#"<config><object id="9"><metadata key="extruder" value="1"/>
         <part id="1" subtype="normal_part"/><part id="1" subtype="modifier_part"/><part id="1" subtype="negative_part"/>
@@ -113,7 +169,7 @@ fn a_bambu_project_has_its_printed_parts_in_their_filaments() {
     let loaded = load("a.3mf", bambu(&painted_parts()));
     assert_eq!((loaded.area(), [RED, GREEN, BLUE].map(|color| loaded.area_in(color))), (3.0, [1.0, 1.75, 0.25]));
     assert_mentions(&loaded.warnings, &["negative volumes"]);
-    assert!(load("a.3mf", bambu(&document(&object(r#"id="1""#, &[""]), 1))).has_no_look());
+    assert_eq!(load("a.3mf", bambu(&document(&object(r#"id="1""#, &[""]), 1))).area_in(RED), 1.0);
 }
 
 #[test]

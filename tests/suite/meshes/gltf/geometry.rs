@@ -118,5 +118,5 @@ fn cameras_and_lights_are_placed() {
     assert_eq!(cameras[0].lens, Lens::Orthographic { height: 4.0, near: 1.0, far: 9.0 });
     assert_eq!(cameras[0].transform.at(0.0).w_axis.to_array(), [7.0, 8.0, 9.0, 1.0]);
     assert_eq!(lights[0].kind, LightKind::Spot { inner: 0.0, outer: 0.5 });
-    assert_eq!(lights[0].intensity.to_array(), [4.0, 2.0, 0.0]);
+    assert_eq!(lights[0].intensity.at(0.0).to_array(), [4.0, 2.0, 0.0]);
 }

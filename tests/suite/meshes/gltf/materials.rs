@@ -40,14 +40,14 @@ fn factors_of_the_core_and_of_each_extension() {
     #[rustfmt::skip]
     let expected = Material {
         base_color: RED, metallic: 0.1, roughness: 0.2, emissive: Vec3::new(4.0, 2.0, 0.0),
-        alpha_mode: AlphaMode::Mask { cutoff: 0.5 }, double_sided: true, ior: 2.0,
+        alpha_mode: AlphaMode::Mask { cutoff: 0.5 }, double_sided: false, ior: 2.0,
         specular: 0.3, specular_color: Vec3::Y, clearcoat: 0.4, clearcoat_roughness: 0.5,
         sheen_color: Vec3::Z, sheen_roughness: 0.6, transmission: 0.7,
         thickness: 3.0, attenuation_distance: 5.0, attenuation_color: Vec3::X,
         iridescence: 0.8, iridescence_thickness: [100.0, 900.0], anisotropy: 0.9, anisotropy_rotation: 1.0,
         ..Material::default()
     };
-    assert_eq!(file.load().model.materials, [expected]);
+    assert_eq!(file.load().model.materials, [expected], "a volume is never double-sided");
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_missing_or_remote_texture_is_a_warning() {
     for (uri, cause) in [("gone.png", "missing"), ("https://example.invalid/a.png", "never fetched")] {
         let loaded = textured().set("/images", json!([{}, {"uri": uri}])).load();
         assert_mentions(&loaded.warnings, &[uri, cause]);
-        assert!(loaded.model.materials[0].maps.is_empty());
+        assert!(loaded.model.images[loaded.model.materials[0].maps[&Slot::BaseColor].image].is_missing());
     }
 }
 

@@ -58,9 +58,21 @@ fn a_clip_that_moves_nothing_leaves_the_model_fixed() {
     still.animate(target(0, "scale"), "LINEAR", &[0.0, 1.0], ("VEC3", &[2.0; 6]));
     let loaded = still.load();
     assert!(loaded.area() == 2.0 && loaded.model.duration == 0.0 && loaded.model.parts[0].transform.is_fixed());
-    let mut glowing = Gltf::triangle();
-    glowing.animate(pointer("/materials/0/emissiveFactor"), "LINEAR", &[0.0, 1.0], SLIDE);
-    assert_mentions(&glowing.load().warnings, &["KHR_animation_pointer"]);
+    let mut zooming = Gltf::triangle();
+    zooming.animate(pointer("/cameras/0/perspective/yfov"), "LINEAR", &[0.0, 1.0], ("SCALAR", &[0.5, 1.0]));
+    assert_mentions(&zooming.load().warnings, &["KHR_animation_pointer", "yfov"]);
+}
+
+#[test]
+fn all_clips_play_at_once_and_the_first_to_drive_a_property_keeps_it() {
+    let mut file = Gltf::triangle();
+    file.animate(target(0, "translation"), "LINEAR", &[0.0, 1.0], SLIDE);
+    file.animate(target(0, "scale"), "LINEAR", &[0.0, 4.0], ("VEC3", &[[1.0; 3], [5.0; 3]].concat()));
+    file.animate(target(0, "translation"), "STEP", &[0.0, 1.0], ("VEC3", &[99.0; 6]));
+    let mut loaded = file.select(&Selection { clip: Clip::All, ..Selection::default() }).unwrap();
+    assert_eq!(loaded.model.duration, 4.0);
+    loaded.assert_corner(0.5, 2, [4.0, 1.5, 0.0]);
+    loaded.assert_corner(2.0, 2, [8.0, 3.0, 0.0]);
 }
 
 #[test]
