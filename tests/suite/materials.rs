@@ -64,8 +64,8 @@ fn unlit_colours_take_no_tone_curve_while_lit_ones_beside_them_do() {
         // Below its knee, the neutral curve takes away 0.04.
         assert_light(&picture, [30, 20], [0.2; 3]);
     }
-    sandbox.write("scene.toml", "[[passes]]\n[[passes.draws]]\nmodel = 'model.gltf'\n");
-    assert_light(&sandbox.snapshot("scene.toml --size 40 --eye 0,0,5"), MIDDLE, color);
+    sandbox.write("scene.toml", "[[passes]]\ncamera = { eye = [0, 0, 5] }\n[[passes.draws]]\nmodel = 'model.gltf'\n");
+    assert_light(&sandbox.snapshot("scene.toml --size 40"), MIDDLE, color);
     let blended = square_at(Gltf::of(Shape::Plane, unlit([1.0, 0.028, 0.0, 0.5])), -1.0, unlit([1.0, 0.0, 0.4, 1.0]));
     assert_light(&blended.snapshot(&sandbox, FRONT), MIDDLE, color);
 }
