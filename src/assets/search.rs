@@ -22,7 +22,7 @@ const USUAL_FOLDERS: &[&str] =
 const MAX_USUAL_CLIMB: usize = 2;
 /// Only so many of a reference's last folders are compared.
 const MAX_TAIL: usize = 8;
-/// Only so many of the best candidates are looked at on disk.
+/// Only so many of the best candidates are looked at on disk, beside those in the usual places.
 const MAX_TRIED: usize = 32;
 
 /// How far a search may depart from what the model wrote.
@@ -53,6 +53,8 @@ pub(crate) struct Search {
 /// Every path in a search's result leads from the model's folder.
 pub(crate) struct Found {
     pub path: PathBuf,
+    /// Whether it is at one of the paths as written.
+    pub is_as_written: bool,
     /// Whether it is somewhere that does not show it to be the file meant.
     pub is_doubtful: bool,
     /// Other files that are as likely.
@@ -89,7 +91,12 @@ impl Search {
                 path.iter_mut().filter(|byte| **byte == b'\\').for_each(|byte| *byte = b'/');
                 match root.file(&folder, OsStr::from_bytes(&path).as_ref()) {
                     Ok(file) => {
-                        return Ok(Found { path: relative(&folder, &file), is_doubtful: false, rivals: vec![] });
+                        return Ok(Found {
+                            path: relative(&folder, &file),
+                            is_as_written: true,
+                            is_doubtful: false,
+                            rivals: vec![],
+                        });
                     }
                     Err(miss) => not_found.leaves_root |= miss == Miss::Outside && !path.starts_with(b"/"),
                 }
@@ -167,7 +174,8 @@ impl Candidate {
 
     fn rivals(&self, best: &Self) -> bool {
         let is_as_near = self.climb == best.climb && self.tail >= best.tail && self.is_direct >= best.is_direct;
-        self.path != best.path && (is_as_near || self.climb < best.climb && self.is_usual())
+        // The tiles of a UDIM set share a folder, and are no rivals.
+        self.path.parent() != best.path.parent() && (is_as_near || self.climb < best.climb && self.is_usual())
     }
 }
 
@@ -194,7 +202,7 @@ impl Hunt<'_> {
         }
         candidates.sort_unstable_by(|a, b| a.rank().cmp(&b.rank()).then_with(|| a.path.cmp(&b.path)));
         candidates.dedup_by(|a, b| a.path == b.path);
-        candidates.truncate(MAX_TRIED);
+        candidates.extract_if(MAX_TRIED.min(candidates.len()).., |it| !it.is_usual()).for_each(drop);
         candidates.retain(|candidate| self.root.file(&self.folder, &candidate.path).is_ok());
         let (foreign, own): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|it| self.is_foreign(it));
         let Some(best) = own.first() else {
@@ -203,7 +211,12 @@ impl Hunt<'_> {
         let is_contradicted = self.references.last().is_some_and(|it| it.is_local && it.has_telling_folder());
         let fits = if best.is_named { best.is_direct || best.climb == 0 } else { best.is_usual() && !is_contradicted };
         let rivals = own.iter().filter(|other| other.rivals(best)).map(|other| other.path.clone()).collect();
-        Ok(Found { path: best.path.clone(), is_doubtful: !fits || self.search.reach == Reach::Stem, rivals })
+        Ok(Found {
+            path: best.path.clone(),
+            is_as_written: false,
+            is_doubtful: !fits || self.search.reach == Reach::Stem,
+            rivals,
+        })
     }
 
     /// The real folders that can be tried without walking the root.

@@ -51,7 +51,14 @@ impl TextureFiles {
             named => source.search(sought, Reach::Stem).or(named),
         };
         let path = match found {
-            Ok(found) => source.accept(sought, &found),
+            Ok(mut found) => {
+                // Of `C:/oak/color.png` and `C:/ash/color.png`, one file can be only one.
+                let known = self.by_path.get(&source.path_of(&found.path));
+                let is_shared =
+                    known.is_some_and(|&image| last_folder(&images[image].name) != last_folder(&sought.name()));
+                found.is_doubtful |= is_shared && !found.is_as_written;
+                source.accept(sought, &found)
+            }
             Err(not_found) => {
                 let absence = source.absence(sought, &not_found, "its material is drawn without it");
                 source.assets.warn(absence);
@@ -65,4 +72,8 @@ impl TextureFiles {
         };
         *self.by_path.entry(path).or_insert_with_key(read)
     }
+}
+
+fn last_folder(reference: &str) -> Option<String> {
+    reference.rsplit(['/', '\\']).filter(|name| !name.is_empty()).nth(1).map(str::to_lowercase)
 }

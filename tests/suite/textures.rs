@@ -103,6 +103,27 @@ fn a_file_that_cannot_be_read_gives_way_to_a_picture_of_its_name() {
 }
 
 #[test]
+fn one_file_for_two_textures_is_doubtful() {
+    let sandbox = Sandbox::new();
+    square(&sandbox, "m.obj", "C:/oak/color.png\nmap_Ke C:/ash/color.png", 1);
+    sandbox.write("color.png", png(RED, 2));
+    assert_mentions(&draw(&sandbox, "m.obj").1, &["color.png is used in place of the texture C:/ash/color.png"]);
+}
+
+#[test]
+fn a_buffer_is_found_by_its_tail_and_never_by_its_name_alone() {
+    let sandbox = Sandbox::new();
+    let file = r#"{"asset": {"version": "2.0"}, "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}], "buffers": [{"uri": "C:/me/data/a.bin", "byteLength": 36}]}"#;
+    sandbox.write("m.gltf", file);
+    sandbox.write("other/a.bin", [0_f32, 0., 0., 1., 0., 0., 0., 1., 0.].map(f32::to_le_bytes).concat());
+    assert_mentions(&sandbox.fail("m.gltf --out a.png", 2), &["a.bin is missing"]);
+    fs::rename(sandbox.path("other"), sandbox.path("data")).unwrap();
+    sandbox.snapshot(&format!("m.gltf {FRONT}"));
+}
+
+#[test]
 fn legacy_encodings_match_the_names_that_exist() {
     takes_first(b"\xc4\xbe\xce\xc6.png", &["pack/textures/木纹.png"]);
     takes_first(b"gr\xfcn.png", &["pack/meshes/grün.png"]);
@@ -199,6 +220,7 @@ fn each_udim_tile_shows_on_its_own_part_of_a_triangle() {
         let picture = sandbox.snapshot(&format!("m.obj {FRONT}"));
         let found = [(10, 22), (22, 22), (10, 10), (22, 10)].map(|(x, y)| hue(&picture, x, y));
         assert_eq!(found, [RED, GREEN, BLUE, RED].map(Some), "{token}");
+        assert_eq!(draw(&sandbox, "m.obj").1.is_empty(), token != "1001");
         fs::remove_file(sandbox.path(format!("textures/skin.{}.png", numbers[3]))).unwrap();
         assert_mentions(&draw(&sandbox, "m.obj").1, &[&format!("lacks skin.{}.png", numbers[3])]);
     }
