@@ -76,16 +76,16 @@ impl Takes {
             [] => return scene.clone(),
             [take] => {
                 let take = &scene.anim_stacks[take];
-                ufbx::evaluate_scene(scene, &take.anim, take.time_begin + time, Default::default())
+                ufbx::evaluate_scene(scene, &take.anim, take.time_begin + time, Default::default()).ok()
             }
-            _ => self.mixed(time).and_then(|mixed| ufbx::evaluate_scene(scene, &mixed, 0.0, Default::default())),
+            _ => self.mixed(time).and_then(|mixed| ufbx::evaluate_scene(scene, &mixed, 0.0, Default::default()).ok()),
         };
         // It fails only for want of memory.
-        evaluated.unwrap_or_else(|_| scene.clone())
+        evaluated.unwrap_or_else(|| scene.clone())
     }
 
     /// Each take has its own start, so their layers cannot simply be stacked.
-    fn mixed(&self, time: f64) -> ufbx::Result<ufbx::AnimRoot> {
+    fn mixed(&self, time: f64) -> Option<ufbx::AnimRoot> {
         let values = self.drivers.iter().map(|((element_id, name), &take)| {
             let (take, element) = (&self.scene.anim_stacks[take], &self.scene.elements[*element_id as usize]);
             let value = ufbx::evaluate_prop(&take.anim, element, name, (take.time_begin + time).min(take.time_end));
@@ -93,7 +93,7 @@ impl Takes {
             ufbx::PropOverrideDesc { element_id, prop_name, value: value.value_vec4, ..Default::default() }
         });
         let prop_overrides = values.collect::<Vec<_>>().into();
-        ufbx::create_anim(&self.scene, ufbx::AnimOpts { prop_overrides, ..Default::default() })
+        ufbx::create_anim(&self.scene, ufbx::AnimOpts { prop_overrides, ..Default::default() }).ok()
     }
 
     fn stacks(&self) -> impl Iterator<Item = &AnimStack> {
