@@ -1,6 +1,7 @@
 //! Finds faces that lie back to back, as modellers export a surface with a look for each side.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use glam::{DMat4, DVec3};
 
@@ -10,13 +11,15 @@ use super::{Mesh, Model, Topology};
 const MAX_CORNERS: usize = 1_000_000;
 /// The triangles whose twins are looked for.
 const SAMPLES: usize = 512;
+/// Many a mesh has a folded sliver here and there, which is not worth a slower shader.
+const SAMPLES_PER_FLAW: usize = 100;
 /// Corners count as one within a cell of a grid with this many across the model.
 const CELLS: f64 = 65_536.0;
 /// The cosine between normals that are opposite, to within rounding.
 const OPPOSITE: f64 = -0.9999;
 const FILTER_SIZE: usize = 1 << 16;
 
-/// Whether some triangle shares an edge with one that faces the other way, where that could show.
+/// Whether some triangles share an edge with one that faces the other way, where that could show.
 ///
 /// Edges are matched rather than triangles, since a polygon's two sides may be cut up differently.
 pub fn has_doubled_faces(model: &Model) -> bool {
@@ -54,16 +57,19 @@ pub fn has_doubled_faces(model: &Model) -> bool {
             normals.insert([cells[(at + 1) % 3], cells[at]], normal(triangle));
         }
     }
-    placed.iter().any(|(mesh, transform)| {
+    let count_twins = |(mesh, transform): &(Arc<Mesh>, DMat4)| {
         let cells: Vec<_> = mesh.positions.iter().map(|at| cell(transform.transform_point3(at.as_dvec3()))).collect();
-        (0..mesh.corner_count() / 3).any(|triangle| {
+        let is_twin = |triangle: &usize| {
             let vertices @ [a, b, c] = [0, 1, 2].map(|at| mesh.vertex(3 * triangle + at));
             let edges = [[a, b], [b, c], [c, a]].map(|edge| edge.map(|vertex| cells[vertex]));
             let likely = edges.iter().filter(|edge| edge.iter().all(|&cell| may_be_sampled[slot(cell)]));
             let mut others = likely.filter_map(|edge| normals.get(edge));
             others.any(|other| other.dot(normal(&corners(mesh, transform, vertices))) < OPPOSITE)
-        })
-    })
+        };
+        (0..mesh.corner_count() / 3).filter(is_twin).count()
+    };
+    let twins: usize = placed.iter().map(count_twins).sum();
+    twins > samples.len() / SAMPLES_PER_FLAW
 }
 
 fn corners(mesh: &Mesh, transform: &DMat4, vertices: [usize; 3]) -> [DVec3; 3] {

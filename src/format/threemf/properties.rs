@@ -169,6 +169,10 @@ impl Properties {
         }
     }
 
+    fn is_material(&self, group: u32) -> bool {
+        matches!(self.groups.get(&group), Some(Group::Colors { is_material: true, .. } | Group::Mixtures { .. }))
+    }
+
     /// The name of a base material.
     pub fn name(&self, group: u32, index: u32) -> Option<&str> {
         let Group::Colors { swatches, .. } = self.groups.get(&group)? else { return None };
@@ -192,6 +196,11 @@ impl Properties {
                 continue;
             };
             let over = self.layer(group, indices)?;
+            // Colour is laid on a base material, never multiplied with it.
+            if level == 1 && multiplies && self.is_material(layers[0].0) {
+                *under = Layer { colors: over.colors.map(|color| color.with_w(1.0)), finish: under.finish, ..over };
+                continue;
+            }
             let texture_count = under.texture.iter().chain(&over.texture).count();
             if texture_count > usize::from(multiplies) {
                 coats.push(Layer { border: Some(Vec4::ZERO), ..over });

@@ -113,6 +113,15 @@ fn a_mixture_of_nothing_has_equal_shares() {
     assert_eq!(loaded.area_in(Vec4::new(0.5, 0.0, 0.5, 1.0)), 1.0);
 }
 
+#[test]
+fn a_layer_that_multiplies_covers_a_base_material() {
+    let resources = r##"<basematerials id="1"><base displaycolor="#FF0000"/></basematerials>
+        <m:colorgroup id="2"><m:color color="#00FF0080"/></m:colorgroup>
+        <m:multiproperties id="3" pids="1 2" blendmethods="multiply"><m:multi pindices="0 0"/></m:multiproperties>"##;
+    let loaded = load("a.3mf", package(&(resources.to_owned() + &object(r#"id="9" pid="3" pindex="0""#, &[""])), 9));
+    assert_eq!(loaded.area_in(GREEN), 1.0);
+}
+
 /// The pixels along the middle of a square whose corners take properties 0 to 3 of `group`. Its own colour is green.
 fn across_a_square(resources: &str, group: u32) -> impl Fn(u32) -> [u8; 4] + use<> {
     let square = format!(
