@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 use anyhow::Result;
 
@@ -13,9 +14,24 @@ use super::outline::{Declaration, Kind};
 
 /// The most text that one shader's zeros may take: about 400,000 numbers.
 const MAX_BYTES: usize = 4 << 20;
+/// What a scalar, a vector or a struct counts for at least, even where a constant stands for it.
+const BYTES_PER_VALUE: usize = 9;
+/// The most values that one assignment zeroes. On llvmpipe, the time to compile it grows with the square of their count.
+const MAX_ASSIGNED: usize = 32;
+/// The most assignments in one iteration of a zeroing loop. Having several spares llvmpipe's limit on iterations.
+const MAX_STRIDE: usize = 4;
+/// The fewest iterations that Mesa does not unroll.
+const MIN_ROUNDS: usize = 33;
+/// The most values in a loop that Mesa is left free to unroll, which lets it keep a small array in registers.
+const MAX_UNROLLED: usize = 96;
 
 pub fn add(code: &mut Code) -> Result<()> {
-    let mut pass = Zeroes { code, names: HashMap::new(), outputs: String::new(), edits: Vec::new(), bytes: 0 };
+    let has_literal_index =
+        |at| code.text(at + 1) == "[" && code.text(at + 2).parse::<u32>().is_ok() && code.text(at + 3) == "]";
+    let uses = (0..code.tokens.len()).filter(|&at| code.tokens[at].is_word() && !has_literal_index(at));
+    let last_use = uses.map(|at| (code.text(at), at)).collect();
+    let mut pass =
+        Zeroes { code, names: HashMap::new(), last_use, outputs: String::new(), edits: Vec::new(), bytes: 0 };
     for declaration in &pass.code.outline.declarations {
         match &declaration.kind {
             Kind::Variable => pass.variable(declaration)?,
@@ -32,6 +48,8 @@ struct Zeroes<'a> {
     code: &'a Code,
     /// Each name's meanings with the ends of their scopes, the innermost last.
     names: HashMap<&'a str, Vec<(Meaning, usize)>>,
+    /// Where each name last comes without a literal index.
+    last_use: HashMap<&'a str, usize>,
     /// Statements that clear the outputs declared so far.
     outputs: String,
     edits: Vec<Edit>,
@@ -40,9 +58,46 @@ struct Zeroes<'a> {
 
 enum Meaning {
     Constant(Number),
-    /// With the expression for its zero.
-    Struct(String),
+    Struct(Rc<Zero>),
     Unknown,
+}
+
+/// The zero of a type.
+struct Zero {
+    expression: String,
+    /// The count of the scalars, vectors and structs in it. A matrix is a vector for each column.
+    values: usize,
+    parts: Parts,
+}
+
+enum Parts {
+    Elements(Rc<Zero>, usize),
+    Members(Vec<(Rc<str>, Rc<Zero>)>),
+}
+
+impl Zero {
+    /// Statements that zero `target`.
+    fn assign_to(&self, target: &str) -> String {
+        match &self.parts {
+            _ if self.values <= MAX_ASSIGNED => format!("{target} = {};", self.expression),
+            Parts::Members(members) => {
+                members.iter().map(|(name, zero)| zero.assign_to(&format!("{target}.{name}"))).collect()
+            }
+            Parts::Elements(element, count) => {
+                let stride = (count / MIN_ROUNDS).min(MAX_STRIDE / element.values).max(1);
+                let stays_rolled = self.values > MAX_UNROLLED && element.values <= MAX_ASSIGNED;
+                let rounds = count.div_ceil(stride).max(if stays_rolled { MIN_ROUNDS } else { 1 });
+                let index = format!("rtt_index{}", target.len());
+                let assign = |step: usize| {
+                    // Not `min`, which a variable may hide.
+                    let wrap = if (step + 1) * rounds > *count { format!(" % {count}") } else { String::new() };
+                    element.assign_to(&format!("{target}[({index} + {}){wrap}]", step * rounds))
+                };
+                let body: String = (0..stride).map(assign).collect();
+                format!("for (int {index} = 0; {index} < {rounds}; {index}++) {{ {body} }}")
+            }
+        }
+    }
 }
 
 impl<'a> Zeroes<'a> {
@@ -55,7 +110,7 @@ impl<'a> Zeroes<'a> {
             }
             None if variable.qualifiers.is_empty() => {
                 if let Some(zero) = self.zero(variable)? {
-                    self.insert(variable.span.end, format!("= {zero}"));
+                    self.initialize(variable, &zero);
                 }
             }
             None if variable.has_qualifier("out", tokens) => {
@@ -65,6 +120,30 @@ impl<'a> Zeroes<'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    fn initialize(&mut self, variable: &Declaration, zero: &Zero) {
+        let (code, Declaration { name, span, qualifiers, .. }) = (self.code, variable);
+        // With literal indices alone, the driver splits an array into variables, and a loop would prevent that.
+        let is_large = zero.values > MAX_ASSIGNED && self.last_use.get(&**name).is_some_and(|&at| at > span.start);
+        let semicolon = is_large.then(|| code.outline.find(&code.tokens, span.end, &[";"]));
+        // Statements cannot follow in the head of a loop, and come too late for the rest of the declaration.
+        let can_follow = |&end: &usize| {
+            code.text(end) == ";"
+                && matches!(code.text(qualifiers.start.wrapping_sub(1)), "" | ";" | "{" | "}" | ":")
+                && !(span.end..end).any(|at| code.text(at) == &**name)
+        };
+        let Some(end) = semicolon.filter(can_follow) else {
+            return self.insert(span.end, format!("= {}", zero.expression));
+        };
+        let mut statements = zero.assign_to(name);
+        if variable.scope_end.is_none() {
+            // As an initialiser, it runs before those of later globals, which may use this one.
+            let id = span.start;
+            statements =
+                format!("bool rtt_clear{id}() {{ {statements} return true; }} bool rtt_cleared{id} = rtt_clear{id}();");
+        }
+        self.insert(end + 1, statements);
     }
 
     fn function(&mut self, function: &Declaration, parameters: &[Declaration], body: Range<usize>) -> Result<()> {
@@ -86,7 +165,7 @@ impl<'a> Zeroes<'a> {
         if tokens[body.clone()].iter().any(|token| token.is("return"))
             && let Some(zero) = self.zero(function)?
         {
-            self.insert(body.end, format!("return {zero};"));
+            self.insert(body.end, format!("return {};", zero.expression));
         }
         Ok(())
     }
@@ -102,26 +181,33 @@ impl<'a> Zeroes<'a> {
         if self.code.text(span.start - 1) == "struct" {
             self.insert(span.start, name.to_string());
         }
-        let mut zero = format!("{name}({})", zeros.join(", "));
+        let arguments: Vec<_> = zeros.iter().map(|zero| &*zero.expression).collect();
+        let mut expression = format!("{name}({})", arguments.join(", "));
         if self.code.text(span.end) == ";" {
             let constant = format!("rtt_zero{}", span.start);
-            self.insert(span.end, format!("; const {name} {constant} = {zero}"));
-            zero = constant;
+            self.insert(span.end, format!("; const {name} {constant} = {expression}"));
+            expression = constant;
         }
-        self.name(structure, Meaning::Struct(zero));
+        let values = 1 + zeros.iter().map(|zero| zero.values).sum::<usize>();
+        let parts = Parts::Members(members.iter().map(|member| member.name.clone()).zip(zeros).collect());
+        self.name(structure, Meaning::Struct(Rc::new(Zero { expression, values, parts })));
         Ok(())
     }
 
     fn clearing(&mut self, variable: &Declaration) -> Result<String> {
-        Ok(self.zero(variable)?.map(|zero| format!("{} = {zero};", variable.name)).unwrap_or_default())
+        Ok(self.zero(variable)?.map(|zero| zero.assign_to(&variable.name)).unwrap_or_default())
     }
 
-    /// The expression for a zero of the declaration's type, if there is one.
-    fn zero(&mut self, declaration: &Declaration) -> Result<Option<String>> {
+    /// The zero of the declaration's type, if there is one.
+    fn zero(&mut self, declaration: &Declaration) -> Result<Option<Rc<Zero>>> {
         let Declaration { type_name, lengths, span, .. } = declaration;
         let element = match self.meaning(type_name, span.start) {
             Some(Meaning::Struct(zero)) => zero.clone(),
-            None if is_numeric(type_name) => format!("{type_name}(0)"),
+            None if is_numeric(type_name) => {
+                let values =
+                    type_name.split_once("mat").map_or(1, |(_, sides)| usize::from(sides.as_bytes()[0] - b'0'));
+                Rc::new(Zero { expression: format!("{type_name}(0)"), values, parts: Parts::Members(Vec::new()) })
+            }
             _ => return Ok(None),
         };
         let count = match lengths.iter().map(|length| self.value(length.clone())).collect::<Vec<_>>()[..] {
@@ -129,7 +215,8 @@ impl<'a> Zeroes<'a> {
             [Some(Number::Whole(length @ 1..))] => length as usize,
             _ => return Ok(None),
         };
-        self.bytes = self.bytes.saturating_add(count.saturating_mul(element.len() + 2));
+        let bytes = (element.expression.len() + 2).max(element.values * BYTES_PER_VALUE);
+        self.bytes = self.bytes.saturating_add(count.saturating_mul(bytes));
         if self.bytes > MAX_BYTES {
             let message = "the shader's variables hold too many numbers for a driver; make its arrays smaller";
             return Err(self.code.tokens[span.start].error(message));
@@ -137,7 +224,8 @@ impl<'a> Zeroes<'a> {
         Ok(Some(if lengths.is_empty() {
             element
         } else {
-            format!("{type_name}[]({})", vec![&*element; count].join(", "))
+            let expression = format!("{type_name}[]({})", vec![&*element.expression; count].join(", "));
+            Rc::new(Zero { expression, values: count * element.values, parts: Parts::Elements(element, count) })
         }))
     }
 
