@@ -45,14 +45,6 @@ fn calls(code: &Code, name: &str) -> Vec<(usize, Vec<Range<usize>>)> {
         return Vec::new();
     }
     let places = code.functions().flat_map(|(_, body)| body);
-    let with_arguments = |at: usize| {
-        let (mut arguments, mut end) = (Vec::new(), at + 1);
-        while end < code.outline.partner[at + 1] {
-            let start = end + 1;
-            end = code.outline.find(&code.tokens, start, &[","]);
-            arguments.push(start..end);
-        }
-        (at, arguments)
-    };
-    places.filter(|&at| code.text(at) == name && code.text(at + 1) == "(").map(with_arguments).collect()
+    let calls = places.filter(|&at| code.text(at) == name && code.text(at + 1) == "(");
+    calls.map(|at| (at, code.arguments(at).collect())).collect()
 }

@@ -185,6 +185,13 @@ impl Code {
         (0..self.tokens.len()).filter(move |&at| self.tokens[at].is(word))
     }
 
+    /// Those of the call whose name is at `at`.
+    pub(super) fn arguments(&self, at: usize) -> impl Iterator<Item = Range<usize>> {
+        let close = self.outline.partner[at + 1];
+        let from = move |start| (start < close).then(|| start..self.outline.find(&self.tokens, start, &[","]));
+        std::iter::successors(from(at + 2), move |last| from(last.end + 1))
+    }
+
     /// Each function that has a body, with that body.
     pub(super) fn functions(&self) -> impl Iterator<Item = (&Declaration, Range<usize>)> {
         self.outline.globals().filter_map(|global| Some((global, global.body()?)))

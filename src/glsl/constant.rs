@@ -5,7 +5,7 @@ use super::token::{Token, is_word, text_at};
 const MAX_DEPTH: usize = 200;
 
 /// Binary operators, from the loosest to the tightest.
-const PRECEDENCE: &[&[&str]] = &[
+pub const PRECEDENCE: &[&[&str]] = &[
     &["||"],
     &["^^"],
     &["&&"],

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod code;
+mod complexity;
 mod constant;
 mod dialect;
 mod listing;
@@ -96,6 +97,8 @@ struct UsersWords {
     uniforms: Vec<DeclaredUniform>,
     /// What it reads from the stage before, by name.
     inputs: Vec<String>,
+    /// Those that zero its arrays count too.
+    has_loops: bool,
 }
 
 impl Shader {
@@ -109,11 +112,12 @@ impl Shader {
 
     /// A user's shader. Its `gl_FragCoord` counts from the corner of the whole picture.
     pub fn from_user(stage: Stage, mut code: Code) -> Result<Self> {
+        complexity::check(&code)?;
         let (names, uniforms) = (std::mem::take(&mut code.written), code.uniforms());
         let header = dialect::translate(stage, &mut code)?;
         let used = code.words_in_use();
         let inputs = code.varyings("in").filter(|name| used.contains(name)).collect();
-        let users = UsersWords { names, uniforms, inputs };
+        let users = UsersWords { names, uniforms, inputs, has_loops: used.contains("for") || used.contains("while") };
         Ok(Self::assemble(stage, header, Listing::of_tokens(&code.tokens), users))
     }
 
@@ -130,7 +134,7 @@ impl Shader {
     ///
     /// `None` if it is built in, or is sure to stay under the limit.
     pub fn watched(&self, limit: u32, unrolling: usize) -> Result<Option<Self>> {
-        if !["for", "while"].iter().any(|keyword| self.mentions(keyword)) {
+        if !self.0.users.has_loops {
             return Ok(None);
         }
         let mut code = Code::built_in(&self.0.body)?;

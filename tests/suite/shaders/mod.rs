@@ -1,6 +1,7 @@
 //! Shaders as inputs.
 
 mod channels;
+mod complexity;
 mod exports;
 mod language;
 mod loops;
