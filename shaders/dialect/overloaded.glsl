@@ -38,7 +38,7 @@ LOOKUPS(SAMPLE, )
 LOOKUPS(SAMPLE_AT, Lod)
 
 #ifdef FRAGMENT
-#define SLOPES(T) ONE(T, dFdx, T) ONE(T, dFdy, T) ONE(T, fwidth, T)
-SLOPES(float) SLOPES(vec2) SLOPES(vec3) SLOPES(vec4)
+#define DERIVATIVES(T) ONE(T, dFdx, T) ONE(T, dFdy, T) ONE(T, fwidth, T)
+DERIVATIVES(float) DERIVATIVES(vec2) DERIVATIVES(vec3) DERIVATIVES(vec4)
 LOOKUPS(SAMPLE_AT, )
 #endif

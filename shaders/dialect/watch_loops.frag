@@ -4,17 +4,17 @@
 layout(binding = 0) uniform atomic_uint rtt_cut_pixels;
 
 // A uniform, so that the compiler has to leave the loop below as a loop.
-uniform int rtt_rounds = 3;
+uniform int rtt_probe_iterations = 3;
 
 bool rtt_were_loops_cut() {
-    int rounds = 0;
-    while (rounds < rtt_rounds) {
-        rounds++;
+    int iterations = 0;
+    while (iterations < rtt_probe_iterations) {
+        iterations++;
     }
-    if (rounds < rtt_rounds) {
+    if (iterations < rtt_probe_iterations) {
         atomicCounterIncrement(rtt_cut_pixels);
     }
-    return rounds < rtt_rounds;
+    return iterations < rtt_probe_iterations;
 }
 
 void rtt_main();

@@ -5,12 +5,12 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::constant::Number;
-use super::trips::Counter;
+use super::trip_count::LoopAnalysis;
 use super::{Code, embedded};
 
-pub fn settle(code: &mut Code) -> Result<()> {
-    let (counter, mut edits) = (Counter::new(code), Vec::new());
-    let value = |range: &Range<usize>| counter.value(range.clone()).map(Number::real);
+pub fn define_edge_cases(code: &mut Code) -> Result<()> {
+    let (analysis, mut edits) = (LoopAnalysis::new(code), Vec::new());
+    let value = |range: &Range<usize>| analysis.value(range.clone()).map(Number::as_float);
     // A function of ours would not be a constant expression.
     let is_in_constant = code.constant_places();
 
@@ -18,9 +18,9 @@ pub fn settle(code: &mut Code) -> Result<()> {
         let [base, power] = &arguments[..] else { continue };
         let is_vector = code.text(power.start).starts_with("vec");
         let power = value(&(power.start + usize::from(is_vector)..power.end));
-        let is_whole = power.is_some_and(|power| power.fract() == 0.0 && power > 2.0);
-        if is_whole && value(base).is_none() && !is_in_constant(at) {
-            edits.push((at..at + 1, "rtt_whole_pow".to_owned()));
+        let is_integer = power.is_some_and(|power| power.fract() == 0.0 && power > 2.0);
+        if is_integer && value(base).is_none() && !is_in_constant(at) {
+            edits.push((at..at + 1, "rtt_integer_pow".to_owned()));
         }
     }
     for (_, arguments) in calls(code, "smoothstep") {
@@ -36,7 +36,7 @@ pub fn settle(code: &mut Code) -> Result<()> {
         return Ok(());
     }
     code.edit(edits)?;
-    code.supply(&Code::built_in(&embedded!("dialect/whole_pow.glsl"))?)
+    code.supply(&Code::built_in(&embedded!("dialect/integer_pow.glsl"))?)
 }
 
 /// Each call of a built-in function within a function of the user's: its place, and its arguments.

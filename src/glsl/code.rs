@@ -19,7 +19,7 @@ pub struct Code {
     pub(super) dialect: Dialect,
     pub(super) extensions: Listing,
     /// Every word of the source, even where an `#if` hides it.
-    pub(super) written: BTreeSet<String>,
+    pub(super) identifiers: BTreeSet<String>,
 }
 
 /// Text that replaces a range of tokens, which may be empty.
@@ -38,10 +38,10 @@ impl Code {
         tokens: Vec<Token>,
         dialect: Dialect,
         extensions: Listing,
-        written: BTreeSet<String>,
+        identifiers: BTreeSet<String>,
     ) -> Result<Self> {
-        let tokens = qualifiers::drop_needless(tokens);
-        Ok(Self { outline: Outline::of(&tokens)?, tokens, dialect, extensions, written })
+        let tokens = qualifiers::strip(tokens);
+        Ok(Self { outline: Outline::of(&tokens)?, tokens, dialect, extensions, identifiers })
     }
 
     /// Reads a user's file, in the dialect that it is written in.
@@ -187,7 +187,7 @@ impl Code {
 
     /// Those of the call whose name is at `at`.
     pub(super) fn arguments(&self, at: usize) -> impl Iterator<Item = Range<usize>> {
-        let close = self.outline.partner[at + 1];
+        let close = self.outline.matching[at + 1];
         let from = move |start| (start < close).then(|| start..self.outline.find(&self.tokens, start, &[","]));
         std::iter::successors(from(at + 2), move |last| from(last.end + 1))
     }

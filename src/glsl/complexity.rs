@@ -119,7 +119,7 @@ impl<'a> Meter<'a> {
         let (mut deepest, mut branches, mut expression) = (0, 0, Expression::default());
         let mut at = range.start;
         while at < range.end {
-            let (text, end) = (code.text(at), code.outline.partner[at].max(at));
+            let (text, end) = (code.text(at), code.outline.matching[at].max(at));
             match text {
                 "if" | "else" | "for" | "while" | "do" | "switch" => branches += 1,
                 "(" | "[" | "{" => {

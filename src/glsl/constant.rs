@@ -19,35 +19,35 @@ pub const PRECEDENCE: &[&[&str]] = &[
     &["*", "/", "%"],
 ];
 
-/// Booleans are whole numbers too.
+/// Booleans are integers too.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
-    Whole(i64),
-    Real(f32),
+    Int(i64),
+    Float(f32),
 }
 
-use Number::{Real, Whole};
+use Number::{Float, Int};
 
 impl Number {
     pub fn is_true(self) -> bool {
-        self.real() != 0.0
+        self.as_float() != 0.0
     }
 
     /// As a scalar of the type with this name.
     pub fn cast(self, type_name: &str) -> Option<Self> {
         match (type_name, self) {
-            ("float", _) => Some(Real(self.real())),
-            ("bool", _) => Some(Whole(self.is_true().into())),
-            ("int" | "uint", Whole(_)) => Some(self),
-            ("int" | "uint", Real(real)) => Some(Whole(real as i64)),
+            ("float", _) => Some(Float(self.as_float())),
+            ("bool", _) => Some(Int(self.is_true().into())),
+            ("int" | "uint", Int(_)) => Some(self),
+            ("int" | "uint", Float(real)) => Some(Int(real as i64)),
             _ => None,
         }
     }
 
-    pub fn real(self) -> f32 {
+    pub fn as_float(self) -> f32 {
         match self {
-            Whole(whole) => whole as f32,
-            Real(real) => real,
+            Int(whole) => whole as f32,
+            Float(real) => real,
         }
     }
 }
@@ -106,11 +106,11 @@ impl Parser<'_> {
         let text = text_at(self.tokens, self.at);
         self.at += 1;
         match text {
-            "+" | "-" => apply(text, Whole(0), self.nested(Self::unary)?),
-            "!" => apply("==", Whole(0), self.nested(Self::unary)?),
-            "~" => apply("^", Whole(-1), self.nested(Self::unary)?),
+            "+" | "-" => apply(text, Int(0), self.nested(Self::unary)?),
+            "!" => apply("==", Int(0), self.nested(Self::unary)?),
+            "~" => apply("^", Int(-1), self.nested(Self::unary)?),
             "(" => self.nested(Self::expression).filter(|_| self.take(")").is_some()),
-            "true" | "false" => Some(Whole((text == "true").into())),
+            "true" | "false" => Some(Int((text == "true").into())),
             _ if !is_word(text) => literal(text),
             _ if self.take("(").is_some() => {
                 let mut arguments = vec![self.nested(Self::expression)?];
@@ -131,17 +131,17 @@ fn literal(text: &str) -> Option<Number> {
         Some(hex) => i64::from_str_radix(hex, 16),
         None => i64::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }),
     };
-    whole.map(Whole).ok().or_else(|| text.trim_end_matches('f').parse().map(Real).ok())
+    whole.map(Int).ok().or_else(|| text.trim_end_matches('f').parse().map(Float).ok())
 }
 
 /// Only functions that every driver computes exactly.
 fn call(name: &str, arguments: &[Number]) -> Option<Number> {
     match (name, arguments) {
-        ("min", &[first, second]) => Some(if first.real() < second.real() { first } else { second }),
-        ("max", &[first, second]) => Some(if first.real() > second.real() { first } else { second }),
-        ("pow", &[Real(2.0), Real(power)]) if power.fract() == 0.0 => Some(Real(power.exp2())),
-        ("floor", &[Real(real)]) => Some(Real(real.floor())),
-        ("ceil", &[Real(real)]) => Some(Real(real.ceil())),
+        ("min", &[first, second]) => Some(if first.as_float() < second.as_float() { first } else { second }),
+        ("max", &[first, second]) => Some(if first.as_float() > second.as_float() { first } else { second }),
+        ("pow", &[Float(2.0), Float(power)]) if power.fract() == 0.0 => Some(Float(power.exp2())),
+        ("floor", &[Float(real)]) => Some(Float(real.floor())),
+        ("ceil", &[Float(real)]) => Some(Float(real.ceil())),
         (_, &[only]) => only.cast(name),
         _ => None,
     }
@@ -149,8 +149,8 @@ fn call(name: &str, arguments: &[Number]) -> Option<Number> {
 
 fn apply(operator: &str, left: Number, right: Number) -> Option<Number> {
     let order = match (left, right) {
-        (Whole(left), Whole(right)) => left.cmp(&right),
-        _ => left.real().partial_cmp(&right.real())?,
+        (Int(left), Int(right)) => left.cmp(&right),
+        _ => left.as_float().partial_cmp(&right.as_float())?,
     };
     let truth = match operator {
         "||" => left.is_true() || right.is_true(),
@@ -164,13 +164,13 @@ fn apply(operator: &str, left: Number, right: Number) -> Option<Number> {
         ">=" => order.is_ge(),
         _ => return arithmetic(operator, left, right),
     };
-    Some(Whole(truth.into()))
+    Some(Int(truth.into()))
 }
 
 fn arithmetic(operator: &str, left: Number, right: Number) -> Option<Number> {
-    let (Whole(left), Whole(right)) = (left, right) else {
-        let (left, right) = (left.real(), right.real());
-        return Some(Real(match operator {
+    let (Int(left), Int(right)) = (left, right) else {
+        let (left, right) = (left.as_float(), right.as_float());
+        return Some(Float(match operator {
             "+" => left + right,
             "-" => left - right,
             "*" => left * right,
@@ -178,7 +178,7 @@ fn arithmetic(operator: &str, left: Number, right: Number) -> Option<Number> {
             _ => return None,
         }));
     };
-    Some(Whole(match operator {
+    Some(Int(match operator {
         "|" => left | right,
         "^" => left ^ right,
         "&" => left & right,

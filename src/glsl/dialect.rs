@@ -13,19 +13,19 @@ use crate::diagnostic::SourceFile;
 pub const DEFAULT_VERSION: &str = "#version 330 core";
 
 /// Marks a user's name that desktop GLSL has taken for itself.
-pub const ESCAPE: &str = "rtt_user_";
+pub const USER_PREFIX: &str = "rtt_user_";
 
 /// Words that mark a shader without `#version` as WebGL 1's.
 const ES100_MARKS: &[&str] = &["attribute", "varying", "gl_FragColor", "gl_FragData"];
 
 /// Free names in ES 1.00 that are keywords or functions in 330.
-const TAKEN_SINCE_ES100: &str = "texture textureLod textureProj textureSize textureGrad textureOffset texelFetch \
+const RESERVED_SINCE_ES100: &str = "texture textureLod textureProj textureSize textureGrad textureOffset texelFetch \
     inverse transpose determinant outerProduct round roundEven trunc modf sinh cosh tanh asinh acosh atanh isnan isinf \
     smooth centroid layout noperspective uint uvec2 uvec3 uvec4 common partition active filter sample patch \
     case subroutine coherent restrict readonly writeonly resource atomic_uint";
 
 /// Free names in ES 3.00 too, that some desktop driver takes.
-const TAKEN_SINCE_ES300: &str = "packed row_major noise1 noise2 noise3 noise4 buffer shared precise fma frexp ldexp \
+const RESERVED_SINCE_ES300: &str = "packed row_major noise1 noise2 noise3 noise4 buffer shared precise fma frexp ldexp \
     bitCount findLSB findMSB bitfieldExtract bitfieldInsert bitfieldReverse packUnorm4x8 packSnorm4x8 unpackUnorm4x8 \
     unpackSnorm4x8 texture1D texture2D texture3D textureCube shadow2D";
 
@@ -72,8 +72,8 @@ impl Dialect {
     /// Whether a function of this name is the user's own, although desktop GLSL may have one too.
     fn leaves_free(self, name: &str) -> bool {
         match self {
-            Self::Es100 => is_taken(name),
-            Self::Es300 => among(TAKEN_SINCE_ES300, name),
+            Self::Es100 => is_reserved(name),
+            Self::Es300 => among(RESERVED_SINCE_ES300, name),
             Self::Desktop(_) => false,
         }
     }
@@ -82,14 +82,14 @@ impl Dialect {
 /// Rewrites `code` as desktop GLSL, and returns the directives that must go before it.
 pub(super) fn translate(stage: Stage, code: &mut Code) -> Result<Listing> {
     let is_es = !matches!(code.dialect, Dialect::Desktop(_));
-    let twins = if is_es { overloads::twins(stage, code)? } else { Vec::new() };
-    rename(stage, code, &twins)?;
-    code.prepend(twins)?;
+    let wrappers = if is_es { overloads::wrappers(stage, code)? } else { Vec::new() };
+    rename(stage, code, &wrappers)?;
+    code.prepend(wrappers)?;
     if stage == Stage::Fragment {
-        code.supply(&Code::built_in(&embedded!("dialect/stand_ins.frag"))?)?;
+        code.supply(&Code::built_in(&embedded!("dialect/built_ins.frag"))?)?;
     }
     zeroes::add(code)?;
-    arithmetic::settle(code)?;
+    arithmetic::define_edge_cases(code)?;
     Ok(match code.dialect {
         Dialect::Desktop(version) => {
             Listing::of_directives([format!("#version {version} core")]).then(code.extensions.clone())
@@ -99,15 +99,15 @@ pub(super) fn translate(stage: Stage, code: &mut Code) -> Result<Listing> {
 }
 
 /// Moves the user's names out of desktop GLSL's way, and gives old built-ins their new names.
-fn rename(stage: Stage, code: &mut Code, twins: &[Token]) -> Result<()> {
+fn rename(stage: Stage, code: &mut Code, wrappers: &[Token]) -> Result<()> {
     let declarations = || code.outline.declarations.iter().flat_map(Declaration::with_parts);
     let declared: HashSet<_> = declarations().map(|declaration| &*declaration.name).collect();
     let callable = declarations().filter(|declaration| !matches!(declaration.kind, Kind::Variable));
     let callable: HashSet<_> = callable.map(|declaration| &*declaration.name).collect();
-    let overloaded: HashSet<_> = twins.iter().filter_map(|token| token.text.strip_prefix(ESCAPE)).collect();
+    let overloaded: HashSet<_> = wrappers.iter().filter_map(|token| token.text.strip_prefix(USER_PREFIX)).collect();
     let clashes = |name: &&str| match callable.contains(name) {
         true => overloaded.contains(name) || code.dialect.leaves_free(name),
-        false => is_taken(name),
+        false => is_reserved(name),
     };
     let clashing: HashSet<_> = declared.iter().copied().filter(clashes).collect();
     let is_constant = code.constant_places();
@@ -118,16 +118,16 @@ fn rename(stage: Stage, code: &mut Code, twins: &[Token]) -> Result<()> {
         let is_built_in = || overloaded.contains(name) && (is_constant(at) || at > 0 && code.text(at - 1) == ".");
         let is_users = if is_call { callable.contains(name) && !is_built_in() } else { declared.contains(name) };
         if is_users && clashing.contains(name) {
-            edits.push((at..at + 1, format!("{ESCAPE}{name}")));
-        } else if let Some(successor) = successor(stage, name).filter(|_| !is_users) {
-            edits.push((at..at + 1, successor.to_owned()));
+            edits.push((at..at + 1, format!("{USER_PREFIX}{name}")));
+        } else if let Some(replacement) = replacement(stage, name).filter(|_| !is_users) {
+            edits.push((at..at + 1, replacement.to_owned()));
         }
     }
     code.edit(edits)
 }
 
 /// What stands for a built-in word. Drivers let shaders of any version use the old ones.
-fn successor(stage: Stage, name: &str) -> Option<&'static str> {
+fn replacement(stage: Stage, name: &str) -> Option<&'static str> {
     Some(match name {
         "gl_FragCoord" => "rtt_FragCoord()",
         "gl_FragColor" => "rtt_FragColor",
@@ -148,8 +148,8 @@ fn successor(stage: Stage, name: &str) -> Option<&'static str> {
     })
 }
 
-fn is_taken(name: &str) -> bool {
-    among(TAKEN_SINCE_ES100, name) || among(TAKEN_SINCE_ES300, name) || is_later_type(name)
+fn is_reserved(name: &str) -> bool {
+    among(RESERVED_SINCE_ES100, name) || among(RESERVED_SINCE_ES300, name) || is_later_type(name)
 }
 
 /// Whether a name is like `dmat2`, `mat3x4`, `usampler2DArray` or `imageCube`.
@@ -167,5 +167,5 @@ fn among(names: &str, name: &str) -> bool {
 
 /// A text from the driver, with the names that the user wrote.
 pub fn name_in_source(text: &str) -> String {
-    text.replace(ESCAPE, "")
+    text.replace(USER_PREFIX, "")
 }

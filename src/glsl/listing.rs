@@ -84,7 +84,7 @@ impl Listing {
 
     /// Shows each line that a compiler's log finds an error in, at its origin.
     pub(super) fn explain(&self, log: &str) -> Error {
-        const MOST_SHOWN: usize = 3;
+        const MAX_SHOWN: usize = 3;
         let mut errors: Vec<_> = log.lines().filter_map(parse_log_line).collect();
         // Later errors on a line only follow from its first.
         errors.dedup_by_key(|(line, _)| *line);
@@ -95,7 +95,7 @@ impl Listing {
                 None => message,
             }
         };
-        let shown: Vec<_> = errors.iter().take(MOST_SHOWN).map(describe).collect();
+        let shown: Vec<_> = errors.iter().take(MAX_SHOWN).map(describe).collect();
         if shown.is_empty() { anyhow!("{}", log.trim()) } else { anyhow!(shown.join("\nerror: ")) }
     }
 }

@@ -7,18 +7,18 @@ use std::ops::Range;
 
 use super::Code;
 use super::token::{Token, tokens_at};
-use super::trips::{Counter, Trips};
+use super::trip_count::{LoopAnalysis, TripCount};
 
 /// The most copies of one loop's body.
 const MAX_COPIES: usize = 64;
 /// The most iterations that are written out in full. Each nests an `if`, and drivers limit those too.
-const MAX_WRITTEN_OUT: usize = 16;
+const MAX_FULL_UNROLL: usize = 16;
 /// Loops that are nested deeper are left as they are.
 const MAX_DEPTH: usize = 16;
 
 /// The most loop iterations that one run of `main` can take. It is infinite if that is not certain.
-pub fn most_iterations(code: &Code) -> f64 {
-    Unroller::new(code, 0).most_iterations()
+pub fn max_iterations(code: &Code) -> f64 {
+    Unroller::new(code, 0).max_iterations()
 }
 
 /// The code with each loop's body repeated until it has about `budget` tokens, those of what it calls included.
@@ -28,7 +28,7 @@ pub fn unrolled(code: &Code, budget: usize) -> Vec<Token> {
 
 struct Unroller<'a> {
     code: &'a Code,
-    counter: Counter<'a>,
+    analysis: LoopAnalysis<'a>,
     budget: usize,
     /// By name, for the dearest overload.
     functions: HashMap<&'a str, Cost>,
@@ -59,7 +59,7 @@ impl Cost {
 
 impl<'a> Unroller<'a> {
     fn new(code: &'a Code, budget: usize) -> Self {
-        Self { code, counter: Counter::new(code), budget, functions: HashMap::new() }
+        Self { code, analysis: LoopAnalysis::new(code), budget, functions: HashMap::new() }
     }
 
     fn shader(mut self) -> Vec<Token> {
@@ -83,10 +83,10 @@ impl<'a> Unroller<'a> {
     }
 
     /// A call may come before the definition, so costs are worked out again until they settle.
-    fn most_iterations(mut self) -> f64 {
-        const MOST_ROUNDS: usize = 5;
+    fn max_iterations(mut self) -> f64 {
+        const MAX_PASSES: usize = 5;
         let code = self.code;
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_PASSES {
             let grown = code
                 .functions()
                 .filter(|(function, body)| self.function(&function.name, body.clone(), &mut Vec::new()));
@@ -132,7 +132,7 @@ impl<'a> Unroller<'a> {
         if !matches!(self.code.text(at), "for" | "while") || self.code.text(at + 1) != "(" {
             return None;
         }
-        let (first, close) = (at + 2, outline.partner[at + 1]);
+        let (first, close) = (at + 2, outline.matching[at + 1]);
         let body = close + 1..self.statement_end(close + 1);
         let parts = if tokens[at].is("for") {
             let start = first..outline.find(tokens, first, &[";"]);
@@ -149,7 +149,7 @@ impl<'a> Unroller<'a> {
 
     fn statement_end(&self, mut at: usize) -> usize {
         let Code { tokens, outline, .. } = self.code;
-        let after_brackets = |open: usize| outline.partner.get(open).map_or(open, |close| close + 1);
+        let after_brackets = |open: usize| outline.matching.get(open).map_or(open, |close| close + 1);
         // The `if`s and `do`s that are open, which may go on after the statement inside them.
         let mut open = Vec::new();
         loop {
@@ -180,26 +180,30 @@ impl<'a> Unroller<'a> {
         let (mut cost, mut round) = (rewrite(&parts.start, &mut start), rewrite(&parts.condition, &mut condition));
         round.add(rewrite(&parts.step, &mut step));
         round.add(rewrite(&parts.body, &mut body));
-        let trips = self.counter.trips(parts);
-        let useful = match trips {
-            Some(Trips { count, is_certain: true }) => count,
+        let trip_count = self.analysis.trip_count(parts);
+        let useful = match trip_count {
+            Some(TripCount { count, is_certain: true }) => count,
             // The more unrolling is asked for, the likelier it is that a low guess is wrong.
-            Some(Trips { count, is_certain: false }) => count.max(self.budget / 1000),
+            Some(TripCount { count, is_certain: false }) => count.max(self.budget / 1000),
             None => MAX_COPIES,
         };
         let copies = (self.budget / round.size.max(1)).min(useful).clamp(1, MAX_COPIES);
         // The test that ends a loop is an iteration too.
-        let most =
-            trips.filter(|trips| trips.is_certain).map_or(f64::INFINITY, |Trips { count, .. }| count as f64 + 1.0);
-        cost.add(Cost { size: round.size.max(1).saturating_mul(copies), iterations: most * (1.0 + round.iterations) });
+        let iterations = trip_count
+            .filter(|trip_count| trip_count.is_certain)
+            .map_or(f64::INFINITY, |TripCount { count, .. }| count as f64 + 1.0);
+        cost.add(Cost {
+            size: round.size.max(1).saturating_mul(copies),
+            iterations: iterations * (1.0 + round.iterations),
+        });
 
         let origin = self.code.tokens[keyword].origin.as_ref();
         if condition.is_empty() {
             condition = tokens_at("true", origin);
         }
         let jumps = body.iter().any(|token| matches!(&*token.text, "break" | "continue" | "return"));
-        let is_whole = trips.is_some_and(|trips| trips.count == copies);
-        let template = if is_whole && (2..=MAX_WRITTEN_OUT).contains(&copies) && !jumps {
+        let is_exact = trip_count.is_some_and(|trip_count| trip_count.count == copies);
+        let template = if is_exact && (2..=MAX_FULL_UNROLL).contains(&copies) && !jumps {
             // If the count was right, the driver finds no loop left.
             let rounds = "if (CONDITION) { { BODY } STEP; ".repeat(copies);
             format!("{{ START; {rounds} for (; CONDITION; STEP) {{ BODY }} {} }}", "}".repeat(copies))

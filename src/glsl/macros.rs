@@ -37,7 +37,7 @@ impl Macros {
     /// `rest` is what follows the name on a `#define` line.
     pub fn define(&mut self, name: &Token, rest: &[Token]) -> Result<()> {
         let mut definition = Macro { parameters: None, body: rest.to_vec() };
-        if rest.first().is_some_and(|next| next.is("(") && !next.spaced) {
+        if rest.first().is_some_and(|next| next.is("(") && !next.leading_space) {
             let close = rest.iter().take(2 * MAX_PARAMETERS + 1).position(|token| token.is(")"));
             let fault = || name.error(format!("the macro's parameters have no `)`, or number over {MAX_PARAMETERS}"));
             let close = close.ok_or_else(fault)?;
@@ -63,7 +63,7 @@ impl Macros {
             at += 1;
             if token.is("defined") {
                 let bracket = usize::from(text_at(tokens, at) == "(");
-                answered.push(token.respelled(if self.is_defined(text_at(tokens, at + bracket)) { "1" } else { "0" }));
+                answered.push(token.with_text(if self.is_defined(text_at(tokens, at + bracket)) { "1" } else { "0" }));
                 at += 1 + 2 * bracket;
             } else {
                 answered.push(token.clone());
@@ -77,8 +77,8 @@ impl Macros {
         let mut expanded = Vec::with_capacity(tokens.len());
         let mut pending: Vec<_> = tokens.into_iter().rev().map(Pending::Token).collect();
         while let Some(mut token) = self.next(&mut pending) {
-            token.spent = token.spent || self.active.contains(&token.text);
-            let definition = self.defined.get(&token.text).filter(|_| !token.spent).cloned();
+            token.no_expand = token.no_expand || self.active.contains(&token.text);
+            let definition = self.defined.get(&token.text).filter(|_| !token.no_expand).cloned();
             match definition.filter(|definition| definition.parameters.is_none() || opens_call(&pending)) {
                 Some(definition) => {
                     let arguments = self.take_arguments(&token, &definition, &mut pending)?;
@@ -88,7 +88,7 @@ impl Macros {
                     pending.extend(body.into_iter().rev().map(Pending::Token));
                 }
                 None if token.is("__LINE__") => {
-                    expanded.push(token.respelled(&token.origin.as_ref().map_or(1, |at| at.1 + 1).to_string()));
+                    expanded.push(token.with_text(&token.origin.as_ref().map_or(1, |at| at.1 + 1).to_string()));
                 }
                 None => expanded.push(token),
             }
@@ -145,7 +145,7 @@ impl Macros {
             let joins = follows_paste && !left_is_empty;
             left_is_empty = part.is_empty() && !joins;
             if let Some(left) = result.pop_if(|_| joins && !part.is_empty()) {
-                part[0] = Token { spent: false, ..left.respelled(&format!("{}{}", left.text, part[0].text)) };
+                part[0] = Token { no_expand: false, ..left.with_text(&format!("{}{}", left.text, part[0].text)) };
                 self.charge(name, part[0].text.len())?;
             }
             self.charge(name, part.len() + 1)?;

@@ -17,7 +17,7 @@ mod overloads;
 mod preprocess;
 mod qualifiers;
 mod token;
-mod trips;
+mod trip_count;
 mod zeroes;
 
 use std::collections::BTreeSet;
@@ -87,12 +87,12 @@ struct Assembled {
     /// The directives that must come first.
     header: Listing,
     body: Listing,
-    users: UsersWords,
+    reflection: Reflection,
 }
 
 /// What the user wrote, before any translation. It is empty for a built-in shader.
 #[derive(Debug, Default)]
-struct UsersWords {
+struct Reflection {
     names: BTreeSet<String>,
     uniforms: Vec<DeclaredUniform>,
     /// What it reads from the stage before, by name.
@@ -107,26 +107,27 @@ impl Shader {
     /// Its `gl_FragCoord` counts from the corner of the tile, to match `texelFetch`.
     pub fn built_in(stage: Stage, defines: Defines, body: Listing) -> Self {
         let listing = Listing::of_directives([dialect::DEFAULT_VERSION.to_owned()].into_iter().chain(defines.0));
-        Self::assemble(stage, listing, body, UsersWords::default())
+        Self::assemble(stage, listing, body, Reflection::default())
     }
 
     /// A user's shader. Its `gl_FragCoord` counts from the corner of the whole picture.
     pub fn from_user(stage: Stage, mut code: Code) -> Result<Self> {
         complexity::check(&code)?;
-        let (names, uniforms) = (std::mem::take(&mut code.written), code.uniforms());
+        let (names, uniforms) = (std::mem::take(&mut code.identifiers), code.uniforms());
         let header = dialect::translate(stage, &mut code)?;
         let used = code.words_in_use();
         let inputs = code.varyings("in").filter(|name| used.contains(name)).collect();
-        let users = UsersWords { names, uniforms, inputs, has_loops: used.contains("for") || used.contains("while") };
-        Ok(Self::assemble(stage, header, Listing::of_tokens(&code.tokens), users))
+        let reflection =
+            Reflection { names, uniforms, inputs, has_loops: used.contains("for") || used.contains("while") };
+        Ok(Self::assemble(stage, header, Listing::of_tokens(&code.tokens), reflection))
     }
 
-    fn assemble(stage: Stage, header: Listing, mut body: Listing, users: UsersWords) -> Self {
+    fn assemble(stage: Stage, header: Listing, mut body: Listing, reflection: Reflection) -> Self {
         if stage == Stage::Vertex {
             body.rename("main", "rtt_main");
             body.append(embedded!("dialect/tile.vert"));
         }
-        Self(Arc::new(Assembled { text: header.text() + &body.text(), header, body, users }))
+        Self(Arc::new(Assembled { text: header.text() + &body.text(), header, body, reflection }))
     }
 
     /// For a driver that cuts loops short after `limit` iterations in all: this fragment shader with its loops
@@ -134,11 +135,11 @@ impl Shader {
     ///
     /// `None` if it is built in, or is sure to stay under the limit.
     pub fn watched(&self, limit: u32, unrolling: usize) -> Result<Option<Self>> {
-        if !self.0.users.has_loops {
+        if !self.0.reflection.has_loops {
             return Ok(None);
         }
         let mut code = Code::built_in(&self.0.body)?;
-        if loops::most_iterations(&code) < f64::from(limit / 2) {
+        if loops::max_iterations(&code) < f64::from(limit / 2) {
             return Ok(None);
         }
         if unrolling > 0 {
@@ -149,17 +150,17 @@ impl Shader {
         // A discarded pixel never reaches the end of `main`.
         body.rename("discard", "if (rtt_were_loops_cut()); else discard");
         let header = self.0.header.clone().then(embedded!("dialect/watch_loops.frag"));
-        Ok(Some(Self::assemble(Stage::Fragment, header, body, UsersWords::default())))
+        Ok(Some(Self::assemble(Stage::Fragment, header, body, Reflection::default())))
     }
 
     /// Refuses a fragment shader that reads what `vertex` does not give. Mesa would let it read zeros.
     pub fn check_inputs(&self, vertex: &Self) -> Result<()> {
-        if self.0.users.inputs.is_empty() {
+        if self.0.reflection.inputs.is_empty() {
             return Ok(());
         }
         let given: Vec<_> =
             Code::built_in(&vertex.0.header.clone().then(vertex.0.body.clone()))?.varyings("out").collect();
-        if let Some(lost) = self.0.users.inputs.iter().find(|input| !given.contains(input)) {
+        if let Some(lost) = self.0.reflection.inputs.iter().find(|input| !given.contains(input)) {
             let remedy = suggest(lost, given.iter().map(String::as_str));
             bail!(name_in_source(&format!("the vertex stage gives no `{lost}`; {remedy}")));
         }
@@ -172,11 +173,11 @@ impl Shader {
 
     /// Every identifier that the user wrote, whether or not the compiler keeps it.
     pub fn users_names(&self) -> &BTreeSet<String> {
-        &self.0.users.names
+        &self.0.reflection.names
     }
 
     pub fn declared_uniforms(&self) -> &[DeclaredUniform] {
-        &self.0.users.uniforms
+        &self.0.reflection.uniforms
     }
 
     /// The uniform that `name` is part of, if the user declared it.

@@ -20,7 +20,7 @@ const NOT_TYPES: &[&str] = &["return", "else", "do", "case", "const", "in", "out
 #[derive(Clone, Default)]
 pub struct Outline {
     /// For each bracket, the place of the one that it pairs with.
-    pub partner: Vec<usize>,
+    pub matching: Vec<usize>,
     /// Globals and locals, in the order written.
     pub declarations: Vec<Declaration>,
 }
@@ -77,10 +77,10 @@ impl Declaration {
 
 impl Outline {
     pub fn of(tokens: &[Token]) -> Result<Self> {
-        let partner = pair_brackets(tokens)?;
+        let matching = pair_brackets(tokens)?;
         let mut declarations = Vec::new();
-        Scanner { tokens, partner: &partner }.scan(0..tokens.len(), None, &mut declarations);
-        Ok(Self { partner, declarations })
+        Scanner { tokens, matching: &matching }.scan(0..tokens.len(), None, &mut declarations);
+        Ok(Self { matching, declarations })
     }
 
     pub fn globals(&self) -> impl DoubleEndedIterator<Item = &Declaration> {
@@ -89,12 +89,12 @@ impl Outline {
 
     /// The first of `stops` from `start` on that is outside any brackets, or else where the enclosing ones close.
     pub fn find(&self, tokens: &[Token], start: usize, stops: &[&str]) -> usize {
-        Scanner { tokens, partner: &self.partner }.find(start, stops)
+        Scanner { tokens, matching: &self.matching }.find(start, stops)
     }
 }
 
 fn pair_brackets(tokens: &[Token]) -> Result<Vec<usize>> {
-    let (mut partner, mut open): (Vec<_>, Vec<usize>) = ((0..tokens.len()).collect(), Vec::new());
+    let (mut matching, mut open): (Vec<_>, Vec<usize>) = ((0..tokens.len()).collect(), Vec::new());
     let unclosed = |at: usize| tokens[at].error(format!("a `{}` on this line is never closed", tokens[at].text));
     for (at, token) in tokens.iter().enumerate() {
         let opener = match &*token.text {
@@ -111,17 +111,17 @@ fn pair_brackets(tokens: &[Token]) -> Result<Vec<usize>> {
             _ => continue,
         };
         match open.pop() {
-            Some(start) if tokens[start].is(opener) => (partner[start], partner[at]) = (at, start),
+            Some(start) if tokens[start].is(opener) => (matching[start], matching[at]) = (at, start),
             Some(start) if !tokens[start].is("{") => return Err(unclosed(start)),
             _ => return Err(token.error(format!("a `{}` on this line has no `{opener}`", token.text))),
         }
     }
-    open.pop().map_or(Ok(partner), |start| Err(unclosed(start)))
+    open.pop().map_or(Ok(matching), |start| Err(unclosed(start)))
 }
 
 struct Scanner<'a> {
     tokens: &'a [Token],
-    partner: &'a [usize],
+    matching: &'a [usize],
 }
 
 impl Scanner<'_> {
@@ -135,7 +135,7 @@ impl Scanner<'_> {
             at = match self.text(at) {
                 "struct" => self.structure(at, scope_end, found),
                 // At the top level, braces that belong to no function or struct hold an interface block.
-                "{" if scope_end.is_none() => self.partner[at] + 1,
+                "{" if scope_end.is_none() => self.matching[at] + 1,
                 "{" => self.block(at, found),
                 _ => match self.head(at, scope_end) {
                     Some((head, name)) => self.declarators(&head, name, found),
@@ -147,8 +147,8 @@ impl Scanner<'_> {
 
     /// Scans inside the bracket at `open`, and returns the place after its partner.
     fn block(&self, open: usize, found: &mut Vec<Declaration>) -> usize {
-        self.scan(open + 1..self.partner[open], Some(self.partner[open]), found);
-        self.partner[open] + 1
+        self.scan(open + 1..self.matching[open], Some(self.matching[open]), found);
+        self.matching[open] + 1
     }
 
     /// If a declaration's type is at `at`: what its names share, and the place of the first.
@@ -163,7 +163,7 @@ impl Scanner<'_> {
     fn typed(&self, at: usize, scope_end: Option<usize>) -> Declaration {
         let mut start = at;
         while start > at.saturating_sub(MAX_TYPE_PARTS) {
-            let opener = self.partner[start - 1];
+            let opener = self.matching[start - 1];
             match self.text(start - 1) {
                 ")" if opener > 0 && self.text(opener - 1) == "layout" => start = opener,
                 text if is_word(text) => start -= 1,
@@ -192,8 +192,8 @@ impl Scanner<'_> {
     fn lengths(&self, mut at: usize) -> (Vec<Range<usize>>, usize) {
         let mut lengths = Vec::new();
         while self.text(at) == "[" && lengths.len() < MAX_TYPE_PARTS {
-            lengths.push(at + 1..self.partner[at]);
-            at = self.partner[at] + 1;
+            lengths.push(at + 1..self.matching[at]);
+            at = self.matching[at] + 1;
         }
         (lengths, at)
     }
@@ -224,7 +224,7 @@ impl Scanner<'_> {
     fn function(&self, declaration: Declaration, found: &mut Vec<Declaration>) -> usize {
         let mut parameters = Vec::new();
         let open = self.block(declaration.span.end, &mut parameters);
-        let body = (self.text(open) == "{").then(|| open + 1..self.partner[open]);
+        let body = (self.text(open) == "{").then(|| open + 1..self.matching[open]);
         found.push(Declaration { kind: Kind::Function { parameters, body: body.clone() }, ..declaration });
         if body.is_some() { self.block(open, found) } else { open }
     }
@@ -245,8 +245,8 @@ impl Scanner<'_> {
     }
 
     fn find(&self, mut at: usize, stops: &[&str]) -> usize {
-        while at < self.tokens.len() && self.partner[at] >= at && !stops.contains(&self.text(at)) {
-            at = self.partner[at] + 1;
+        while at < self.tokens.len() && self.matching[at] >= at && !stops.contains(&self.text(at)) {
+            at = self.matching[at] + 1;
         }
         at
     }

@@ -1,6 +1,6 @@
 //! Lets a function overload a built-in one, as in WebGL 1.
 //!
-//! Desktop GLSL would hide the built-in one. So the user's function gets a name of its own, and a twin under that
+//! Desktop GLSL would hide the built-in one. So the user's function gets a name of its own, and a wrapper under that
 //! name for each built-in form that it leaves alone.
 
 use std::collections::HashSet;
@@ -8,14 +8,14 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::dialect::ESCAPE;
+use super::dialect::USER_PREFIX;
 use super::outline::{Declaration, Kind};
 use super::token::Token;
 use super::{Code, Defines, Listing, Stage, embedded};
 
-/// The definitions of the twins that `code` needs.
-pub fn twins(stage: Stage, code: &Code) -> Result<Vec<Token>> {
-    let escaped = |function: &Declaration| Rc::from(format!("{ESCAPE}{}", function.name));
+/// The definitions of the wrappers that `code` needs.
+pub fn wrappers(stage: Stage, code: &Code) -> Result<Vec<Token>> {
+    let escaped = |function: &Declaration| Rc::from(format!("{USER_PREFIX}{}", function.name));
     let library = embedded!("dialect/overloaded.glsl");
     let words: HashSet<_> =
         library.token_lines().into_iter().flatten().map(|token| token.text).filter(|word| word.len() > 1).collect();
@@ -29,11 +29,11 @@ pub fn twins(stage: Stage, code: &Code) -> Result<Vec<Token>> {
     let library = Code::built_in(&Listing::from(defines).then(library))?;
     let names: HashSet<Rc<str>> = own.iter().copied().map(escaped).collect();
     let redefined: HashSet<_> = own.iter().map(|own| (escaped(own), parameter_types(own))).collect();
-    let is_wanted = |twin: &Declaration| {
-        names.contains(&twin.name) && !redefined.contains(&(twin.name.clone(), parameter_types(twin)))
+    let is_wanted = |wrapper: &Declaration| {
+        names.contains(&wrapper.name) && !redefined.contains(&(wrapper.name.clone(), parameter_types(wrapper)))
     };
-    let wanted = library.outline.globals().filter(|twin| is_wanted(twin));
-    Ok(wanted.flat_map(|twin| library.statement_of(twin)).cloned().collect())
+    let wanted = library.outline.globals().filter(|wrapper| is_wanted(wrapper));
+    Ok(wanted.flat_map(|wrapper| library.statement_of(wrapper)).cloned().collect())
 }
 
 /// Each with whether it is an array.

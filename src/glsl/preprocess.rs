@@ -11,7 +11,7 @@ use anyhow::{Error, Result};
 
 use super::constant::{Number, evaluate};
 use super::macros::Macros;
-use super::token::{Token, lines_of_file, spelled, text_at};
+use super::token::{Token, lines_of_file, stringify, text_at};
 use super::{Code, Dialect, Listing};
 use crate::assets::Assets;
 use crate::diagnostic::SourceFile;
@@ -30,7 +30,7 @@ pub struct Preprocessor<'a> {
     unexpanded: Vec<Token>,
     expanded: Vec<Token>,
     extensions: Vec<Token>,
-    written: BTreeSet<String>,
+    identifiers: BTreeSet<String>,
     /// Files that said `#pragma once`.
     once: BTreeSet<PathBuf>,
     /// The lines of each file that was included. Most that are included again are hidden by a guard.
@@ -44,7 +44,7 @@ struct Conditional {
     start: Token,
     is_live: bool,
     /// Whether no later branch can be live.
-    is_settled: bool,
+    is_taken: bool,
 }
 
 impl<'a> Preprocessor<'a> {
@@ -56,33 +56,33 @@ impl<'a> Preprocessor<'a> {
             unexpanded: Vec::new(),
             expanded: Vec::new(),
             extensions: Vec::new(),
-            written: BTreeSet::new(),
+            identifiers: BTreeSet::new(),
             once: BTreeSet::new(),
             included: HashMap::new(),
             include_depth: 0,
             bytes: 0,
         };
         preprocessor.add_listing(&dialect.macros())?;
-        preprocessor.written.clear();
+        preprocessor.identifiers.clear();
         Ok(preprocessor)
     }
 
     /// Adds built-in or generated text.
     pub fn add_listing(&mut self, listing: &Listing) -> Result<()> {
-        let lines = self.noted(listing.token_lines());
+        let lines = self.record_identifiers(listing.token_lines());
         self.add_lines(&lines, Path::new(""))
     }
 
     /// Adds a user's text. What it includes is relative to the file at `path`.
     pub fn add_file(&mut self, file: &Arc<SourceFile>, path: &Path) -> Result<()> {
-        let lines = self.noted(lines_of_file(file));
+        let lines = self.record_identifiers(lines_of_file(file));
         self.add_lines(&lines, path)
     }
 
-    fn noted(&mut self, lines: Vec<Vec<Token>>) -> Vec<Vec<Token>> {
+    fn record_identifiers(&mut self, lines: Vec<Vec<Token>>) -> Vec<Vec<Token>> {
         for word in lines.iter().flatten().filter(|token| token.is_word()) {
-            if !self.written.contains(&*word.text) {
-                self.written.insert(word.text.to_string());
+            if !self.identifiers.contains(&*word.text) {
+                self.identifiers.insert(word.text.to_string());
             }
         }
         lines
@@ -102,7 +102,7 @@ impl<'a> Preprocessor<'a> {
     pub fn finish(mut self) -> Result<Code> {
         self.expand()?;
         let extensions = Listing::of_tokens(&self.extensions);
-        Code::new(self.expanded, self.dialect, extensions, self.written)
+        Code::new(self.expanded, self.dialect, extensions, self.identifiers)
     }
 
     fn add_lines(&mut self, lines: &[Vec<Token>], path: &Path) -> Result<()> {
@@ -115,16 +115,20 @@ impl<'a> Preprocessor<'a> {
             match line.as_slice() {
                 [hash, name, rest @ ..] if hash.is("#") => match &*name.text {
                     "if" | "ifdef" | "ifndef" => {
-                        let holds = is_live && self.holds(name, rest)?;
-                        open.push(Conditional { start: name.clone(), is_live: holds, is_settled: holds || !is_live });
+                        let condition = is_live && self.condition(name, rest)?;
+                        open.push(Conditional {
+                            start: name.clone(),
+                            is_live: condition,
+                            is_taken: condition || !is_live,
+                        });
                     }
                     "elif" | "else" => {
                         let conditional = open.last_mut().ok_or_else(|| stray(name))?;
-                        conditional.is_live = !conditional.is_settled && self.holds(name, rest)?;
-                        conditional.is_settled |= conditional.is_live;
+                        conditional.is_live = !conditional.is_taken && self.condition(name, rest)?;
+                        conditional.is_taken |= conditional.is_live;
                     }
                     "endif" => _ = open.pop().ok_or_else(|| stray(name))?,
-                    _ if is_live => self.obey(name, rest, path)?,
+                    _ if is_live => self.run_directive(name, rest, path)?,
                     _ => {}
                 },
                 [hash] if hash.is("#") => {}
@@ -135,18 +139,18 @@ impl<'a> Preprocessor<'a> {
         open.pop().map_or(Ok(()), |conditional| Err(conditional.start.error("this has no `#endif`; add one")))
     }
 
-    fn holds(&mut self, directive: &Token, rest: &[Token]) -> Result<bool> {
+    fn condition(&mut self, directive: &Token, rest: &[Token]) -> Result<bool> {
         Ok(match &*directive.text {
             "else" => true,
             "ifdef" => self.macros.is_defined(text_at(rest, 0)),
             "ifndef" => !self.macros.is_defined(text_at(rest, 0)),
-            _ => evaluate(&self.macros.expand_condition(rest)?, &|_| Some(Number::Whole(0)))
+            _ => evaluate(&self.macros.expand_condition(rest)?, &|_| Some(Number::Int(0)))
                 .ok_or_else(|| directive.error("the condition is not a constant expression"))?
                 .is_true(),
         })
     }
 
-    fn obey(&mut self, directive: &Token, rest: &[Token], path: &Path) -> Result<()> {
+    fn run_directive(&mut self, directive: &Token, rest: &[Token], path: &Path) -> Result<()> {
         match (&*directive.text, rest) {
             ("define", [name, body @ ..]) if name.is_word() => {
                 self.expand()?;
@@ -158,17 +162,17 @@ impl<'a> Preprocessor<'a> {
             }
             ("extension", [name, ..]) => {
                 if !name.is("all") {
-                    self.macros.define(name, &[Token { spaced: true, ..name.respelled("1") }])?;
+                    self.macros.define(name, &[Token { leading_space: true, ..name.with_text("1") }])?;
                 }
-                self.extensions.push(directive.respelled(&format!("#extension {}", spelled(rest))));
+                self.extensions.push(directive.with_text(&format!("#extension {}", stringify(rest))));
             }
             ("include", _) => {
-                let name = spelled(rest).trim_matches(['"', '<', '>']).replace('\\', "/");
+                let name = stringify(rest).trim_matches(['"', '<', '>']).replace('\\', "/");
                 self.include(directive, &folder_of(path).join(name))?;
             }
             ("pragma", [word]) if word.is("once") => self.once.extend(path.canonicalize()),
             ("pragma" | "version" | "line", _) => {}
-            ("error", _) => return Err(directive.error(format!("#error {}", spelled(rest)))),
+            ("error", _) => return Err(directive.error(format!("#error {}", stringify(rest)))),
             (name, _) => return Err(directive.error(format!("`#{name}` is malformed, or is not a GLSL directive"))),
         }
         Ok(())
@@ -184,11 +188,11 @@ impl<'a> Preprocessor<'a> {
             let fault = format!("includes itself, or files nest past {MAX_INCLUDE_DEPTH}; add `#pragma once`");
             return Err(directive.error(format!("{} {fault}", path.display())));
         }
-        const COST_OF_A_FILE: usize = 64;
-        self.charge(COST_OF_A_FILE, directive)?;
+        const BYTES_PER_INCLUDE: usize = 64;
+        self.charge(BYTES_PER_INCLUDE, directive)?;
         if !self.included.contains_key(&identity) {
             let file = read_source(path, self.assets).map_err(|error| directive.error(format!("{error:#}")))?;
-            let lines = self.noted(lines_of_file(&file));
+            let lines = self.record_identifiers(lines_of_file(&file));
             self.included.insert(identity.clone(), lines.into());
         }
         self.include_depth += 1;

@@ -2,7 +2,7 @@
 
 use super::token::{Token, text_at};
 
-pub fn drop_needless(tokens: Vec<Token>) -> Vec<Token> {
+pub fn strip(tokens: Vec<Token>) -> Vec<Token> {
     without_invariance(without_precision(tokens))
 }
 

@@ -34,9 +34,9 @@ pub struct Token {
     /// `None` for generated text.
     pub origin: Option<Origin>,
     /// Whether space or a comment comes before it.
-    pub spaced: bool,
+    pub leading_space: bool,
     /// It names a macro, but came out of that macro, and so is never expanded.
-    pub spent: bool,
+    pub no_expand: bool,
 }
 
 impl Token {
@@ -49,7 +49,7 @@ impl Token {
     }
 
     /// Another token in the same place.
-    pub fn respelled(&self, text: &str) -> Self {
+    pub fn with_text(&self, text: &str) -> Self {
         Self { text: text.into(), ..self.clone() }
     }
 
@@ -80,8 +80,9 @@ pub fn has_any(lines: &[Vec<Token>], words: &[&str]) -> bool {
 }
 
 /// Tokens as text again, with a space wherever there was one.
-pub fn spelled(tokens: &[Token]) -> String {
-    let text: String = tokens.iter().flat_map(|token| [if token.spaced { " " } else { "" }, &token.text]).collect();
+pub fn stringify(tokens: &[Token]) -> String {
+    let text: String =
+        tokens.iter().flat_map(|token| [if token.leading_space { " " } else { "" }, &token.text]).collect();
     text.trim_start().to_owned()
 }
 
@@ -97,7 +98,7 @@ pub fn tokens_at(text: &str, origin: Option<&Origin>) -> Vec<Token> {
 
 fn split(source: &str, origin: impl Fn(usize) -> Option<Origin>) -> Vec<Vec<Token>> {
     let (text, line_starts) = spliced(source);
-    let (mut lines, mut line, mut at, mut spaced) = (Vec::new(), Vec::new(), 0, true);
+    let (mut lines, mut line, mut at, mut leading_space) = (Vec::new(), Vec::new(), 0, true);
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
         if first == '\n' && !line.is_empty() {
@@ -107,9 +108,9 @@ fn split(source: &str, origin: impl Fn(usize) -> Option<Origin>) -> Vec<Vec<Toke
         let length = gap.unwrap_or_else(|| token_length(rest, first));
         if gap.is_none() {
             let origin = origin(line_starts.partition_point(|&start| start <= at) - 1);
-            line.push(Token { text: rest[..length].into(), origin, spaced, spent: false });
+            line.push(Token { text: rest[..length].into(), origin, leading_space, no_expand: false });
         }
-        (at, spaced) = (at + length, gap.is_some());
+        (at, leading_space) = (at + length, gap.is_some());
     }
     lines
 }

@@ -21,7 +21,7 @@ const MAX_ASSIGNED: usize = 32;
 /// The most assignments in one iteration of a zeroing loop. Having several spares llvmpipe's limit on iterations.
 const MAX_STRIDE: usize = 4;
 /// The fewest iterations that Mesa does not unroll.
-const MIN_ROUNDS: usize = 33;
+const MIN_ITERATIONS: usize = 33;
 /// The most values in a loop that Mesa is left free to unroll, which lets it keep a small array in registers.
 const MAX_UNROLLED: usize = 96;
 
@@ -47,7 +47,7 @@ pub fn add(code: &mut Code) -> Result<()> {
 struct Zeroes<'a> {
     code: &'a Code,
     /// Each name's meanings with the ends of their scopes, the innermost last.
-    names: HashMap<&'a str, Vec<(Meaning, usize)>>,
+    names: HashMap<&'a str, Vec<(Symbol, usize)>>,
     /// Where each name last comes without a literal index.
     last_use: HashMap<&'a str, usize>,
     /// Statements that clear the outputs declared so far.
@@ -56,7 +56,7 @@ struct Zeroes<'a> {
     bytes: usize,
 }
 
-enum Meaning {
+enum Symbol {
     Constant(Number),
     Struct(Rc<Zero>),
     Unknown,
@@ -84,9 +84,9 @@ impl Zero {
                 members.iter().map(|(name, zero)| zero.assign_to(&format!("{target}.{name}"))).collect()
             }
             Parts::Elements(element, count) => {
-                let stride = (count / MIN_ROUNDS).min(MAX_STRIDE / element.values).max(1);
+                let stride = (count / MIN_ITERATIONS).min(MAX_STRIDE / element.values).max(1);
                 let stays_rolled = self.values > MAX_UNROLLED && element.values <= MAX_ASSIGNED;
-                let rounds = count.div_ceil(stride).max(if stays_rolled { MIN_ROUNDS } else { 1 });
+                let rounds = count.div_ceil(stride).max(if stays_rolled { MIN_ITERATIONS } else { 1 });
                 let index = format!("rtt_index{}", target.len());
                 let assign = |step: usize| {
                     // Not `min`, which a variable may hide.
@@ -106,7 +106,7 @@ impl<'a> Zeroes<'a> {
         match &variable.initializer {
             Some(initializer) if variable.has_qualifier("const", tokens) => {
                 let value = self.value(initializer.clone()).and_then(|value| value.cast(&variable.type_name));
-                self.name(variable, value.map_or(Meaning::Unknown, Meaning::Constant));
+                self.name(variable, value.map_or(Symbol::Unknown, Symbol::Constant));
             }
             None if variable.qualifiers.is_empty() => {
                 if let Some(zero) = self.zero(variable)? {
@@ -175,7 +175,7 @@ impl<'a> Zeroes<'a> {
         let Declaration { name, span, .. } = structure;
         let zeros = members.iter().map(|member| self.zero(member)).collect::<Result<Option<Vec<_>>>>()?;
         let Some(zeros) = zeros else {
-            self.name(structure, Meaning::Unknown);
+            self.name(structure, Symbol::Unknown);
             return Ok(());
         };
         if self.code.text(span.start - 1) == "struct" {
@@ -190,7 +190,7 @@ impl<'a> Zeroes<'a> {
         }
         let values = 1 + zeros.iter().map(|zero| zero.values).sum::<usize>();
         let parts = Parts::Members(members.iter().map(|member| member.name.clone()).zip(zeros).collect());
-        self.name(structure, Meaning::Struct(Rc::new(Zero { expression, values, parts })));
+        self.name(structure, Symbol::Struct(Rc::new(Zero { expression, values, parts })));
         Ok(())
     }
 
@@ -201,8 +201,8 @@ impl<'a> Zeroes<'a> {
     /// The zero of the declaration's type, if there is one.
     fn zero(&mut self, declaration: &Declaration) -> Result<Option<Rc<Zero>>> {
         let Declaration { type_name, lengths, span, .. } = declaration;
-        let element = match self.meaning(type_name, span.start) {
-            Some(Meaning::Struct(zero)) => zero.clone(),
+        let element = match self.symbol(type_name, span.start) {
+            Some(Symbol::Struct(zero)) => zero.clone(),
             None if is_numeric(type_name) => {
                 let values =
                     type_name.split_once("mat").map_or(1, |(_, sides)| usize::from(sides.as_bytes()[0] - b'0'));
@@ -212,7 +212,7 @@ impl<'a> Zeroes<'a> {
         };
         let count = match lengths.iter().map(|length| self.value(length.clone())).collect::<Vec<_>>()[..] {
             [] => 1,
-            [Some(Number::Whole(length @ 1..))] => length as usize,
+            [Some(Number::Int(length @ 1..))] => length as usize,
             _ => return Ok(None),
         };
         let bytes = (element.expression.len() + 2).max(element.values * BYTES_PER_VALUE);
@@ -230,21 +230,21 @@ impl<'a> Zeroes<'a> {
     }
 
     fn value(&self, range: Range<usize>) -> Option<Number> {
-        let value_of = |name: &str| match self.meaning(name, range.start)? {
-            Meaning::Constant(number) => Some(*number),
+        let value_of = |name: &str| match self.symbol(name, range.start)? {
+            Symbol::Constant(number) => Some(*number),
             _ => None,
         };
         evaluate(&self.code.tokens[range.clone()], &value_of)
     }
 
-    fn meaning(&self, name: &str, at: usize) -> Option<&Meaning> {
-        self.names.get(name)?.iter().rfind(|(_, end)| at < *end).map(|(meaning, _)| meaning)
+    fn symbol(&self, name: &str, at: usize) -> Option<&Symbol> {
+        self.names.get(name)?.iter().rfind(|(_, end)| at < *end).map(|(symbol, _)| symbol)
     }
 
-    fn name(&mut self, declaration: &'a Declaration, meaning: Meaning) {
-        let meanings = self.names.entry(&declaration.name).or_default();
-        while meanings.pop_if(|(_, end)| *end < declaration.span.start).is_some() {}
-        meanings.push((meaning, declaration.scope_end.unwrap_or(usize::MAX)));
+    fn name(&mut self, declaration: &'a Declaration, symbol: Symbol) {
+        let symbols = self.names.entry(&declaration.name).or_default();
+        while symbols.pop_if(|(_, end)| *end < declaration.span.start).is_some() {}
+        symbols.push((symbol, declaration.scope_end.unwrap_or(usize::MAX)));
     }
 
     fn insert(&mut self, at: usize, text: String) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::options::{CHANNELS, ChannelFilter, ChannelSource};
-use super::project::{Channel, Feed, Project, ShaderPass, Text};
+use super::project::{Channel, ChannelInput, Project, ShaderPass, Text};
 use crate::assets::Assets;
 use crate::diagnostic::SourceFile;
 use crate::format::shadertoy::{self, Input, Pass};
@@ -39,7 +39,7 @@ pub fn read(path: &Path, pick: Option<&str>, assets: &Assets) -> Result<Project>
         let mut lowered =
             ShaderPass { text: text(pass), is_cube: pass.kind == "cubemap", channels: Default::default() };
         // The site leaves a channel black if nothing is chosen for it.
-        lowered.channels.fill(Some(Channel::new(Feed::Given(ChannelSource::Nothing))));
+        lowered.channels.fill(Some(Channel::new(ChannelInput::Given(ChannelSource::Nothing))));
         for input in &pass.inputs {
             let (label, number) = (&lowered.text.file.name, input.channel);
             ensure!(number < CHANNELS, "{label} has an input on channel {number}, but there are only 0 to 3");
@@ -54,7 +54,7 @@ pub fn read(path: &Path, pick: Option<&str>, assets: &Assets) -> Result<Project>
 }
 
 fn channel(input: &Input, buffers: &[&Pass]) -> Channel {
-    let usual = Channel::new(feed(input, buffers));
+    let usual = Channel::new(channel_input(input, buffers));
     let shadertoy::Sampler { filter, wrap, vflip, srgb } = &input.sampler;
     Channel {
         filter: match filter.as_str() {
@@ -71,27 +71,27 @@ fn channel(input: &Input, buffers: &[&Pass]) -> Channel {
         vflip: vflip.parse().unwrap_or(usual.vflip),
         srgb: srgb == "true",
         is_cube: input.kind() == "cubemap",
-        feed: usual.feed,
+        input: usual.input,
     }
 }
 
-fn feed(input: &Input, buffers: &[&Pass]) -> Feed {
-    let stock = |cube| Feed::Stock { reference: input.file().to_owned(), cube };
-    let refused = |what: &str| Feed::Refused(format!("{what} ({})", printable(input.kind())));
+fn channel_input(input: &Input, buffers: &[&Pass]) -> ChannelInput {
+    let stock = |cube| ChannelInput::Stock { reference: input.file().to_owned(), cube };
+    let refused = |what: &str| ChannelInput::Unsupported(format!("{what} ({})", printable(input.kind())));
     let is_source = |pass: &&Pass| pass.kind == input.kind() && pass.outputs.iter().any(|output| output.id == input.id);
     if let Some(index) = buffers.iter().position(is_source) {
-        return Feed::Buffer(index);
+        return ChannelInput::Buffer(index);
     }
     match input.kind() {
-        "buffer" => Feed::Given(ChannelSource::Nothing),
-        "keyboard" => Feed::Given(ChannelSource::Keyboard),
+        "buffer" => ChannelInput::Given(ChannelSource::Nothing),
+        "keyboard" => ChannelInput::Given(ChannelSource::Keyboard),
         "texture" => stock(false),
-        "cubemap" if input.file().contains("previz/cubemap") => Feed::Given(ChannelSource::Nothing),
+        "cubemap" if input.file().contains("previz/cubemap") => ChannelInput::Given(ChannelSource::Nothing),
         "cubemap" => stock(true),
         "music" | "musicstream" => refused("an audio input"),
         "mic" => refused("an audio input from a microphone"),
         "video" => refused("a video input"),
-        "webcam" => Feed::Refused("a webcam input".to_owned()),
+        "webcam" => ChannelInput::Unsupported("a webcam input".to_owned()),
         "volume" => refused("a 3D texture"),
         _ => refused("an unknown kind of input"),
     }

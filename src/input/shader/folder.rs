@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::GLSL_EXTENSIONS;
 use super::options::{CHANNELS, ChannelFilter};
-use super::project::{Channel, Feed, Project, ShaderPass, Text};
+use super::project::{Channel, ChannelInput, Project, ShaderPass, Text};
 use crate::assets::{Assets, read_error};
 use crate::diagnostic::{Place, SourceFile, TomlDocument, suggest};
 use crate::files::{extension_of, folder_of};
@@ -116,8 +116,8 @@ fn channel(spec: OrTable<String, ChannelSpec>, folder: &Path, roles: &[&str], at
     };
     let usual = Channel::new(match role_of(&source) {
         Some(IMAGE | COMMON) => return Err(at.error("only buffers can be read; move that code into a buffer")),
-        Some(_) => Feed::Buffer(index_of(&source, roles, at)?),
-        None => Feed::Given(folder.join(source.replace('\\', "/")).into()),
+        Some(_) => ChannelInput::Buffer(index_of(&source, roles, at)?),
+        None => ChannelInput::Given(folder.join(source.replace('\\', "/")).into()),
     });
     Ok(Channel {
         filter: filter.unwrap_or(usual.filter),
@@ -125,6 +125,6 @@ fn channel(spec: OrTable<String, ChannelSpec>, folder: &Path, roles: &[&str], at
         vflip: vflip.unwrap_or(usual.vflip),
         srgb: srgb.unwrap_or(usual.srgb),
         is_cube: usual.is_cube || role_of(&source) == Some(CUBE),
-        feed: usual.feed,
+        input: usual.input,
     })
 }

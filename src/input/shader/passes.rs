@@ -7,9 +7,9 @@ use glam::Vec4;
 
 use super::options::{CHANNELS, ChannelSource};
 use super::prepare::{Loader, Prepared};
-use super::program::{self, Finish};
-use super::project::{CUBE_SIDE, Feed, Project, ShaderPass};
-use super::uniforms::Known;
+use super::program::{self, Epilogue};
+use super::project::{CUBE_SIDE, ChannelInput, Project, ShaderPass};
+use super::uniforms::BuiltinUniforms;
 use crate::assets::Assets;
 use crate::effect::{Picture, Tonemap};
 use crate::files::folder_of;
@@ -37,7 +37,7 @@ pub fn lower(project: &Project, path: &Path, options: &Options, assets: &Assets)
         .flag("UNCLAMPED", format == Format::Rgba32f);
     let media = options.shader.media.as_deref().unwrap_or(folder_of(path));
     let mut loader = Loader { project, media, assets, textures: Vec::new() };
-    let prepared = loader.prepare_all(Finish { defines, scale: options.effects.supersample })?;
+    let prepared = loader.prepare_all(Epilogue { defines, scale: options.effects.supersample })?;
 
     let mut builder = Builder::new(options.size.or_else(|| loader.filtered_size(options)).unwrap_or(DEFAULT_SIZE));
     let target = |(index, pass): (usize, &ShaderPass)| {
@@ -105,7 +105,7 @@ impl Lowering<'_> {
         let (label, frame) = (&pass.source.text.file.name, self.builder.size());
         let size_if = |is_cube| if is_cube { Size::square(CUBE_SIDE) } else { frame };
         let mut draw = self.builder.full_screen(label, pass.shader.clone());
-        let mut known = Known {
+        let mut known = BuiltinUniforms {
             options: &self.options.shader,
             size: size_if(pass.source.is_cube),
             channel_sizes: [None; CHANNELS],
@@ -113,13 +113,14 @@ impl Lowering<'_> {
         for (number, channel) in pass.source.channels.iter().enumerate() {
             let Some(channel) = channel else { continue };
             let size = size_if(channel.is_cube);
-            let (image, size) = match (&channel.feed, pass.textures[number].map(|texture| self.textures[texture])) {
-                (&Feed::Buffer(earlier), _) if earlier < index => (Image::Current(self.targets[earlier]), size),
-                (&Feed::Buffer(later), _) => (Image::Previous(self.targets[later]), size),
+            let (image, size) = match (&channel.input, pass.textures[number].map(|texture| self.textures[texture])) {
+                (&ChannelInput::Buffer(earlier), _) if earlier < index => (Image::Current(self.targets[earlier]), size),
+                (&ChannelInput::Buffer(later), _) => (Image::Previous(self.targets[later]), size),
                 (_, Some((texture, size))) => (Image::Texture(texture), size),
                 (_, None) => continue,
             };
-            known.channel_sizes[number] = (channel.feed != Feed::Given(ChannelSource::Nothing)).then_some(size);
+            known.channel_sizes[number] =
+                (channel.input != ChannelInput::Given(ChannelSource::Nothing)).then_some(size);
             for (name, _) in pass.samplers.iter().filter(|(_, channel)| *channel == number) {
                 draw = draw.with(name.clone(), Binding::new(image, channel.sampler()));
             }

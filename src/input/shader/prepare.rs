@@ -7,8 +7,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::options::{CHANNELS, ChannelSource};
-use super::program::{self, Finish};
-use super::project::{Channel, Feed, Project, ShaderPass};
+use super::program::{self, Epilogue};
+use super::project::{Channel, ChannelInput, Project, ShaderPass};
 use super::textures;
 use super::uniforms::{channel_named, is_size_of_channel};
 use crate::assets::Assets;
@@ -66,15 +66,15 @@ impl Prepared<'_> {
 
 impl<'a> Loader<'a> {
     /// Prepares the last pass and the buffers that it leads to. The rest are `None`.
-    pub fn prepare_all(&mut self, shown: Finish) -> Result<Vec<Option<Prepared<'a>>>> {
+    pub fn prepare_all(&mut self, shown: Epilogue) -> Result<Vec<Option<Prepared<'a>>>> {
         let passes = &self.project.passes;
         let mut prepared: Vec<_> = passes.iter().map(|_| None).collect();
         let mut pending = vec![(passes.len() - 1, shown)];
-        while let Some((index, finish)) = pending.pop() {
+        while let Some((index, epilogue)) = pending.pop() {
             if prepared[index].is_none() {
-                let pass = self.prepare(&passes[index], finish)?;
-                pending.extend(pass.sampled().filter_map(|(_, channel)| match channel.feed {
-                    Feed::Buffer(buffer) => Some((buffer, Finish::default())),
+                let pass = self.prepare(&passes[index], epilogue)?;
+                pending.extend(pass.sampled().filter_map(|(_, channel)| match channel.input {
+                    ChannelInput::Buffer(buffer) => Some((buffer, Epilogue::default())),
                     _ => None,
                 }));
                 prepared[index] = Some(pass);
@@ -83,8 +83,8 @@ impl<'a> Loader<'a> {
         Ok(prepared)
     }
 
-    fn prepare(&mut self, source: &'a ShaderPass, finish: Finish) -> Result<Prepared<'a>> {
-        let code = program::assemble(&self.project.common, source, finish, self.assets)?;
+    fn prepare(&mut self, source: &'a ShaderPass, epilogue: Epilogue) -> Result<Prepared<'a>> {
+        let code = program::assemble(&self.project.common, source, epilogue, self.assets)?;
         let used = code.words_in_use();
         let shader = Shader::from_user(Stage::Fragment, code)?;
         let samplers = samplers_in_use(&shader, &used).with_context(|| source.text.file.name.clone())?;
@@ -92,18 +92,18 @@ impl<'a> Loader<'a> {
         for (number, channel) in source.channels.iter().enumerate() {
             let is_used = pass.samples(number) || pass.used.iter().any(|name| is_size_of_channel(name, number));
             let (name, flag) = (&source.text.file.name, format!("--channel{number}"));
-            match channel.as_ref().map(|channel| (channel, &channel.feed)) {
+            match channel.as_ref().map(|channel| (channel, &channel.input)) {
                 None if pass.samples(number) => bail!(
                     "{name} reads channel {number}, which has no picture; pass {flag} FILE, or {flag} none for black \
                      (a folder's channels.toml can set it too)"
                 ),
-                Some((_, Feed::Refused(what))) => bail!(
+                Some((_, ChannelInput::Unsupported(what))) => bail!(
                     "{name}: iChannel{number} is {what}, which is not supported; pass {flag} FILE to use a picture \
                      in its place, or {flag} none"
                 ),
-                None | Some((_, Feed::Buffer(_))) => {}
+                None | Some((_, ChannelInput::Buffer(_))) => {}
                 // Exports often keep a stock picture that the code no longer reads.
-                Some((_, Feed::Stock { .. })) if !is_used => {}
+                Some((_, ChannelInput::Stock { .. })) if !is_used => {}
                 Some((channel, _)) => {
                     let texture = self.texture(channel, number);
                     pass.textures[number] =
@@ -115,7 +115,7 @@ impl<'a> Loader<'a> {
     }
 
     fn texture(&mut self, channel: &'a Channel, number: usize) -> Result<usize> {
-        let key = |channel: &'a Channel| (&channel.feed, channel.is_cube, channel.vflip, channel.srgb);
+        let key = |channel: &'a Channel| (&channel.input, channel.is_cube, channel.vflip, channel.srgb);
         if let Some(index) = self.textures.iter().position(|(known, _)| key(known) == key(channel)) {
             return Ok(index);
         }
@@ -126,7 +126,7 @@ impl<'a> Loader<'a> {
     /// The size of the picture that the user gave as channel 0, which a filter keeps.
     pub fn filtered_size(&self, options: &Options) -> Option<Size> {
         let given = options.shader.channels[0].as_ref().filter(|given| matches!(given, ChannelSource::Picture(_)))?;
-        let feed = Feed::Given(given.clone());
-        self.textures.iter().find(|(channel, _)| channel.feed == feed).map(|(_, texture)| texture.size)
+        let input = ChannelInput::Given(given.clone());
+        self.textures.iter().find(|(channel, _)| channel.input == input).map(|(_, texture)| texture.size)
     }
 }

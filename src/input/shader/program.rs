@@ -11,15 +11,15 @@ pub const OWN_MAIN: &str = "rtt_own_main";
 
 /// How a pass's colour reaches its target. The default leaves it as it is.
 #[derive(Clone, Default)]
-pub struct Finish {
+pub struct Epilogue {
     /// The macros of `shaders/toy/main.frag`.
     pub defines: Defines,
     /// Samples along each side of a pixel, if there are several.
     pub scale: Option<u32>,
 }
 
-pub fn assemble(common: &[Text], pass: &ShaderPass, finish: Finish, assets: &Assets) -> Result<Code> {
-    let scale = finish.scale.unwrap_or(1);
+pub fn assemble(common: &[Text], pass: &ShaderPass, epilogue: Epilogue, assets: &Assets) -> Result<Code> {
+    let scale = epilogue.scale.unwrap_or(1);
     let preprocess = |ending: Listing| {
         let mut preprocessor = Preprocessor::new(dialect(common, pass), assets)?;
         let defines =
@@ -49,7 +49,7 @@ pub fn assemble(common: &[Text], pass: &ShaderPass, finish: Finish, assets: &Ass
     };
     let built_in = |defines: Defines, body| Code::built_in(&Listing::from(defines).then(body));
     code.surround(
-        &built_in(finish.defines, embedded!("toy/main.frag"))?,
+        &built_in(epilogue.defines, embedded!("toy/main.frag"))?,
         &built_in(entry.value("SCALE", scale), embedded!("toy/shade.glsl"))?,
     )?;
     code.supply(&built_in(sampler_types(pass), embedded!("toy/library.glsl"))?)?;

@@ -38,7 +38,7 @@ pub struct ShaderPass {
 
 #[derive(Clone)]
 pub struct Channel {
-    pub feed: Feed,
+    pub input: ChannelInput,
     pub is_cube: bool,
     pub filter: ChannelFilter,
     pub wrap: Wrap,
@@ -49,7 +49,7 @@ pub struct Channel {
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub enum Feed {
+pub enum ChannelInput {
     /// What the pass with this index draws.
     Buffer(usize),
     Given(ChannelSource),
@@ -59,7 +59,7 @@ pub enum Feed {
         cube: bool,
     },
     /// A kind of input that cannot be had, as a phrase.
-    Refused(String),
+    Unsupported(String),
 }
 
 impl Text {
@@ -81,19 +81,21 @@ impl Project {
         for (index, source) in options.channels.iter().enumerate() {
             let Some(source) = source else { continue };
             let slots = self.passes.iter_mut().map(|pass| &mut pass.channels[index]);
-            let slots: Vec<_> = slots.filter(|slot| !slot.as_ref().is_some_and(Channel::is_wiring)).collect();
+            let slots: Vec<_> = slots.filter(|slot| !slot.as_ref().is_some_and(Channel::is_structural)).collect();
             ensure!(
                 !slots.is_empty(),
                 "--channel{index}: every pass reads a buffer or the keyboard there; leave it out"
             );
             for slot in slots {
-                let mut channel = Channel::new(Feed::Given(source.clone()));
+                let mut channel = Channel::new(ChannelInput::Given(source.clone()));
                 if let Some(old) = slot.take() {
-                    let feed = match source {
-                        ChannelSource::Picture(file) if old.is_cube => Feed::Given(ChannelSource::Cube(file.clone())),
-                        _ => channel.feed,
+                    let input = match source {
+                        ChannelSource::Picture(file) if old.is_cube => {
+                            ChannelInput::Given(ChannelSource::Cube(file.clone()))
+                        }
+                        _ => channel.input,
                     };
-                    channel = Channel { feed, is_cube: channel.is_cube || old.is_cube, ..old };
+                    channel = Channel { input, is_cube: channel.is_cube || old.is_cube, ..old };
                 }
                 let (filter, wrap) = (options.filter.unwrap_or(channel.filter), options.wrap.unwrap_or(channel.wrap));
                 *slot = Some(Channel { filter, wrap, ..channel });
@@ -105,18 +107,19 @@ impl Project {
 
 impl Channel {
     /// With the settings that the site starts a channel of this kind on.
-    pub fn new(feed: Feed) -> Self {
-        let (filter, wrap, vflip) = match feed {
-            Feed::Given(ChannelSource::Picture(_)) | Feed::Stock { cube: false, .. } => {
+    pub fn new(input: ChannelInput) -> Self {
+        let (filter, wrap, vflip) = match input {
+            ChannelInput::Given(ChannelSource::Picture(_)) | ChannelInput::Stock { cube: false, .. } => {
                 (ChannelFilter::Mipmap, Wrap::Repeat, true)
             }
-            Feed::Given(ChannelSource::Cube(_)) | Feed::Stock { cube: true, .. } => {
+            ChannelInput::Given(ChannelSource::Cube(_)) | ChannelInput::Stock { cube: true, .. } => {
                 (ChannelFilter::Mipmap, Wrap::Clamp, false)
             }
             _ => (ChannelFilter::Linear, Wrap::Clamp, true),
         };
-        let is_cube = matches!(feed, Feed::Given(ChannelSource::Cube(_)) | Feed::Stock { cube: true, .. });
-        Self { feed, is_cube, filter, wrap, vflip, srgb: false }
+        let is_cube =
+            matches!(input, ChannelInput::Given(ChannelSource::Cube(_)) | ChannelInput::Stock { cube: true, .. });
+        Self { input, is_cube, filter, wrap, vflip, srgb: false }
     }
 
     pub fn sampler(&self) -> Sampler {
@@ -126,7 +129,7 @@ impl Channel {
     }
 
     /// Whether it is part of how the shader works, rather than a picture that another could stand for.
-    fn is_wiring(&self) -> bool {
-        matches!(self.feed, Feed::Buffer(_) | Feed::Given(ChannelSource::Keyboard))
+    fn is_structural(&self) -> bool {
+        matches!(self.input, ChannelInput::Buffer(_) | ChannelInput::Given(ChannelSource::Keyboard))
     }
 }

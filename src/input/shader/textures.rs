@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use image::{ColorType, DynamicImage};
 
 use super::options::ChannelSource;
-use super::project::{Channel, Feed};
+use super::project::{Channel, ChannelInput};
 use crate::assets::Assets;
 use crate::color::{is_linear, linear_to_srgb, recoded};
 use crate::frame::Size;
@@ -23,12 +23,12 @@ pub fn load(channel: &Channel, number: usize, media: &Path, assets: &Assets) -> 
     };
     let read = |path: &Path| read_picture(path, MAX_TEXTURE, assets);
     let read_stock = |reference: &Path| read(&find_stock(reference, number, media, assets)?);
-    match &channel.feed {
-        Feed::Given(ChannelSource::Keyboard) => Ok(flat("the keyboard", KEYBOARD, false)),
-        Feed::Given(ChannelSource::Picture(path)) => Ok(picture(path, read(path)?, channel)),
-        Feed::Given(ChannelSource::Cube(path)) => cube(path, channel, &read),
-        Feed::Stock { reference, cube: true } => cube(reference.as_ref(), channel, &read_stock),
-        Feed::Stock { reference, cube: false } => {
+    match &channel.input {
+        ChannelInput::Given(ChannelSource::Keyboard) => Ok(flat("the keyboard", KEYBOARD, false)),
+        ChannelInput::Given(ChannelSource::Picture(path)) => Ok(picture(path, read(path)?, channel)),
+        ChannelInput::Given(ChannelSource::Cube(path)) => cube(path, channel, &read),
+        ChannelInput::Stock { reference, cube: true } => cube(reference.as_ref(), channel, &read_stock),
+        ChannelInput::Stock { reference, cube: false } => {
             let image = read_stock(reference.as_ref())?;
             let is_grey = image.color() == ColorType::L8 && !channel.srgb;
             let mut texture = picture(reference.as_ref(), image, channel);

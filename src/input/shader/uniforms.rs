@@ -22,13 +22,13 @@ pub fn is_size_of_channel(name: &str, number: usize) -> bool {
 }
 
 /// What a pass can know.
-pub struct Known<'a> {
+pub struct BuiltinUniforms<'a> {
     pub options: &'a ShaderOptions,
     pub size: Size,
     pub channel_sizes: [Option<Size>; CHANNELS],
 }
 
-impl Known<'_> {
+impl BuiltinUniforms<'_> {
     /// The source of a uniform with one of the usual names.
     pub fn source(&self, uniform: &DeclaredUniform) -> Option<Source> {
         let ShaderOptions { mouse, date, .. } = *self.options;
