@@ -1,18 +1,20 @@
 //! Writing files so that they appear whole or not at all.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
-use anyhow::{Context, Error, Result};
-use rustix::fs::{AtFlags, CWD, Mode, NFS_SUPER_MAGIC, OFlags, fstatfs, linkat};
+use anyhow::{Context, Error, Result, ensure};
+use rustix::fs::{AtFlags, CWD, MemfdFlags, Mode, NFS_SUPER_MAGIC, OFlags, fstatfs, linkat, memfd_create};
+use serde::{Deserialize, Serialize};
 use tempfile::{Builder, NamedTempFile, TempPath};
+
+use crate::Cause;
 
 /// Before the user's umask.
 const ORDINARY_MODE: u32 = 0o666;
@@ -20,6 +22,49 @@ const TEMPORARY_START: &str = ".rtt-";
 const TEMPORARY_END: &str = ".tmp";
 /// Where a file without a name can be reached, so as to give it one.
 const DESCRIPTORS: &str = "/proc/self/fd";
+
+/// The inputs that no write may replace, under any name. Every file is written through one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Guard(BTreeSet<(u64, u64)>);
+
+impl Guard {
+    pub fn of(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        Self::default().and(inputs)
+    }
+
+    pub fn and(mut self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        self.0.extend(inputs.into_iter().filter_map(|input| identity(input.as_ref())));
+        self
+    }
+
+    pub fn check(&self, output: &Path) -> Result<()> {
+        // The folder in `new/../x` is about to be made.
+        let goes_back = || output.components().any(|name| name == Component::ParentDir);
+        let file = identity(output).or_else(|| identity(&goes_back().then(|| resolved(output))?.ok()?));
+        let message = || format!("{} is an input, and would be overwritten; write elsewhere", output.display());
+        ensure!(!file.is_some_and(|file| self.0.contains(&file)), crate::Error::new(Cause::Output, message()));
+        Ok(())
+    }
+}
+
+/// Bytes that can be opened by a path, in this process and in those that it starts.
+pub(crate) struct MemoryFile(File);
+
+impl MemoryFile {
+    pub fn of(mut bytes: impl io::Read) -> Result<Self> {
+        let mut file = File::from(memfd_create("input", MemfdFlags::empty())?);
+        io::copy(&mut bytes, &mut file).context("cannot read the input into memory")?;
+        Ok(Self(file))
+    }
+
+    pub fn path(&self) -> PathBuf {
+        format!("{DESCRIPTORS}/{}", self.0.as_raw_fd()).into()
+    }
+}
+
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()))
+}
 
 /// A file that takes its name only on [`commit`](Self::commit). Dropping it leaves nothing behind.
 ///
@@ -32,7 +77,8 @@ pub(crate) struct PendingFile {
 
 impl PendingFile {
     /// Starts a file at `path`, making its folder if need be.
-    pub fn create(path: &Path) -> Result<Self> {
+    pub fn create(path: &Path, guard: &Guard) -> Result<Self> {
+        guard.check(path)?;
         let folder = folder_of(path);
         let create = || {
             if !folder.is_dir() {
@@ -127,30 +173,22 @@ pub(crate) fn remove_abandoned(paths: impl IntoIterator<Item = PathBuf>) {
 }
 
 /// Writes `bytes` to `path`, whole or not at all.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_with(path, |file| file.write_all(bytes))
+pub(crate) fn write(path: &Path, guard: &Guard, bytes: &[u8]) -> Result<()> {
+    write_with(path, guard, |file| file.write_all(bytes))
 }
 
 /// Has `fill` write the file at `path`, which appears whole or not at all.
-pub(crate) fn write_with(path: &Path, fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>) -> Result<()> {
-    let mut pending = PendingFile::create(path)?;
+pub(crate) fn write_with(
+    path: &Path,
+    guard: &Guard,
+    fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>,
+) -> Result<()> {
+    let mut pending = PendingFile::create(path, guard)?;
     let mut writer = BufWriter::with_capacity(64 << 10, pending.file());
     fill(&mut writer).and_then(|()| writer.flush()).map_err(|error| write_error(path, &error))?;
     drop(writer);
     pending.commit()
 }
-
-/// The error of a failed write.
-#[derive(Debug)]
-pub struct Unwritten(String);
-
-impl fmt::Display for Unwritten {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Unwritten {}
 
 /// Names the file, the cause and the remedy of a failed write.
 pub(crate) fn write_error(path: &Path, error: &io::Error) -> Error {
@@ -162,7 +200,7 @@ pub(crate) fn write_error(path: &Path, error: &io::Error) -> Error {
         }
         _ => "choose another path",
     };
-    Unwritten(format!("cannot write {}: {error}; {remedy}", path.display())).into()
+    crate::Error::new(Cause::Output, format!("cannot write {}: {error}; {remedy}", path.display())).into()
 }
 
 /// The folder that holds `path`: `.` for a bare name.
@@ -173,8 +211,15 @@ pub fn folder_of(path: &Path) -> &Path {
 /// A path from the root, with the links resolved in as much of it as exists.
 pub fn resolved(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path).with_context(|| format!("`{}` is not a path", path.display()))?;
-    let real = |base: &Path| Some(base.canonicalize().ok()?.join(path.strip_prefix(base).ok()?));
-    Ok(path.ancestors().find_map(real).unwrap_or_else(|| path.clone()))
+    let step = |mut so_far: PathBuf, name: Component| {
+        if name == Component::ParentDir {
+            so_far.pop();
+        } else {
+            so_far.push(name);
+        }
+        so_far.canonicalize().unwrap_or(so_far)
+    };
+    Ok(path.canonicalize().unwrap_or_else(|_| path.components().fold(PathBuf::new(), step)))
 }
 
 /// The extension in lower case, or an empty string.

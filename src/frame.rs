@@ -67,6 +67,8 @@ impl Size {
     }
 }
 
+crate::json::as_text!(Size);
+
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}x{}", self.width, self.height)
@@ -88,14 +90,8 @@ impl FromStr for Size {
     }
 }
 
-/// Whether every pixel is the same.
-pub(crate) fn is_plain(image: &DynamicImage) -> bool {
-    let (bytes, pixel) = (image.as_bytes(), usize::from(image.color().bytes_per_pixel()));
-    bytes[pixel..] == bytes[..bytes.len() - pixel]
-}
-
 /// How finely a frame's channels are stored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub enum Precision {
     /// [`DynamicImage::ImageRgba8`], in sRGB.
     #[default]

@@ -31,21 +31,3 @@ fn prefer_huge_pages<T>(items: &mut [T]) {
         }
     }
 }
-
-/// Has an idle core fault in the start of the main thread's heap. For a program's `main`, before any GL.
-///
-/// A CPU driver takes this much in small pieces as it starts, and the page faults are a fifth of that time.
-/// Huge pages would do too, but in a virtual machine they are often slower to come by.
-pub fn prepare_heap() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        const SPAN: usize = 20 << 20;
-        // SAFETY: these only tune the allocator: to serve this much from the heap, and not to give it back when freed.
-        unsafe {
-            libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-            libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
-        }
-        let mut pages = Vec::<u8>::with_capacity(SPAN);
-        std::thread::spawn(move || std::hint::black_box(&mut pages).resize(SPAN, 1));
-    }
-}

@@ -4,6 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Error, Result, anyhow, ensure};
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+crate::json::as_text!(Fps, Shard);
 
 /// Frames per second, as an exact fraction in lowest terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,10 +73,23 @@ impl FromStr for Fps {
 }
 
 /// Maps frame numbers to seconds.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Timeline {
+    /// A job takes it from its own `fps`, or from its output.
+    #[arg(skip)]
+    #[serde(skip_deserializing, rename = "rate")]
     pub fps: Fps,
-    /// The instant that frame 0 shows.
+    /// The instant that frame 0 shows, in seconds
+    #[arg(
+        id = "time",
+        long = "time",
+        value_name = "T",
+        default_value_t = 0.0,
+        allow_negative_numbers = true,
+        help_heading = "Frames"
+    )]
+    #[serde(rename = "time")]
     pub origin: f64,
 }
 
@@ -93,6 +110,16 @@ pub struct Shard {
 impl Shard {
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
+    pub(crate) fn new(index: usize, count: usize) -> Self {
+        Self { index: index as u32, count: count as u32 }
+    }
+
+    /// Every so many items, by their places in line.
+    pub(crate) fn pick<T>(self, items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        items.skip(self.index as usize).step_by(self.count as usize)
+    }
+
+    /// Which part it is, from 0.
     pub fn index(self) -> u32 {
         self.index
     }
@@ -104,6 +131,12 @@ impl Shard {
     /// Whether the item with this number, or hash, is in this part.
     pub fn holds(self, item: u64) -> bool {
         item % u64::from(self.count) == u64::from(self.index)
+    }
+}
+
+impl Default for Shard {
+    fn default() -> Self {
+        Self::WHOLE
     }
 }
 

@@ -10,10 +10,10 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::FileExt;
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Error, Result, anyhow, ensure};
 
-use crate::files::folder_of;
 use crate::sync::Mutex;
 pub(crate) use index::{THUMBS_STATE, THUMBS_WRITTEN};
 pub(crate) use names::{TileName, names_tile_set};
@@ -31,25 +31,45 @@ pub struct Record {
     pub warnings: Vec<String>,
 }
 
+impl Record {
+    /// Adds what another load of the same input found.
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.files.extend(other.files);
+        self.searches.extend(other.searches);
+        let new: Vec<_> = other.warnings.into_iter().filter(|warning| !self.warnings.contains(warning)).collect();
+        self.warnings.extend(new);
+    }
+}
+
 /// The way in for every file of one load. Threads can share it.
 #[derive(Debug, Default)]
 pub struct Assets {
     record: Mutex<Record>,
     /// All that may be read. With none, anything may.
-    fence: Vec<Root>,
+    fence: Arc<[Root]>,
+    alias: Option<(PathBuf, PathBuf)>,
 }
 
 impl Assets {
-    /// For a stranger's `input`: nothing outside `root` is read, whatever names it, but the user's `own` files and folders.
-    pub fn confined(root: &Path, input: &Path, own: &[PathBuf]) -> Self {
-        let root = Root::new(root).reached_through(folder_of(input));
-        let fence = own.iter().map(|path| Root::new(path)).chain([root]).collect();
+    /// For a stranger's file: nothing outside `root` is read, whatever names it, but the user's `own` files and folders.
+    pub fn confined(root: &Path, own: Vec<PathBuf>) -> Self {
+        Self::confined_from(root, root, &own)
+    }
+
+    /// The same, where the user reaches the file through `folder`, which may go through links outside the root.
+    pub(crate) fn confined_from(root: &Path, folder: &Path, own: &[PathBuf]) -> Self {
+        let fence = own.iter().map(|path| Root::new(path)).chain([Root::new(root).reached_through(folder)]).collect();
         Self { fence, ..Self::default() }
     }
 
-    /// For going on with a load that got as far as `record`.
-    pub(crate) fn after(record: Record) -> Self {
-        Self { record: Mutex::new(record), ..Self::default() }
+    /// Reads the file at `real` wherever `name` is asked for.
+    pub(crate) fn aliasing(name: PathBuf, real: PathBuf) -> Self {
+        Self { alias: Some((name, real)), ..Self::default() }
+    }
+
+    /// For one of several ways to go on with a load.
+    pub(crate) fn fork(&self) -> Self {
+        Self { record: Mutex::new(self.so_far()), fence: self.fence.clone(), alias: self.alias.clone() }
     }
 
     /// Opens an ordinary file, refusing an empty one, a Git LFS pointer and a saved web page.
@@ -132,6 +152,7 @@ impl Assets {
         let absolute = path::absolute(path).map_err(|error| read_error(path, &error))?;
         let is_inside = |place: &Root| place.follow(&absolute) != Err(Miss::Outside);
         ensure!(self.fence.is_empty() || self.fence.iter().any(is_inside), outside_error(path));
+        let path = self.alias.as_ref().filter(|(name, _)| name == path).map_or(path, |(_, real)| real);
         self.record.lock().files.insert(path.to_owned());
         // Asked before opening, because opening a named pipe waits for ever.
         let metadata = fs::metadata(path).map_err(|error| read_error(path, &error))?;

@@ -27,11 +27,11 @@ pub(super) fn cameras(
     camera: &dyn Fn(&Shot) -> Result<Animated<Camera>>,
 ) -> Result<String> {
     let (shots, file_name) = (recipe.shots(Kind::Model), Path::new(input.file_name().unwrap_or_default()));
-    let mut views = Vec::new();
+    let (mut views, timeline) = (Vec::new(), recipe.options().timeline);
     for of_view in shots.chunk_by(Shot::shares_view_with) {
-        let (camera, frame_count) = (camera(&of_view[0])?, recipe.frames.len());
+        let (camera, frame_count) = (camera(&of_view[0])?, recipe.frames().len());
         for (position, color) in of_view.iter().take_while(|shot| shot.layer == Layer::Color).enumerate() {
-            let time = recipe.options.timeline.time_of(color.frames.start.into());
+            let time = timeline.time_of(color.frames.start.into());
             let mut view = describe(camera.at(time), color, time);
             for shot in of_view[position..].iter().step_by(frame_count) {
                 view[layer_name(shot.layer)] = with_ending(file_name, &shot.ending).to_string_lossy().into();

@@ -1,12 +1,13 @@
 //! One line of a manifest.
 
 use std::ffi::OsString;
+use std::iter;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use std::{fmt, iter};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Cause;
 use crate::assets::Reach;
 
 /// What became of one input. Later releases only add fields.
@@ -41,51 +42,20 @@ pub enum Status {
     Skipped,
 }
 
-/// The kinds of failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Cause {
-    Input,
-    Unsupported,
-    Render,
-    Blank,
-    Output,
-    Timeout,
-    Memory,
-    Crash,
-    /// One from a later release.
-    #[serde(other)]
-    Other,
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Input => "could not be loaded",
-            Self::Unsupported => "in a 3D format that is not read",
-            Self::Render => "could not be drawn",
-            Self::Blank => "came out blank",
-            Self::Output => "could not be written",
-            Self::Timeout => "ran past the time limit",
-            Self::Memory => "ran past the memory limit",
-            Self::Crash => "crashed",
-            Self::Other => "failed",
-        })
-    }
-}
-
 /// What tells a later run whether an entry still holds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Cache {
     /// The input's absolute path.
-    pub source: Spelled,
+    pub source: EscapedPath,
     /// The other files that it read, relative to its folder.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub uses: Vec<Spelled>,
+    pub uses: Vec<EscapedPath>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub searches: Vec<PastSearch>,
-    /// A hash of the program and the options.
+    /// Whether a driver drew it.
+    pub is_drawn: bool,
+    /// The fingerprint of the build, the options and any driver.
     pub recipe: String,
     /// A hash of the states of the files above and of the outputs.
     pub files: String,
@@ -94,17 +64,17 @@ pub(super) struct Cache {
 /// A [`Search`](crate::assets::Search) and what it found. Its model is relative to the input's folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct PastSearch {
-    pub model: Spelled,
-    pub root: Spelled,
-    pub references: Vec<Spelled>,
+    pub model: EscapedPath,
+    pub root: EscapedPath,
+    pub references: Vec<EscapedPath>,
     pub reach: Reach,
-    pub found: Option<Spelled>,
+    pub found: Option<EscapedPath>,
 }
 
 impl Entry {
     pub(super) fn made(name: &Path, outputs: &[PathBuf], warnings: Vec<String>) -> Self {
         let percent_encoded = name.to_str().is_none();
-        let text = |path: &Path| if percent_encoded { spell(path) } else { path.display().to_string() };
+        let text = |path: &Path| if percent_encoded { escape(path) } else { path.display().to_string() };
         let outputs: Vec<_> = outputs.iter().map(|output| text(output)).collect();
         Self {
             input: text(name),
@@ -125,7 +95,7 @@ impl Entry {
 
     /// The path that `input`, `output` or one of `outputs` stands for.
     pub fn path_of(&self, name: &str) -> PathBuf {
-        if self.percent_encoded { unspell(name) } else { name.into() }
+        if self.percent_encoded { unescape(name) } else { name.into() }
     }
 
     pub(super) fn name(&self) -> PathBuf {
@@ -134,7 +104,7 @@ impl Entry {
 
     /// The input, then the files that it uses.
     pub(super) fn sources(&self) -> impl Iterator<Item = PathBuf> {
-        let Cache { source: Spelled(source), uses, .. } = &self.cache;
+        let Cache { source: EscapedPath(source), uses, .. } = &self.cache;
         iter::once(source.clone()).chain(uses.iter().map(|used| crate::files::folder_of(source).join(&used.0)))
     }
 }
@@ -142,21 +112,21 @@ impl Entry {
 /// Any path as JSON: `%` and the bytes that are not UTF-8 are percent-encoded.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
-pub(super) struct Spelled(pub PathBuf);
+pub(super) struct EscapedPath(pub PathBuf);
 
-impl From<String> for Spelled {
+impl From<String> for EscapedPath {
     fn from(text: String) -> Self {
-        Self(unspell(&text))
+        Self(unescape(&text))
     }
 }
 
-impl From<Spelled> for String {
-    fn from(path: Spelled) -> Self {
-        spell(&path.0)
+impl From<EscapedPath> for String {
+    fn from(path: EscapedPath) -> Self {
+        escape(&path.0)
     }
 }
 
-fn spell(path: &Path) -> String {
+fn escape(path: &Path) -> String {
     let mut text = String::new();
     for chunk in path.as_os_str().as_bytes().utf8_chunks() {
         text.push_str(&chunk.valid().replace('%', "%25"));
@@ -165,6 +135,6 @@ fn spell(path: &Path) -> String {
     text
 }
 
-fn unspell(text: &str) -> PathBuf {
+fn unescape(text: &str) -> PathBuf {
     OsString::from_vec(percent_encoding::percent_decode_str(text).collect()).into()
 }

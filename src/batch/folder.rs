@@ -15,7 +15,7 @@ use anyhow::{Result, ensure};
 
 pub(super) use crate::assets::THUMBS_STATE as STATE;
 use crate::assets::THUMBS_WRITTEN as WRITTEN;
-use crate::files::{PendingFile, write_error};
+use crate::files::{Guard, PendingFile, write_error};
 
 pub const MANIFEST: &str = "manifest.jsonl";
 pub const GALLERY: &str = "index.html";
@@ -76,7 +76,7 @@ impl Folder {
 
     /// Whether anything can still be written. If so, a failed write was the fault of that one name.
     pub fn takes_files(&self) -> bool {
-        let probe = PendingFile::create(&self.path.join(STATE).join("probe"));
+        let probe = PendingFile::create(&self.path.join(STATE).join("probe"), &Guard::default());
         probe.is_ok_and(|mut probe| probe.file().write_all(&vec![1; 1 << 20]).and(probe.file().sync_data()).is_ok())
     }
 }

@@ -1,205 +1,216 @@
-//! Makes the outputs of one input after another, on one context.
+//! Makes the outputs of one input. It runs in a worker.
 
-use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::time::SystemTime;
 
-use anyhow::{Error, Result};
 use image::DynamicImage;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use serde::{Deserialize, Serialize};
 
-use super::entry::Cause;
+use super::entry::Entry;
 use super::folder::Folder;
 use super::recipe::{CAMERAS, Recipe, Shot, with_ending};
-use super::worker::Job;
-use super::{blank, dataset, photo};
+use super::{dataset, photo, stamp};
 use crate::assets::{Assets, Record};
-use crate::exec::Schedule;
+use crate::error::Because;
+use crate::files::{self, Guard, folder_of};
 use crate::format::picture;
-use crate::input::model::{Layer, Loaded};
-use crate::input::{self, Kind, shader};
-use crate::sink::{Destination, Output, Run, encode_picture};
-use crate::{Options, Plan, Renderer, Size, Unavailable, files};
+use crate::input::model::Layer;
+use crate::input::{self, Input, Kind, shader};
+use crate::job::Runner;
+use crate::pool::Task;
+use crate::sink::{Destination, Output, Part, Run, encode_picture};
+use crate::{Cause, Plan, Result, Size};
 
-pub(super) enum Failure {
-    Of(Cause, Error),
-    NoInput,
-    NoDriver(Unavailable),
+/// The thumbnails of one input.
+#[derive(Serialize, Deserialize)]
+pub struct Thumbnails {
+    pub(super) recipe: Recipe,
+    /// Below the inputs' common folder.
+    #[serde(with = "crate::json::paths")]
+    pub(super) name: PathBuf,
+    #[serde(with = "crate::json::paths")]
+    pub(super) source: PathBuf,
+    #[serde(with = "crate::json::paths")]
+    pub(super) asset_root: PathBuf,
+    #[serde(with = "crate::json::paths")]
+    pub(super) out: PathBuf,
+    /// Whether the user named this file, as opposed to its folder.
+    pub(super) named: bool,
+    pub(super) threads: usize,
 }
 
-pub(super) type Outcome<T> = Result<T, Failure>;
+/// The entry of an input, and the driver if one drew it.
+type Made = (Entry, Option<String>);
 
-/// For `map_err`.
-pub(super) fn because(cause: Cause) -> impl Fn(Error) -> Failure {
-    move |error| Failure::Of(cause, error)
-}
+impl Task for Thumbnails {
+    const NAME: &str = "thumbnails";
+    /// `None` if it only shares an extension with an input, as `Cargo.toml` does. An error would fail every other too.
+    type Reply = Result<Option<Made>>;
 
-pub(super) struct Maker<'a> {
-    recipe: &'a Recipe,
-    pub folder: Folder,
-    /// Opened by the first input that needs it.
-    renderer: OnceCell<Result<Renderer>>,
-    threads: Option<ThreadPool>,
-}
-
-impl<'a> Maker<'a> {
-    pub fn new(recipe: &'a Recipe, out: &Path) -> Self {
-        Self { recipe, folder: Folder::new(out), renderer: OnceCell::new(), threads: None }
+    fn is_suspect(reply: &Self::Reply) -> bool {
+        matches!(reply, Ok(Some((entry, _))) if entry.cause == Some(Cause::Render))
     }
+}
 
-    /// Writes a job's outputs, and returns their names.
-    pub fn make(&mut self, job: &Job) -> Outcome<(Vec<PathBuf>, Record)> {
+/// What a worker keeps from one input to the next.
+#[derive(Default)]
+pub struct Maker(Option<Folder>);
+
+impl Maker {
+    pub fn make(&mut self, task: &Thumbnails, runner: &mut Runner) -> Result<Option<Made>> {
+        let (began, Thumbnails { recipe, name, source, out, .. }) = (SystemTime::now(), task);
+        runner.use_threads(task.threads)?;
+        let folder = &*self.0.get_or_insert_with(|| Folder::new(out));
         // Whatever cannot be told apart fails to load, with the message that a render gives.
-        let kind = Kind::by_extension(&job.source.0).unwrap_or(Kind::Scene);
-        if !job.named && !is_input(&job.source.0, kind, &self.assets(job)) {
-            return Err(Failure::NoInput);
+        let kind = Kind::by_extension(source).unwrap_or(Kind::Scene);
+        let mut making =
+            Making { task, kind, folder, runner, guard: Guard::default(), record: Record::default(), is_drawn: false };
+        if !task.named && !is_input(source, kind, &making.assets()) {
+            return Ok(None);
         }
-        if self.threads.as_ref().is_none_or(|threads| threads.current_num_threads() != job.threads) {
-            let threads = ThreadPoolBuilder::new().num_threads(job.threads).stack_size(8 << 20).build();
-            self.threads = Some(threads.map_err(|error| Failure::Of(Cause::Crash, error.into()))?);
-        }
-        let mut shots = self.recipe.shots(kind);
+        let mut entry = match making.make() {
+            Ok(()) => Entry::made(name, &recipe.outputs(name, kind), making.record.warnings.clone()),
+            Err(error) if error.cause() == Cause::Driver => return Err(error),
+            Err(error) if error.cause() == Cause::Output && !folder.takes_files() => return Err(error),
+            Err(error) => Entry::failed(name, error.cause(), error.to_string()),
+        };
+        let driver = making.is_drawn.then(|| runner.renderer()).transpose()?.map(|it| it.driver().description());
+        stamp::seal(&mut entry, source, making.record, out, began);
+        Ok(Some((entry, driver)))
+    }
+}
+
+struct Making<'a> {
+    task: &'a Thumbnails,
+    kind: Kind,
+    folder: &'a Folder,
+    runner: &'a Runner,
+    guard: Guard,
+    /// Of all its plans.
+    record: Record,
+    is_drawn: bool,
+}
+
+impl Making<'_> {
+    fn make(&mut self) -> Result<()> {
+        let mut shots = self.task.recipe.shots(self.kind);
         // Smaller ones reuse what the largest has decoded.
         shots.sort_by_key(|shot| Reverse(shot.size.pixels()));
         for of_view in shots.chunk_by_mut(Shot::shares_view_with) {
             of_view.sort_by_key(|shot| (shot.drawn as u8, shot.frames.start));
         }
-        let record = match kind {
-            Kind::Picture => self.make_picture(job, &shots)?,
-            Kind::Model => self.make_model(job, &shots)?,
-            Kind::Scene | Kind::Shader => self.make_program(job, kind, &shots)?,
-        };
-        Ok((self.recipe.outputs(&job.name.0, kind), record))
+        self.guard = Guard::of(self.task.recipe.job.named_files()).and([&self.task.source]);
+        if self.kind == Kind::Picture { self.scale_picture(&shots) } else { self.draw_input(&shots) }
     }
 
-    fn assets(&self, job: &Job) -> Assets {
-        let mut own = self.recipe.options.files();
-        own.extend(job.named.then(|| job.source.0.clone()));
-        Assets::confined(&job.asset_root.0, &job.source.0, &own)
+    fn assets(&self) -> Assets {
+        let Thumbnails { recipe, source, asset_root, named, .. } = self.task;
+        let own: Vec<_> = recipe.job.named_files().into_iter().chain(named.then(|| source.clone())).collect();
+        Assets::confined_from(asset_root, folder_of(source), &own)
     }
 
-    fn make_picture(&self, job: &Job, shots: &[Shot]) -> Outcome<Record> {
-        let (source, assets) = (&job.source.0, self.assets(job));
+    fn scale_picture(&mut self, shots: &[Shot]) -> Result<()> {
+        let (source, assets, options) = (&self.task.source, self.assets(), self.task.recipe.options());
         let widest = |bounds: Size, shot: &Shot| {
             Size::new(bounds.width.max(shot.size.width), bounds.height.max(shot.size.height))
         };
-        let bounds = shots.iter().fold(Size::square(1), widest);
-        let largest = input::read_picture(source, bounds, &assets).map_err(because(Cause::Input))?;
+        let largest =
+            input::read_picture(source, shots.iter().fold(Size::square(1), widest), &assets).because(Cause::Input)?;
         for shot in shots {
             let image = picture::shrink_into(largest.clone(), shot.size);
-            if let Some(options) = photo::tone_mapping(&image, &self.recipe.options) {
-                let assets = self.assets(job);
-                let plan = self.load(|| input::load_through(assets, Some(source), &options))?;
-                self.draw(job, &plan, std::slice::from_ref(shot), &mut |_| Ok(()))?;
+            if let Some(options) = photo::tone_mapping(&image, &options) {
+                let plan = self.runner.load(|| input::load_through(assets.fork(), Some(source), &options))?;
+                self.draw(&plan, std::slice::from_ref(shot), &self.task.recipe)?;
             } else {
-                self.write_still(job, shot, &photo::finish(image, &self.recipe.options))?;
+                self.write_still(shot, &photo::finish(image, &options))?;
             }
         }
-        Ok(assets.into_record())
-    }
-
-    fn make_program(&self, job: &Job, kind: Kind, shots: &[Shot]) -> Outcome<Record> {
-        let source = shader::drawn_for(&job.source.0).unwrap_or(&job.source.0);
-        let mut record = Record::default();
-        for alike in shots.chunk_by(Shot::shares_plan_with) {
-            let (assets, options) = (self.assets(job), self.recipe.options_for(kind, &alike[0], &job.asset_root.0));
-            let plan = self.load(|| input::load_through(assets, Some(source), &options))?;
-            self.draw(job, &plan, alike, &mut |_| Ok(()))?;
-            record = plan.record;
-        }
-        // A folder of passes changes when it gains one.
-        record.files.insert(source.to_owned());
-        Ok(record)
-    }
-
-    fn make_model(&self, job: &Job, shots: &[Shot]) -> Outcome<Record> {
-        let (recipe, assets) = (self.recipe, self.assets(job));
-        let options = |shot: &Shot| recipe.options_for(Kind::Model, shot, &job.asset_root.0);
-        let (model, first_plan) = self.load(|| {
-            let model = Loaded::open(&job.source.0, &options(&shots[0]), &assets)?;
-            model.plan(&options(&shots[0]), &assets).map(|plan| (model, plan))
-        })?;
-        let plan = |options: Options| self.load(|| model.plan(&options, &assets));
-        let mut is_seen = model.is_preview();
-        let mut vet = |image: Option<&DynamicImage>| {
-            is_seen = is_seen || image.is_some_and(|image| blank::shows_model(image, &recipe.options));
-            is_seen = is_seen || blank::search(self.renderer()?, shots, &options, &plan)?;
-            is_seen.then_some(()).ok_or_else(blank::failure)
-        };
-        let mut first_plan = Some(first_plan);
-        for alike in shots.chunk_by(Shot::shares_plan_with) {
-            let plan = first_plan.take().map_or_else(|| plan(options(&alike[0])), Ok)?;
-            self.draw(job, &blank::unguarded(plan), alike, &mut vet)?;
-        }
-        if recipe.has_cameras(Kind::Model) {
-            let camera = |shot: &Shot| model.camera(&options(shot), &assets);
-            let json = dataset::cameras(recipe, &job.name.0, &camera).map_err(because(Cause::Input))?;
-            self.write(job, CAMERAS, json.as_bytes())?;
-        }
-        Ok(assets.into_record())
-    }
-
-    /// Loads on the job's threads while this one opens GL, if it has not yet.
-    fn load<T: Send>(&self, load: impl FnOnce() -> Result<T> + Send) -> Outcome<T> {
-        let mut loaded = None;
-        self.threads.as_ref().expect("`make` starts them").in_place_scope(|scope| {
-            scope.spawn(|_| loaded = Some(load()));
-            _ = self.renderer();
-        });
-        loaded.expect("the scope waits for it").map_err(because(Cause::Input))
-    }
-
-    fn renderer(&self) -> Outcome<&Renderer> {
-        self.renderer.get_or_init(|| Renderer::new(self.recipe.device)).as_ref().map_err(|error| {
-            Failure::NoDriver(error.downcast_ref().cloned().unwrap_or_else(|| Unavailable::without_driver(error)))
-        })
-    }
-
-    /// Draws shots that share a plan. `vet` comes before each is written, and sees its picture if it has just one.
-    fn draw(
-        &self,
-        job: &Job,
-        plan: &Plan,
-        shots: &[Shot],
-        vet: &mut dyn FnMut(Option<&DynamicImage>) -> Outcome<()>,
-    ) -> Outcome<()> {
-        if !shots[0].format.is_still() {
-            return vet(None).and_then(|()| self.write_animation(job, &shots[0], plan));
-        }
-        let mut player = self.renderer()?.play(plan).map_err(because(Cause::Render))?;
-        for of_frame in shots.chunk_by(|a, b| a.frames == b.frames) {
-            let image = player.frame(of_frame[0].frames.start).map_err(because(Cause::Render))?.image;
-            vet(Some(&image))?;
-            for shot in of_frame {
-                let mask = (shot.layer == Layer::Mask).then(|| dataset::mask(&image));
-                self.write_still(job, shot, mask.as_ref().unwrap_or(&image))?;
-            }
-        }
+        self.record = assets.into_record();
         Ok(())
     }
 
-    fn write_still(&self, job: &Job, shot: &Shot, image: &DynamicImage) -> Outcome<()> {
-        let bytes = encode_picture(image, shot.format, self.recipe.encoding.quality).map_err(because(Cause::Output))?;
-        self.write(job, &shot.ending, &bytes)
+    fn draw_input(&mut self, shots: &[Shot]) -> Result<()> {
+        let (Thumbnails { recipe, name, source, asset_root, .. }, kind, assets) = (self.task, self.kind, self.assets());
+        let source = shader::drawn_for(source).filter(|_| kind == Kind::Shader).unwrap_or(source);
+        let (input, recipe, first) = self.runner.load(|| {
+            let input = Input::open(Some(source), &recipe.options_for(kind, &shots[0], asset_root), assets)?;
+            let recipe = recipe.for_model(input.model.as_ref())?;
+            let first = input.plan(&recipe.options_for(kind, &shots[0], asset_root))?;
+            Ok((input, recipe, first))
+        })?;
+        let options = |shot: &Shot| recipe.options_for(kind, shot, asset_root);
+        let (mut first, mut blank, mut shows) = (Some(first), Vec::new(), false);
+        for alike in shots.chunk_by(Shot::shares_plan_with) {
+            let plan = first.take().map_or_else(|| self.runner.load(|| input.plan(&options(&alike[0]))), Ok)?;
+            match self.draw(&plan, alike, &recipe) {
+                // A flat model vanishes edge-on, and that view is still wanted if another shows it.
+                Err(error) if error.cause() == Cause::Blank => blank.push((alike, error)),
+                drawn => shows = drawn.map(|()| true)?,
+            }
+        }
+        for (alike, error) in blank {
+            let plan = if shows { self.runner.load(|| input.plan(&options(&alike[0])))? } else { return Err(error) };
+            self.draw(&Plan { blank_rule: None, ..plan }, alike, &recipe)?;
+        }
+        if let Some(model) = input.model.as_ref().filter(|_| recipe.has_cameras(kind)) {
+            let camera = |shot: &Shot| model.camera(&options(shot), &input.assets);
+            self.write(CAMERAS, dataset::cameras(&recipe, name, &camera).because(Cause::Input)?.as_bytes())?;
+        }
+        // A folder of passes changes when it gains one.
+        self.record.files.insert(source.to_owned());
+        Ok(())
     }
 
-    fn write(&self, job: &Job, ending: &str, bytes: &[u8]) -> Outcome<()> {
-        let path = self.folder.claim(&with_ending(&job.name.0, ending));
-        path.and_then(|path| files::write(&path, bytes)).map_err(because(Cause::Output))
+    /// Draws shots that share a plan.
+    fn draw(&mut self, plan: &Plan, shots: &[Shot], recipe: &Recipe) -> Result<()> {
+        self.record.merge(plan.record.clone());
+        (self.guard, self.is_drawn) = (std::mem::take(&mut self.guard).and(plan.files()), true);
+        let warning = if shots[0].format.is_still() {
+            self.draw_stills(plan, shots)
+        } else {
+            self.draw_animation(plan, &shots[0], recipe)
+        };
+        self.record.merge(Record { warnings: warning?.into_iter().collect(), ..Record::default() });
+        Ok(())
     }
 
-    fn write_animation(&self, job: &Job, shot: &Shot, plan: &Plan) -> Outcome<()> {
-        let path = self.folder.claim(&with_ending(&job.name.0, &shot.ending));
-        let run = Run { opaque: plan.is_opaque(), ..self.recipe.run(shot.size, plan.files()) };
-        let open = |path: PathBuf| Output::open(&Destination::file(&path, &self.recipe.encoding)?, &run);
-        let output = path.and_then(open).map_err(because(Cause::Output))?;
-        let jobs = NonZero::new(job.threads).unwrap_or(NonZero::<usize>::MIN);
-        let schedule = Schedule { frames: output.frames(), jobs, cancel: &AtomicBool::new(false), on_frame: &|| () };
-        let cause = || if self.folder.takes_files() { Cause::Render } else { Cause::Output };
-        self.renderer()?.run(plan, &schedule, &output).map_err(|error| Failure::Of(cause(), error))?;
-        output.finish().map_err(because(Cause::Output))
+    fn draw_stills(&self, plan: &Plan, shots: &[Shot]) -> Result<Option<String>> {
+        let mut player = self.runner.renderer()?.play(plan).because(Cause::Render)?;
+        for of_frame in shots.chunk_by(|a, b| a.frames == b.frames) {
+            let image = player.frame(of_frame[0].frames.start).because(Cause::Render)?.image;
+            for shot in of_frame {
+                let mask = (shot.layer == Layer::Mask).then(|| dataset::mask(&image));
+                self.write_still(shot, mask.as_ref().unwrap_or(&image))?;
+            }
+        }
+        Ok(player.warning.map(str::to_owned))
+    }
+
+    fn draw_animation(&self, plan: &Plan, shot: &Shot, recipe: &Recipe) -> Result<Option<String>> {
+        let run = Run { opaque: plan.is_opaque(), ..recipe.run(shot.size, plan.files()) };
+        let open = |path: PathBuf| {
+            Output::open_part(
+                &Destination::file(&path, &recipe.job.encoding)?,
+                &run,
+                self.guard.clone(),
+                Part::default(),
+            )
+        };
+        let output =
+            self.folder.claim(&with_ending(&self.task.name, &shot.ending)).and_then(open).because(Cause::Output)?;
+        let warning = self.runner.draw(plan, output.frames(), &output)?;
+        output.finish().because(Cause::Output).map(|()| warning)
+    }
+
+    fn write_still(&self, shot: &Shot, image: &DynamicImage) -> Result<()> {
+        let quality = self.task.recipe.job.encoding.quality;
+        self.write(&shot.ending, &encode_picture(image, shot.format, quality).because(Cause::Output)?)
+    }
+
+    fn write(&self, ending: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.folder.claim(&with_ending(&self.task.name, ending));
+        path.and_then(|path| files::write(&path, &self.guard, bytes)).because(Cause::Output)
     }
 }
 

@@ -1,9 +1,7 @@
 //! Thumbnails of many files, where one bad file costs one file.
 //!
-//! The parent process finds the inputs, keeps the manifest and watches the workers. Only workers, which run
-//! [`serve`], read an input or open GL.
+//! This process finds the inputs and keeps the manifest. The pool's workers read and draw them.
 
-mod blank;
 mod dataset;
 mod entry;
 mod filter;
@@ -11,39 +9,38 @@ mod folder;
 mod gallery;
 mod maker;
 mod photo;
-mod pool;
-mod process;
+mod queue;
 mod recipe;
 mod scan;
 mod stamp;
 mod store;
-mod worker;
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
 use std::path::Path;
-use std::process::Command;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result, bail, ensure};
 
-use self::entry::Spelled;
-pub use self::entry::{Cause, Entry, Status};
+use self::entry::EscapedPath;
+pub use self::entry::{Entry, Status};
 pub use self::filter::{Filter, paths_in_list};
 pub use self::folder::{GALLERY, MANIFEST};
 use self::gallery::Gallery;
-pub use self::process::Limits;
-pub use self::recipe::{Recipe, Viewpoint};
+pub use self::maker::{Maker, Thumbnails};
+use self::queue::Done;
+pub use self::recipe::{Recipe, Viewpoint, layer_name};
 pub use self::scan::Sources;
 use self::scan::{Input, Scan};
 use self::store::Store;
-pub use self::worker::serve;
-use crate::exec::Cancelled;
-use crate::files;
 use crate::format::Unsupported;
 use crate::input::Kind;
+use crate::job::Probe;
+use crate::pool::Pool;
+use crate::sink::fingerprint;
 use crate::timeline::Shard;
+use crate::{Cause, JobLimits, files};
 
 /// The least time between manifests during a run.
 const CHECKPOINT: Duration = Duration::from_secs(10);
@@ -55,15 +52,11 @@ pub struct Batch<'a> {
     pub recipe: &'a Recipe,
     pub out: &'a Path,
     pub shard: Shard,
-    pub jobs: NonZero<usize>,
-    pub limits: Limits,
+    pub limits: JobLimits,
     /// Whether to make unchanged thumbnails again.
     pub force: bool,
     pub gallery: bool,
-    /// A command whose process calls [`serve`] with the same recipe and folder.
-    pub worker: &'a (dyn Fn() -> Command + Sync),
-    /// Setting it ends the run with [`Cancelled`].
-    pub cancel: &'a AtomicBool,
+    pub pool: &'a Pool,
 }
 
 type Watch<'a> = &'a mut (dyn FnMut(Event) + Send);
@@ -71,6 +64,8 @@ type Watch<'a> = &'a mut (dyn FnMut(Event) + Send);
 /// What a run tells whoever watches it.
 pub enum Event<'a> {
     Warning(&'a str),
+    /// A signal came while this input was in hand.
+    Stopped(&'a Path),
     /// This many inputs need work.
     Starting(usize),
     /// One of them is done.
@@ -111,7 +106,13 @@ impl Batch<'_> {
         }
         let others = scan.others.iter().filter(|name| self.holds(name) && scan.position(name).is_none()).count();
         let summary = Summary { others, ..Summary::default() };
-        let mut run = Run { batch: self, scan: &scan, digest: self.recipe.digest(), summary };
+        let mut run = Run {
+            batch: self,
+            scan: &scan,
+            settings: fingerprint(self.recipe, None).finalize(),
+            driver: OnceLock::new(),
+            summary,
+        };
         let mut store = Store::open(self.out)?;
         let waiting = run.review(&mut store)?;
         watch(Event::Starting(waiting.len()));
@@ -121,12 +122,11 @@ impl Batch<'_> {
         let has_news = made + failed.len() > 0;
         let published =
             if has_news || unsupported > 0 || self.gallery { store.publish(&Some, self.gallery) } else { Ok(()) };
-        if store.recovered || failed.keys().any(|&cause| cause >= Cause::Timeout) {
+        if store.recovered || failed.keys().any(|&cause| cause >= Cause::Timeout) || self.pool.is_cancelled() {
             self.remove_litter(&scan.inputs);
         }
         worked.and(published)?;
-        ensure!(!self.cancel.load(Relaxed), Cancelled);
-        if !has_news && cached == 0 && self.shard.count() == 1 {
+        if !has_news && cached == 0 && !self.pool.is_cancelled() && self.shard.count() == 1 {
             let first = scan.inputs.iter().find_map(|input| input.fault.as_ref());
             bail!(first.map_or(NO_INPUTS.into(), |fault| format!("found no input that can be read: {fault}")));
         }
@@ -149,7 +149,10 @@ impl Batch<'_> {
 struct Run<'a> {
     batch: &'a Batch<'a>,
     scan: &'a Scan,
-    digest: blake3::Hasher,
+    /// The recipe's fingerprint, which is worked out once.
+    settings: blake3::Hash,
+    /// Asked for only if an earlier run drew something.
+    driver: OnceLock<Option<String>>,
     summary: Summary,
 }
 
@@ -166,11 +169,11 @@ impl<'a> Run<'a> {
                 return (!batch.holds(&name) || stamp::holds(&entry, batch.out)).then_some(entry);
             };
             let input = &scan.inputs[position];
-            entry.cache.source = Spelled(scan.base.join(name));
+            entry.cache.source = EscapedPath(scan.base.join(name));
             let is_current = !batch.force
                 && input.fault.is_none()
                 && entry.status != Status::Failed
-                && entry.cache.recipe == self.recipe_of(input)
+                && entry.cache.recipe == self.recipe_of(input, entry.cache.is_drawn.then(|| self.driver()).flatten())
                 && stamp::holds(&entry, batch.out);
             cached[position].store(is_current, Relaxed);
             with_warnings.fetch_add(usize::from(is_current && !entry.warnings.is_empty()), Relaxed);
@@ -190,14 +193,20 @@ impl<'a> Run<'a> {
 
     fn work(&mut self, waiting: &[&Input], store: &mut Store, watch: Watch) -> Result<()> {
         let mut checkpoint = Instant::now() + CHECKPOINT;
-        pool::run(self.batch, &self.scan.base, waiting, &mut |input, mut entry, share| {
-            if let Some(entry) = &mut entry {
-                self.complete(entry, input);
-                store.append(entry)?;
-            } else {
-                self.summary.others += 1;
+        self.batch.work_through(&self.scan.base, waiting, &mut |input, done, share| {
+            match done {
+                Done::Listed(mut entry, driver) => {
+                    self.complete(&mut entry, input, driver.as_deref());
+                    store.append(&entry)?;
+                    watch(Event::Done { entry: Some(&entry), share });
+                }
+                Done::NoInput => {
+                    self.summary.others += 1;
+                    watch(Event::Done { entry: None, share });
+                }
+                Done::Interrupted if self.batch.pool.is_cancelled() => watch(Event::Stopped(&input.name)),
+                Done::Interrupted => {}
             }
-            watch(Event::Done { entry: entry.as_ref(), share });
             let now = Instant::now();
             if now > checkpoint {
                 store.publish(&Some, false)?;
@@ -208,8 +217,8 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn complete(&mut self, entry: &mut Entry, input: &Input) {
-        entry.cache.recipe = self.recipe_of(input);
+    fn complete(&mut self, entry: &mut Entry, input: &Input, driver: Option<&str>) {
+        (entry.cache.recipe, entry.cache.is_drawn) = (self.recipe_of(input, driver), driver.is_some());
         if self.scan.base.parent().is_some() {
             let base = format!("{}/", self.scan.base.display());
             entry.warnings.iter_mut().chain(&mut entry.error).for_each(|text| *text = text.replace(&base, ""));
@@ -228,8 +237,22 @@ impl<'a> Run<'a> {
     }
 
     /// What was made under a wider asset root may show what this run must not.
-    fn recipe_of(&self, input: &Input) -> String {
+    fn recipe_of(&self, input: &Input, driver: Option<&str>) -> String {
         let root = input.asset_root.strip_prefix(&self.scan.base).unwrap_or(&input.asset_root);
-        stamp::short(self.digest.clone().update(root.as_os_str().as_encoded_bytes()))
+        stamp::short(fingerprint(self.settings.as_bytes(), driver).update(root.as_os_str().as_encoded_bytes()))
+    }
+
+    /// With none, whatever a driver drew is made again, and fails then.
+    fn driver(&self) -> Option<&str> {
+        let probe = || {
+            let found = OnceLock::new();
+            _ = self.batch.pool.run(1, std::iter::once(()), |slot, ()| {
+                let driver = slot.run(&Probe, self.batch.limits(), &|_, _| ())??;
+                found.get_or_init(|| driver.description());
+                Ok(())
+            });
+            found.into_inner()
+        };
+        self.driver.get_or_init(probe).as_deref()
     }
 }

@@ -5,36 +5,36 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use crate::assets::read_error;
-use crate::input::model::{Layer, View};
+use crate::input::model::{Layer, Loaded, View};
 use crate::input::{Background, Kind};
-use crate::sink::{Destination, Encoding, Format, Output, Run};
-use crate::timeline::Shard;
-use crate::{Device, Options, Precision, Size};
+use crate::sink::{Destination, Format, Output, Run, fingerprint};
+use crate::timeline::{Fps, Shard};
+use crate::{Job, Options, Precision, Size};
 
 /// The most pictures that one input may give.
-const MOST_PICTURES: u64 = 100_000;
+const MAX_PICTURES: u64 = 100_000;
+/// A turn in three seconds.
+const TURN_FRAMES: u32 = 60;
+const ANIMATION_FPS: u64 = 20;
 pub(super) const CAMERAS: &str = ".cameras.json";
 
 /// Everything beside the input that decides its outputs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recipe {
-    /// All but the size.
-    pub options: Options,
-    pub sizes: Vec<Size>,
-    /// Its format is PNG unless it says otherwise.
-    pub encoding: Encoding,
-    pub frames: Range<u32>,
+    /// With no input, output or size. It has a format and a frame rate.
+    pub(super) job: Job,
+    sizes: Vec<Size>,
     /// Of models. With none, the options say where the camera is.
-    pub views: Vec<Viewpoint>,
+    views: Vec<Viewpoint>,
     /// What is drawn of each view beside its colour. With any, the cameras are written too.
-    pub layers: Vec<Layer>,
-    pub device: Device,
+    layers: Vec<Layer>,
 }
 
 /// One of several directions to look at a model from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Viewpoint {
     Named(String, View),
     /// The `index`th of `count`, evenly around it.
@@ -87,41 +87,80 @@ pub(super) fn with_ending(input: &Path, ending: &str) -> PathBuf {
 }
 
 impl Recipe {
+    /// Takes from `job` only what decides the pictures.
+    pub fn new(job: &Job, sizes: Vec<Size>, views: Vec<Viewpoint>, layers: Vec<Layer>) -> Result<Self> {
+        let mut job =
+            Job { input: None, out: None, resume: false, shard: None, limits: Default::default(), ..job.clone() };
+        (job.options.size, job.options.model.selection.asset_root) = (None, None);
+        job.frames = job.frames.or(job.options.model.framing.turntable).or(job.turntable.then_some(TURN_FRAMES));
+        let usual = if job.frames > Some(1) && layers.is_empty() { Format::Gif } else { Format::Png };
+        let is_animation = !job.encoding.format.get_or_insert(usual).is_still() || job.turns();
+        job.fps.get_or_insert(if is_animation { Fps::new(ANIMATION_FPS, 1)? } else { Fps::default() });
+        let recipe = Self { job, sizes, views, layers };
+        recipe.validate().map(|()| recipe)
+    }
+
+    /// The same, but that an animation with no number of frames holds one play of this model's clip.
+    pub(super) fn for_model(&self, model: Option<&Loaded>) -> Result<Self> {
+        /// A stranger's clip may be of any length.
+        const MAX_LOOP_FRAMES: u32 = 1200;
+        let mut recipe = self.clone();
+        if let Some(model) = model.filter(|_| self.job.frames.is_none() && !self.format().is_still()) {
+            let frames = model.loop_frames(self.job.fps.unwrap_or_default(), false);
+            ensure!(
+                frames <= MAX_LOOP_FRAMES,
+                "its clip has {frames} frames, and over {MAX_LOOP_FRAMES} need --frames"
+            );
+            recipe.job.frames = Some(frames);
+        }
+        Ok(recipe)
+    }
+
+    /// For every kind of input and size.
+    pub(super) fn options(&self) -> Options {
+        let precision = self.job.destination().map(|destination| destination.precision());
+        self.job.options_at(Fps::default(), precision.unwrap_or_default()).unwrap_or_default()
+    }
+
+    pub(super) fn frames(&self) -> Range<u32> {
+        self.job.range().unwrap_or_default()
+    }
+
     /// Refuses what would fail every input.
-    pub fn validate(&self) -> Result<()> {
-        self.options.validate()?;
+    fn validate(&self) -> Result<()> {
+        self.job.validate()?;
         let format = self.format();
         ensure!(
-            self.pictures() <= MOST_PICTURES,
-            "each input can give at most {MOST_PICTURES} pictures; ask for fewer sizes, views or frames"
+            self.pictures() <= MAX_PICTURES,
+            "each input can give at most {MAX_PICTURES} pictures; ask for fewer sizes, views or frames"
         );
         ensure!(
             self.layers.is_empty() || format.is_still(),
             "{format} is an animation, and depth, normals and masks are stills; use --format png for a file a frame"
         );
         // A trial run finds a size that the format cannot hold, or a missing ffmpeg.
-        let nowhere =
-            Destination::new(Some(Path::new("/dev/null")), &Encoding { format: Some(format), ..self.encoding }, 1)?;
+        let nowhere = Destination::new(Some(Path::new("/dev/null")), &self.job.encoding, 1)?;
         self.sizes.iter().try_for_each(|&size| Output::open(&nowhere, &self.run(size, &BTreeSet::new())).map(drop))?;
-        self.options
-            .files()
+        self.job
+            .named_files()
             .iter()
             .try_for_each(|file| file.metadata().map(drop).map_err(|error| read_error(file, &error)))
     }
 
     pub(super) fn run<'a>(&self, size: Size, inputs: &'a BTreeSet<PathBuf>) -> Run<'a> {
-        let (fps, frames, fingerprint) = (self.options.timeline.fps, self.frames.clone(), self.digest().finalize());
+        let (fps, frames, fingerprint) =
+            (self.job.fps.unwrap_or_default(), self.frames(), fingerprint(self, None).finalize());
         Run { size, fps, frames, shard: Shard::WHOLE, resume: false, fingerprint, inputs, opaque: false }
     }
 
     /// How many pictures are drawn of a model.
-    pub fn pictures(&self) -> u64 {
-        let counts = [self.sizes.len(), self.views.len().max(1), 1 + self.layers.len(), self.frames.len()];
+    fn pictures(&self) -> u64 {
+        let counts = [self.sizes.len(), self.views.len().max(1), 1 + self.layers.len(), self.frames().len()];
         counts.into_iter().fold(1, |total, count| total.saturating_mul(count as u64))
     }
 
     pub(super) fn format(&self) -> Format {
-        self.encoding.format.unwrap_or(Format::Png)
+        self.job.encoding.format.unwrap_or(Format::Png)
     }
 
     /// An input's files of pixels. Their names say only what differs between them.
@@ -159,9 +198,9 @@ impl Recipe {
     /// The frames in each file.
     fn clips(&self, kind: Kind) -> Vec<Range<u32>> {
         if kind != Kind::Picture && self.format().is_still() {
-            return self.frames.clone().map(|frame| frame..frame + 1).collect();
+            return self.frames().map(|frame| frame..frame + 1).collect();
         }
-        vec![self.frames.clone()]
+        vec![self.frames()]
     }
 
     pub(super) fn has_cameras(&self, kind: Kind) -> bool {
@@ -176,7 +215,7 @@ impl Recipe {
 
     /// The options for one shot, less those that do not apply to its kind of input.
     pub(super) fn options_for(&self, kind: Kind, shot: &Shot, asset_root: &Path) -> Options {
-        let mut options = Options { size: Some(shot.size), ..self.options.clone() };
+        let mut options = Options { size: Some(shot.size), ..self.options() };
         options.texture.take_if(|_| !matches!(kind, Kind::Scene | Kind::Model));
         options.background.take_if(|background| *background == Background::Environment && kind != Kind::Model);
         options.uniforms.retain(|_| kind != Kind::Model);
@@ -196,17 +235,9 @@ impl Recipe {
         }
         options
     }
-
-    /// Covers the program too. Its length tells builds of one version apart, and is the same on every machine.
-    pub(super) fn digest(&self) -> blake3::Hasher {
-        let length = Path::new("/proc/self/exe").metadata().map_or(0, |program| program.len());
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(format!("{} {length} {self:?}", env!("CARGO_PKG_VERSION")).as_bytes());
-        hasher
-    }
 }
 
-pub(super) fn layer_name(layer: Layer) -> &'static str {
+pub fn layer_name(layer: Layer) -> &'static str {
     match layer {
         Layer::Color => "color",
         Layer::Depth => "depth",

@@ -44,7 +44,7 @@ pub(super) struct Scan {
     pub inputs: Vec<Input>,
     /// The names of the other files in the folders.
     pub others: Vec<PathBuf>,
-    /// Whether the output folder holds the inputs.
+    /// Whether the output folder holds the inputs, or other files that they may read.
     pub in_place: bool,
     pub warnings: Vec<String>,
 }
@@ -69,6 +69,9 @@ impl Scan {
         };
         let is_users =
             |out: &Path| out.read_dir().is_ok_and(|mut entries| entries.next().is_some()) && !out.join(STATE).exists();
+        let root = walk.asset_root.as_deref().unwrap_or(&walk.real_base);
+        let may_be_read = |out: &Path| out.starts_with(root) && is_users(out) && !out.join(MANIFEST).exists();
+        walk.scan.in_place |= walk.out.as_deref().is_some_and(may_be_read);
         if walk.out.as_ref().is_some_and(|out| out.starts_with(&walk.real_base) && is_users(out)) {
             walk.scan
                 .warnings

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use blake3::Hasher;
 
-use super::entry::{Entry, PastSearch, Spelled};
+use super::entry::{Entry, EscapedPath, PastSearch};
 use crate::assets::{Record, Search};
 use crate::files::folder_of;
 
@@ -19,14 +19,14 @@ use crate::files::folder_of;
 pub(super) fn seal(entry: &mut Entry, source: &Path, record: Record, out: &Path, began: SystemTime) {
     let relative = |file: PathBuf| file.strip_prefix(folder_of(source)).map_or(file.clone(), Path::to_owned);
     let others = record.files.iter().flat_map(path::absolute).filter(|file| file != source);
-    entry.cache.source = Spelled(source.to_owned());
-    entry.cache.uses = others.map(relative).map(Spelled).collect();
+    entry.cache.source = EscapedPath(source.to_owned());
+    entry.cache.uses = others.map(relative).map(EscapedPath).collect();
     let past = |(search, found): (Search, Option<PathBuf>)| PastSearch {
-        model: Spelled(relative(path::absolute(&search.model).unwrap_or(search.model))),
-        root: Spelled(search.root),
-        references: search.references.into_iter().map(|bytes| Spelled(OsString::from_vec(bytes).into())).collect(),
+        model: EscapedPath(relative(path::absolute(&search.model).unwrap_or(search.model))),
+        root: EscapedPath(search.root),
+        references: search.references.into_iter().map(|bytes| EscapedPath(OsString::from_vec(bytes).into())).collect(),
         reach: search.reach,
-        found: found.map(Spelled),
+        found: found.map(EscapedPath),
     };
     entry.cache.searches = record.searches.into_iter().map(past).collect();
     let (hash, last_change) = survey(entry, out);

@@ -17,7 +17,8 @@ use super::entry::Entry;
 use super::folder::{MANIFEST, STATE};
 use super::gallery::Gallery;
 use crate::assets::read_error;
-use crate::files::{self, PendingFile, write_error};
+use crate::files::{self, Guard, PendingFile, write_error};
+use crate::json::to_line;
 
 const JOURNAL: &str = "journal-";
 
@@ -84,7 +85,8 @@ impl Store {
             Ok(parse(&bytes).and_then(review))
         };
 
-        let (mut manifest, mut gallery) = (PendingFile::create(&path)?, with_gallery.then(Gallery::default));
+        let (mut manifest, mut gallery) =
+            (PendingFile::create(&path, &Guard::default())?, with_gallery.then(Gallery::default));
         let mut writer = BufWriter::with_capacity(64 << 10, manifest.file());
         for lines in newest_lines(&files).map_err(unread)?.chunks(AT_ONCE) {
             // In parallel, because a review asks the file system, which may be far away.
@@ -172,11 +174,4 @@ fn newest_lines(files: &[&File]) -> io::Result<Vec<Line>> {
 
 fn parse(line: &[u8]) -> Option<Entry> {
     serde_json::from_slice(line).ok()
-}
-
-/// A value as one line of JSON.
-pub(super) fn to_line(value: &impl serde::Serialize) -> Result<Vec<u8>> {
-    let mut line = serde_json::to_vec(value)?;
-    line.push(b'\n');
-    Ok(line)
 }

@@ -6,8 +6,10 @@ use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use rtt_render::markup::printable;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use crate::markup::printable;
+use crate::progress::Count;
 
 /// Prints a result. A reader that has gone away is no fault.
 pub fn print(line: impl Display) -> Result<()> {
@@ -33,12 +35,42 @@ pub fn warn(warnings: impl IntoIterator<Item = impl Display>) {
 }
 
 /// A bar with the rate and the time left. It shows only on a terminal, and vanishes when dropped.
-pub fn progress_bar(length: usize, quiet: bool) -> Result<ProgressBar> {
-    if quiet || length < 2 {
-        return Ok(ProgressBar::hidden());
+pub fn progress_bar(length: usize, quiet: bool) -> ProgressBar {
+    let bar = if quiet || length < 2 { ProgressBar::hidden() } else { ProgressBar::new(length as u64) };
+    bar.with_style(bar_style()).with_finish(ProgressFinish::AndClear)
+}
+
+/// The progress of frames whose number comes to light as their jobs start.
+pub struct FrameBar {
+    pub bar: ProgressBar,
+    quiet: bool,
+}
+
+impl FrameBar {
+    pub fn new(quiet: bool) -> Self {
+        let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden());
+        Self { bar: bar.with_style(bar_style()).with_finish(ProgressFinish::AndClear), quiet }
     }
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}  {per_sec:1}  {eta} left")?;
-    Ok(ProgressBar::new(length as u64).with_style(style).with_finish(ProgressFinish::AndClear))
+
+    pub fn add(&self, count: Count, more: u64) {
+        match count {
+            Count::Planned => self.bar.inc_length(more),
+            _ => self.bar.inc(more),
+        }
+        if more > 0 && !self.quiet && self.bar.is_hidden() && self.bar.length() > Some(1) {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+    }
+
+    pub fn so_far(&self) -> String {
+        let done = self.bar.position() as usize;
+        self.bar.finish_and_clear();
+        counted(done, "frame")
+    }
+}
+
+fn bar_style() -> ProgressStyle {
+    ProgressStyle::with_template("{wide_bar} {pos}/{len}  {per_sec:1}  {eta} left").expect("the template is valid")
 }
 
 /// `1 frame`, `2 frames`.

@@ -1,25 +1,51 @@
 //! `doctor`: the driver, its limits and a test render.
 
+use std::num::NonZero;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use image::DynamicImage;
-use rtt_render::{Options, Renderer, Unavailable};
+use serde::{Deserialize, Serialize};
 
 use super::console;
-use super::settings::DeviceArg;
+use super::running::DeviceArgs;
+use crate::error::Because;
+use crate::job::{Probe, Runner};
+use crate::pool::{Slot, Task};
+use crate::{Cause, JobLimits, Options, Size, Unavailable};
 
 #[derive(Args)]
 pub struct DoctorArgs {
     #[command(flatten)]
-    device: DeviceArg,
+    device: DeviceArgs,
+}
+
+/// Draws the reference scene, and says whether it looks right.
+#[derive(Serialize, Deserialize)]
+pub struct Examine;
+
+impl Task for Examine {
+    const NAME: &str = "examine";
+    type Reply = crate::Result<(Size, bool)>;
+}
+
+impl Examine {
+    pub fn run(self, runner: &Runner) -> <Self as Task>::Reply {
+        let plan = crate::load(None, &Options::default()).because(Cause::Input)?;
+        Ok((plan.size(), looks_right(runner.draw_one(&plan)?.image)))
+    }
 }
 
 pub fn run(args: &DoctorArgs) -> Result<ExitCode> {
-    let renderer = Renderer::new(args.device.kind)?;
-    let driver = renderer.driver();
+    args.device.pool(NonZero::<usize>::MIN)?.run(1, std::iter::once(()), |slot, ()| report(slot))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn report(slot: &mut Slot) -> Result<()> {
+    let limits = JobLimits::default().or_generous();
+    let driver = slot.run(&Probe, limits, &|_, _| ())??;
     let rows = [
         ("rtt-render", env!("CARGO_PKG_VERSION").to_owned()),
         ("Renderer", driver.renderer.clone()),
@@ -36,10 +62,9 @@ pub fn run(args: &DoctorArgs) -> Result<ExitCode> {
     rows.iter().try_for_each(|(name, value)| console::print(format!("{name:<24}{value}")))?;
 
     let began = Instant::now();
-    let plan = rtt_render::load(None, &Options::default())?;
-    let frame = renderer.play(&plan)?.frame(0)?;
-    ensure!(looks_right(frame.image), Unavailable::without_driver("the driver draws the reference scene wrongly"));
-    console::finish_with(format!("{:<24}ok: {} in {} ms", "Test render", plan.size(), began.elapsed().as_millis()))
+    let (size, looks_right) = slot.run(&Examine, limits, &|_, _| ())??;
+    ensure!(looks_right, Unavailable::without_driver("the driver draws the reference scene wrongly"));
+    console::print(format!("{:<24}ok: {size} in {} ms", "Test render", began.elapsed().as_millis()))
 }
 
 /// Black outside the square, the first pass's clear colour inside it, and the cube in the middle.

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use crate::files::{self, Guard};
+use crate::input::scene::REFERENCE_FILES;
 use anyhow::{Result, ensure};
 use clap::Args;
-use rtt_render::files;
-use rtt_render::input::scene::REFERENCE_FILES;
 
 use super::console;
 
@@ -24,7 +24,7 @@ pub fn run(args: &InitArgs) -> Result<ExitCode> {
         let is_free = path.symlink_metadata().is_err() || fs::read(path).is_ok_and(|found| found == *bytes);
         ensure!(is_free, "{} already exists; choose another folder, or move it away", path.display());
     }
-    files.iter().rev().try_for_each(|(path, bytes)| files::write(path, bytes))?;
+    files.iter().rev().try_for_each(|(path, bytes)| files::write(path, &Guard::default(), bytes))?;
     let scene = &files[0].0;
     console::finish_with(format!(
         "Wrote {}. Render it with: rtt-render {}",

@@ -2,11 +2,11 @@
 
 use std::process::ExitCode;
 
+use crate::diagnostic::suggest;
 use anyhow::{Result, anyhow};
 use clap::{Args, Command};
 use clap_complete::Shell;
 use clap_mangen::Man;
-use rtt_render::diagnostic::suggest;
 
 use super::console;
 

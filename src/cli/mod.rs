@@ -1,4 +1,4 @@
-//! The command line: the only place with clap, printing and exit codes.
+//! The command line: the only place with printing and exit codes.
 
 mod check;
 mod compare;
@@ -6,22 +6,23 @@ mod console;
 mod doctor;
 mod init;
 mod manual;
-mod model;
 mod render;
-mod settings;
-mod shader;
+mod running;
+mod serve;
 mod signals;
 mod thumbs;
 mod verdicts;
+mod worker;
 
+use std::env;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use crate::Cause;
+use crate::diagnostic::suggest;
+use crate::pool::WORKER_FLAG;
 use anyhow::{Error, Result, bail};
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-use rtt_render::Unavailable;
-use rtt_render::diagnostic::suggest;
-use rtt_render::sink::ClosedPipe;
 
 const ABOUT: &str = "Render frames, check them against golden images and make thumbnails, with no display and no GPU";
 
@@ -60,6 +61,9 @@ enum Command {
     /// Make thumbnails of folders of models, pictures, scene files and shaders
     Thumbs(Box<thumbs::ThumbsArgs>),
 
+    /// Take jobs as lines of JSON, on workers that stay warm
+    Serve(serve::ServeArgs),
+
     /// Write the reference scene into a folder, as files to edit
     Init(init::InitArgs),
 
@@ -76,14 +80,26 @@ enum Command {
     Man(manual::ManArgs),
 }
 
+/// The whole of the `rtt-render` program. It starts its own executable again as workers, so call it first in `main`.
 pub fn main() -> ExitCode {
-    run().unwrap_or_else(|error| fail(&error))
+    run().unwrap_or_else(fail)
 }
 
 fn run() -> Result<ExitCode> {
+    if env::args_os().nth(1).is_some_and(|first| first == WORKER_FLAG) {
+        return worker::run(
+            &env::args_os().skip(2).map(|word| word.to_string_lossy().into_owned()).collect::<Vec<_>>(),
+        );
+    }
     let matches = Cli::command().try_get_matches().or_else(|error| -> Result<_> {
         if let Ok(as_far_as_it_goes) = Cli::command().ignore_errors(true).try_get_matches() {
             refuse_command_as_input(&as_far_as_it_goes)?;
+            let is_render = as_far_as_it_goes.subcommand().is_none();
+            if is_render && error.use_stderr() && env::args_os().any(|word| word == "--json") {
+                let text = error.to_string();
+                let first = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+                console::print(crate::Outcome::from(crate::Error::new(Cause::Usage, first)).to_json())?;
+            }
         }
         error.exit()
     })?;
@@ -93,9 +109,10 @@ fn run() -> Result<ExitCode> {
         None => render::run(&cli.render),
         Some(Command::Check(args)) => check::run(&args, matches.subcommand_matches("check").unwrap_or(&matches)),
         Some(Command::Compare(args)) => compare::run(&args),
-        Some(Command::Thumbs(args)) => thumbs::run(&args),
+        Some(Command::Thumbs(args)) => thumbs::run(&args, matches.subcommand_matches("thumbs").unwrap_or(&matches)),
+        Some(Command::Serve(args)) => serve::run(&args),
         Some(Command::Init(args)) => init::run(&args),
-        Some(Command::Schema) => console::finish_with(format!("{:#}", rtt_render::input::scene::schema())),
+        Some(Command::Schema) => console::finish_with(format!("{:#}", crate::input::scene::schema())),
         Some(Command::Doctor(args)) => doctor::run(&args),
         Some(Command::Completions(args)) => manual::completions(&args, Cli::command()),
         Some(Command::Man(args)) => manual::man(&args, Cli::command()),
@@ -105,7 +122,8 @@ fn run() -> Result<ExitCode> {
 /// A command that is misspelled, or that follows an option, is parsed as the input.
 fn refuse_command_as_input(matches: &ArgMatches) -> Result<()> {
     let input = matches.get_one::<PathBuf>("input").filter(|input| input.symlink_metadata().is_err());
-    let Some(word) = input.and_then(|input| input.to_str()).filter(|word| !word.contains(['.', '/'])) else {
+    let Some(word) = input.and_then(|input| input.to_str()).filter(|word| !word.contains(['.', '/']) && *word != "-")
+    else {
         return Ok(());
     };
     let command = Cli::command();
@@ -118,14 +136,12 @@ fn refuse_command_as_input(matches: &ArgMatches) -> Result<()> {
 }
 
 /// Reports `error`, and gives the exit code for its kind.
-fn fail(error: &Error) -> ExitCode {
+fn fail(error: Error) -> ExitCode {
     if let Some(code) = signals::exit_code() {
         console::note("interrupted");
         return ExitCode::from(code);
     }
-    if error.chain().any(|cause| cause.is::<ClosedPipe>()) {
-        return ExitCode::SUCCESS;
-    }
-    console::note(format!("error: {error:#}"));
-    ExitCode::from(if error.chain().any(|cause| cause.is::<Unavailable>()) { 3 } else { 2 })
+    let error = crate::Error::of(Cause::Usage, error);
+    console::note(format!("error: {error}"));
+    ExitCode::from(if error.cause() == Cause::Driver { 3 } else { 2 })
 }

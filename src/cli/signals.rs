@@ -10,7 +10,7 @@ use signal_hook::iterator::Signals;
 use signal_hook::low_level;
 
 /// How long work may take to stop. Files appear whole or not at all, so cutting it short loses nothing.
-const GRACE: Duration = Duration::from_secs(1);
+const GRACE: Duration = Duration::from_secs(3);
 
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 static CANCEL: AtomicBool = AtomicBool::new(false);

@@ -1,51 +1,16 @@
-//! What `compare` and `check` share: their tolerances, their reports and how they end.
+//! What `compare` and `check` share: their reports and how they end.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use rtt_render::files::{extension_of, resolved};
-use rtt_render::golden::{Budget, Entry, Evidence, Limit, Method, Region, Report, Status, Tolerance, parse_amount};
-use rtt_render::markup::printable;
 
 use super::console;
-
-#[derive(Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Tolerance (the default passes driver noise)")]
-pub struct ToleranceArgs {
-    /// Let no pixel differ, for a pinned driver
-    #[arg(long, conflicts_with_all = ["tolerance", "max_pixels", "limit"])]
-    exact: bool,
-
-    /// Compare pixel by pixel, and let each channel differ by this many levels of 255
-    #[arg(long, value_name = "LEVELS", value_parser = parse_amount, conflicts_with = "limit")]
-    tolerance: Option<f64>,
-
-    /// Compare pixel by pixel, and let this many pixels, or this share, be outside --tolerance
-    #[arg(long, value_name = "N|P%", conflicts_with = "limit")]
-    max_pixels: Option<Budget>,
-
-    /// Change the limit of one default rule: structure, tone, movement or sharpness (repeatable)
-    #[arg(long, value_name = "RULE=VALUE")]
-    limit: Vec<Limit>,
-
-    /// Leave out a rectangle, in pixels from the top left (repeatable)
-    #[arg(long, value_name = "X,Y,W,H")]
-    ignore: Vec<Region>,
-}
-
-impl ToleranceArgs {
-    pub fn lower(&self) -> Tolerance {
-        let method = match (self.exact, self.tolerance, self.max_pixels) {
-            (false, None, None) => Method::Rules(self.limit.clone()),
-            (_, levels, budget) => {
-                Method::Pixels { levels: levels.unwrap_or(0.0), budget: budget.unwrap_or(Budget::Count(0)) }
-            }
-        };
-        Tolerance { method, ignored: self.ignore.clone() }
-    }
-}
+use crate::exec::Cancelled;
+use crate::files::{Guard, extension_of, resolved};
+use crate::golden::{Entry, Evidence, Report, Status};
+use crate::markup::printable;
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Reports")]
@@ -70,7 +35,7 @@ impl ReportArgs {
             let (name, extension) = (diff.display(), extension_of(diff));
             ensure!(!several || extension != "png", "--diff {name} holds only one heat map; give a folder");
             ensure!(
-                extension == "png" || !rtt_render::format::picture::EXTENSIONS.contains(&extension.as_str()),
+                extension == "png" || !crate::format::picture::EXTENSIONS.contains(&extension.as_str()),
                 "--diff {name}: a heat map is a PNG file; end its name in .png, or give a folder"
             );
             keep_apart("--diff", diff, inputs)?;
@@ -78,20 +43,32 @@ impl ReportArgs {
         Ok(Evidence::new(self.diff.clone(), self.report.is_some()))
     }
 
+    /// Removes an earlier run's reports, before anything else can fail.
+    pub fn withdraw(&self, guard: &Guard) -> Result<()> {
+        self.report.iter().try_for_each(|folder| Report::withdraw(folder, guard))
+    }
+
     /// Prints the results, writes the reports and picks the exit code.
-    pub fn finish(&self, report: &Report, quiet: bool) -> Result<ExitCode> {
+    pub fn finish(&self, report: &Report, guard: &Guard, quiet: bool) -> Result<ExitCode> {
         report.remove_litter();
         let errors = report.entries().iter().filter(|entry| entry.status <= Status::Unrendered);
         errors.for_each(|entry| console::note(describe(entry).trim_end()));
-        let written = self.report.as_deref().map(|folder| report.write(folder).map(|()| folder)).transpose();
+        let written = self.report.as_deref().map(|folder| report.write(folder, guard).map(|()| folder)).transpose();
         let folder = written.as_ref().ok().copied().flatten();
         let text = if self.json { report.to_json() } else { text_of(report, folder, quiet) };
         if !text.is_empty() {
             console::print(text.trim_end())?;
         }
         written?;
+        ensure!(super::signals::exit_code().is_none(), Cancelled);
         Ok(ExitCode::from(if report.count(Status::Error) > 0 { 2 } else { u8::from(!report.passes()) }))
     }
+}
+
+/// What stands in a report for the `count` items that a signal kept from starting.
+pub fn not_started(count: usize, noun: &str) -> Option<Entry> {
+    let error = format!("the run was interrupted before {}", console::counted(count, noun));
+    (count > 0).then(|| Entry::of_error("the rest".as_ref(), "".as_ref(), Status::Unrendered, &error))
 }
 
 /// Everything but the errors, which go to standard error. `folder` holds the written reports.

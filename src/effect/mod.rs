@@ -4,13 +4,16 @@ mod depth_of_field;
 mod present;
 pub mod shading;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use clap::Args;
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 pub use present::Tonemap;
 
 use crate::frame::Precision;
 use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
+use crate::json::text_module;
 use crate::plan::{AttachmentId, Binding, Builder, Draw, Output, Shutter};
 use crate::world::{Animated, Camera};
 
@@ -18,19 +21,36 @@ const MAX_SAMPLES: u32 = 4096;
 const MAX_SUPERSAMPLE: u32 = 8;
 
 /// The effects that any kind of input can have. `None` leaves each to the input.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Effects")]
 pub struct Effects {
-    /// Shutter samples in each frame. Zero is off.
+    /// Average N instants within each frame; 0 is off
+    #[arg(long, value_name = "N")]
     pub motion_blur: Option<u32>,
-    /// How long the shutter is open, in degrees, where 360 is a whole frame.
+    /// How long the shutter is open, where 360 is a whole frame [default: 180]
+    #[arg(long, value_name = "DEG", allow_negative_numbers = true)]
     pub shutter: Option<f64>,
-    /// The distance that is in focus.
+    /// Depth of field: the distance that is sharp [default: to what the camera looks at]
+    #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true, alias = "focus-distance", value_parser = parse_length)]
+    #[serde(with = "lengths")]
     pub focus: Option<Animated<f64>>,
-    /// The diameter of the lens, in the scene's units.
+    /// Depth of field: the lens's diameter in the scene's units; 0 is off
+    #[arg(long, value_name = "DIAMETER", allow_negative_numbers = true, value_parser = parse_length)]
+    #[serde(with = "lengths")]
     pub aperture: Option<Animated<f64>>,
-    /// Samples along each side of a pixel.
+    /// Anti-alias with N×N samples in each pixel
+    #[arg(long, value_name = "N", aliases = ["ssaa", "aa"])]
     pub supersample: Option<u32>,
+    /// How bright light is brought into range [default: neutral for models, else none]
+    #[arg(long, value_name = "CURVE")]
     pub tonemap: Option<Tonemap>,
+}
+
+text_module!(lengths, Option<Animated<f64>>, parse_length, |length| format!("{length:?}"));
+
+fn parse_length(text: &str) -> Result<Animated<f64>> {
+    text.parse().ok().map(Animated::Fixed).context("write a number, such as 2.5")
 }
 
 impl Effects {

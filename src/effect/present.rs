@@ -11,7 +11,7 @@ use crate::glsl::{Defines, embedded};
 use crate::plan::{Attachment, Builder, Compare, Extent, Format, Load, Output, Pass, Target};
 
 /// How light above 1 is brought into range.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema, serde::Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Tonemap {
     /// Khronos PBR Neutral, which keeps colours true.

@@ -14,6 +14,7 @@ use super::uploads::Uploads;
 use crate::frame::Size;
 use crate::gl::{Clear, Framebuffer};
 use crate::plan::{AttachmentId, Extent, Image, Pass, Phase, Plan, Rect};
+use crate::progress::{self, Count};
 
 pub struct Machine<'plan> {
     plan: &'plan Plan,
@@ -84,6 +85,7 @@ impl<'plan> Machine<'plan> {
             }
         };
         for earlier in next..if has_feedback { index } else { next } {
+            progress::add(Count::Samples, 1);
             self.surfaces.advance();
             self.run_phase(Phase::Frame, self.moment(earlier, None), window, &|ready| ready.feeds_back);
             let last = self.moment(earlier, Some(self.plan.samples() - 1));

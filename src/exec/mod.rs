@@ -1,19 +1,16 @@
 //! Runs plans. No input file is read on this side.
 
-mod crew;
 mod draw;
 mod exposure;
 mod machine;
 mod moment;
 mod player;
 mod programs;
-mod relay;
 mod run;
 mod surfaces;
 mod tiling;
 mod uploads;
 
-use std::num::NonZero;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -32,29 +29,17 @@ use crate::plan::Plan;
 /// context of its own on the same thread between calls.
 pub struct Renderer {
     context: Rc<gl::Context>,
-    device: Device,
     programs: Rc<Programs>,
 }
 
 impl Renderer {
-    /// Opens a surfaceless context.
-    ///
-    /// The first call in a process sets environment variables for the driver, so make it while no
-    /// other thread reads the environment from C.
+    /// Opens a surfaceless context, or fails if the process's driver is not of this kind.
     pub fn new(device: Device) -> Result<Self> {
-        Self::open(device, None)
+        let context = gl::Context::new(device)?;
+        Ok(Self { programs: Rc::new(Programs::new(context.clone())), context })
     }
 
-    /// The same, for a process whose work is one [`run`](Self::run) of so many `frames`. The driver is tuned to that.
-    pub fn for_run(device: Device, plan: &Plan, frames: usize, jobs: NonZero<usize>) -> Result<Self> {
-        Self::open(device, crew::rasteriser_threads(plan, frames, jobs.get()))
-    }
-
-    fn open(device: Device, rasteriser_threads: Option<usize>) -> Result<Self> {
-        let context = gl::Context::new(device, rasteriser_threads)?;
-        Ok(Self { programs: Rc::new(Programs::new(context.clone())), context, device })
-    }
-
+    /// What draws.
     pub fn driver(&self) -> &Driver {
         self.context.driver()
     }

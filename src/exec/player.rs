@@ -12,28 +12,35 @@ use super::machine::Machine;
 use super::tiling::{Tile, Tiling};
 use crate::frame::{Frame, Precision, Size};
 use crate::gl::{self, ReadBack};
-use crate::plan::{BlankError, Format, Plan, Rect};
+use crate::plan::{BlankRule, Coverage, Format, Plan, Rect};
+use crate::progress::{self, Count};
+use crate::{Cause, Error};
 
 /// A plan that is set up on a renderer. It draws any frame, in any order.
 ///
 /// With [feedback](Plan::has_feedback), going forward is cheap and going back replays from frame 0.
 pub struct Player<'plan> {
-    plan: &'plan Plan,
-    context: Rc<gl::Context>,
+    pub(super) plan: &'plan Plan,
+    pub(super) context: Rc<gl::Context>,
     machine: Machine<'plan>,
     read_back: ReadBack,
     exposure: Exposure,
-    /// The plan's, until a frame has shown something.
-    blank_error: Option<&'plan BlankError>,
+    /// The plan's, until it has been applied.
+    blank_rule: Option<&'plan BlankRule>,
+    /// For frames that are nearly blank.
+    pub(crate) warning: Option<&'plan str>,
     /// In words, so that it is aligned for every precision.
     later_rows: Vec<u32>,
-    tiling: Tiling,
+    pub(super) tiling: Tiling,
 }
 
 impl<'plan> Player<'plan> {
     pub(super) fn new(renderer: &Renderer, plan: &'plan Plan, tiling: Tiling) -> Result<Self> {
-        if let Some(error) = plan.blank_error.as_ref().filter(|error| error.is_certain) {
-            bail!("{}", error.message);
+        let (mut blank_rule, mut warning) = (plan.blank_rule.as_ref(), None);
+        if let Some(stand_in) = blank_rule.and_then(|rule| rule.stand_in.as_deref()) {
+            let mut player = renderer.play(stand_in)?;
+            player.frame(0)?;
+            (blank_rule, warning) = (None, player.warning);
         }
         let context = renderer.context.clone();
         let _entered = context.enter()?;
@@ -45,7 +52,8 @@ impl<'plan> Player<'plan> {
             machine,
             read_back,
             exposure: Exposure::default(),
-            blank_error: plan.blank_error.as_ref(),
+            blank_rule,
+            warning,
             later_rows: Vec::new(),
             tiling,
         })
@@ -80,13 +88,21 @@ impl<'plan> Player<'plan> {
 
     /// Any frame that shows something settles it for all, so the parts of a split run agree with the whole.
     fn refuse_blank(&mut self, image: &DynamicImage) -> Result<()> {
-        let Some(error) = self.blank_error.take().filter(|error| error.fits(image)) else { return Ok(()) };
-        for index in error.witnesses() {
-            if !error.fits(&self.frame(index)?.image) {
-                return Ok(());
+        /// So many other frames are tried for more than a speck.
+        const SPECK_TRIES: usize = 8;
+        let Some(rule) = self.blank_rule.take() else { return Ok(()) };
+        let mut best = rule.coverage(image);
+        for (tried, index) in rule.other_frames().enumerate() {
+            if best == Coverage::Enough || best == Coverage::Speck && tried >= SPECK_TRIES {
+                break;
             }
+            best = best.max(rule.coverage(&self.frame(index)?.image));
         }
-        bail!("{}", self.blank_error.insert(error).message)
+        if best == Coverage::Nothing {
+            bail!(Error::new(Cause::Blank, &self.blank_rule.insert(rule).error));
+        }
+        self.warning = (best == Coverage::Speck).then_some(&rule.warning);
+        Ok(())
     }
 
     pub(super) fn new_read_back(&self) -> Result<ReadBack> {
@@ -129,6 +145,7 @@ impl<'plan> Player<'plan> {
         while self.machine.recover_from_cut_loops(tile.window.size)? {
             self.expose(index, tile, pixels)?;
         }
+        progress::add(Count::Tiles, 1);
         Ok(())
     }
 
@@ -141,6 +158,7 @@ impl<'plan> Player<'plan> {
         let rows = if self.context.driver().reads_directly { RUN as u32 } else { area.size.height };
         let row_bytes = self.bytes_in(area.size.width);
         for sample in 1..samples {
+            progress::add(Count::Samples, 1);
             let drawn = self.machine.sample(index, sample, window);
             for top in (0..area.size.height).step_by(rows as usize) {
                 let part = area.rows_from_top(top, rows);

@@ -1,20 +1,26 @@
-//! Draws many frames into a sink, on all cores.
+//! Draws many frames into a sink. One context draws, and other threads may encode.
 
 use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::sync_channel;
 use std::{fmt, thread};
 
-use anyhow::{Result, ensure};
-use crossbeam_channel::{Sender, unbounded};
+use anyhow::{Context, Result, ensure};
+use image::DynamicImage;
 
-use super::crew::Crew;
-use super::relay::{Relay, Ticket};
-use super::tiling::Tiling;
+use super::player::blank_image;
 use super::{Player, Renderer};
+use crate::frame::Frame;
+use crate::gl::ReadBack;
 use crate::plan::Plan;
+use crate::progress::{self, Count};
 use crate::sink::Sink;
 
+/// What the frames in flight may take together.
+const MAX_BYTES_IN_FLIGHT: u64 = 1 << 30;
+/// Enough reads under way that a GPU does not wait for us.
+const GPU_READS: usize = 3;
 /// A tiled frame larger than this goes to the sink in bands.
 const MAX_HELD_BYTES: u64 = 128 << 20;
 
@@ -43,7 +49,13 @@ impl fmt::Display for Cancelled {
 impl std::error::Error for Cancelled {}
 
 impl Schedule<'_> {
-    pub(super) fn proceed(&self) -> Result<()> {
+    fn end_frame(&self) -> Result<()> {
+        progress::add(Count::Frames, 1);
+        (self.on_frame)();
+        self.proceed()
+    }
+
+    fn proceed(&self) -> Result<()> {
         ensure!(!self.cancel.load(Ordering::Relaxed), Cancelled);
         Ok(())
     }
@@ -52,68 +64,98 @@ impl Schedule<'_> {
 impl Renderer {
     /// Draws the scheduled frames of `plan` into `sink`.
     pub fn run(&self, plan: &Plan, schedule: &Schedule, sink: &dyn Sink) -> Result<()> {
-        if schedule.frames.is_empty() {
-            return Ok(());
+        if schedule.frames.is_empty() { Ok(()) } else { self.play(plan)?.run(schedule, sink) }
+    }
+}
+
+impl Plan {
+    /// Whether its frames are too large to hold, and so reach a sink in bands if they are tiled.
+    pub(crate) fn may_come_in_bands(&self) -> bool {
+        self.frame_bytes() > MAX_HELD_BYTES
+    }
+}
+
+impl Player<'_> {
+    pub(crate) fn run(&mut self, schedule: &Schedule, sink: &dyn Sink) -> Result<()> {
+        progress::add(Count::Planned, schedule.frames.len());
+        let _entered = self.context.enter()?;
+        if !self.tiling.is_whole() && self.plan.may_come_in_bands() {
+            return schedule.frames.iter().try_for_each(|&index| {
+                sink.stream(index, &mut self.bands(index).map(|band| schedule.proceed().and(band)))?;
+                schedule.end_frame()
+            });
         }
-        let tiling = Tiling::choose(plan, self.driver())?;
-        if !tiling.is_whole() && plan.frame_bytes() > MAX_HELD_BYTES {
-            return stream(&mut Player::new(self, plan, tiling)?, schedule, sink);
+        let affordable = (MAX_BYTES_IN_FLIGHT / self.plan.frame_bytes()).max(1) as usize;
+        let jobs = schedule.jobs.get().min(schedule.frames.len()).min(affordable);
+        let (plan, mut drawer) = (self.plan, Drawer::new(self, schedule.frames, affordable)?);
+        let new_image = || blank_image(plan.size, plan.output.precision);
+        let append =
+            |packet: Result<Vec<u8>>| progress::waiting(|| sink.append(packet?)).and_then(|()| schedule.end_frame());
+        if jobs == 1 {
+            // The pixels are still in this core's cache, and no thread is woken.
+            return (0..schedule.frames.len())
+                .try_fold(new_image(), |image, position| {
+                    let frame = drawer.draw(position, image)?;
+                    append(sink.encode(&frame)).map(|()| frame.image)
+                })
+                .map(drop);
         }
-        let crew = Crew::choose(plan, tiling, self.driver(), schedule, sink);
-        let relay = Relay::new(plan, schedule, sink, crew.tickets);
-        let work = |renderer: &Self, encoders: Sender<Ticket>| {
-            let _entered = renderer.context.enter()?;
-            let mut player = Player::new(renderer, plan, tiling)?;
-            let pass_on = |ticket| if crew.encoders == 0 { relay.deliver(ticket) } else { _ = encoders.send(ticket) };
-            draw(&mut player, crew.lanes, &relay, pass_on)
-        };
-        let device = self.device;
-        let (send_drawn, drawn) = unbounded();
         thread::scope(|scope| {
-            for _ in 1..crew.drawers {
-                let (relay, send_drawn) = (&relay, send_drawn.clone());
-                scope.spawn(move || relay.guard(|| work(&Self::new(device)?, send_drawn)));
+            let start_encoder = |_| {
+                let ((send_frame, frames), (send_packet, packets)) = (sync_channel::<Frame>(1), sync_channel(1));
+                scope.spawn(move || {
+                    frames.iter().try_for_each(|frame| send_packet.send((sink.encode(&frame), frame.image))).ok()
+                });
+                (send_frame, packets)
+            };
+            // They take turns, so that their packets come back in order.
+            let encoders: Vec<_> = (0..jobs).map(start_encoder).collect();
+            let mut spare = None;
+            for (position, (send_frame, packets)) in
+                encoders.iter().cycle().enumerate().take(schedule.frames.len() + jobs)
+            {
+                let is_left = position < schedule.frames.len();
+                let frame =
+                    is_left.then(|| drawer.draw(position, spare.take().unwrap_or_else(new_image))).transpose()?;
+                let earlier = (position >= jobs).then(|| packets.recv()).transpose().context("an encoder has ended")?;
+                frame.into_iter().for_each(|frame| _ = send_frame.send(frame));
+                if let Some((packet, image)) = earlier {
+                    append(packet)?;
+                    spare = Some(image);
+                }
             }
-            for _ in 0..crew.encoders {
-                scope.spawn(|| drawn.iter().for_each(|ticket| relay.deliver(ticket)));
-            }
-            relay.guard(|| work(self, send_drawn));
-        });
-        relay.finish()
+            Ok(())
+        })
     }
 }
 
-/// Fills tickets, with up to `lanes` frames on their way back while the next is drawn.
-fn draw(player: &mut Player, lanes: usize, relay: &Relay, pass_on: impl Fn(Ticket)) -> Result<()> {
-    if lanes == 1 {
-        while let Some(mut ticket) = relay.wait_for_ticket() {
-            player.draw_into(ticket.frame.index, &mut ticket.frame.image)?;
-            pass_on(ticket);
-        }
-        return Ok(());
+/// Draws a run's frames in order. On a GPU, the next few are on their way back meanwhile.
+struct Drawer<'a, 'plan> {
+    player: &'a mut Player<'plan>,
+    frames: &'a [u32],
+    idle: Vec<ReadBack>,
+    started: VecDeque<ReadBack>,
+}
+
+impl<'a, 'plan> Drawer<'a, 'plan> {
+    fn new(player: &'a mut Player<'plan>, frames: &'a [u32], affordable: usize) -> Result<Self> {
+        let is_one_read = player.tiling.is_whole() && player.plan.samples() == 1;
+        let reads = if is_one_read && !player.context.driver().reads_directly { GPU_READS.min(affordable) } else { 0 };
+        let idle = (0..reads).map(|_| player.new_read_back()).collect::<Result<_>>()?;
+        Ok(Self { player, frames, idle, started: VecDeque::new() })
     }
-    let mut idle = (0..lanes).map(|_| player.new_read_back()).collect::<Result<Vec<_>>>()?;
-    let mut started = VecDeque::new();
-    loop {
-        // It never waits for a ticket while it holds one, which later frames may be waiting for.
-        while !idle.is_empty()
-            && let Some(ticket) = if started.is_empty() { relay.wait_for_ticket() } else { relay.ready_ticket() }
-            && let Some(mut read_back) = idle.pop()
+
+    fn draw(&mut self, position: usize, mut image: DynamicImage) -> Result<Frame> {
+        while let Some(&index) = self.frames.get(position + self.started.len())
+            && let Some(mut read_back) = self.idle.pop()
         {
-            player.start(ticket.frame.index, &mut read_back);
-            started.push_back((ticket, read_back));
+            self.player.start(index, &mut read_back);
+            self.started.push_back(read_back);
         }
-        let Some((mut ticket, read_back)) = started.pop_front() else { return Ok(()) };
-        player.finish(&read_back, &mut ticket.frame.image)?;
-        idle.push(read_back);
-        pass_on(ticket);
+        match self.started.pop_front() {
+            Some(read_back) => self.player.finish(&read_back, &mut image).map(|()| self.idle.push(read_back))?,
+            None => self.player.draw_into(self.frames[position], &mut image)?,
+        }
+        Ok(Frame { index: self.frames[position], image })
     }
-}
-
-fn stream(player: &mut Player, schedule: &Schedule, sink: &dyn Sink) -> Result<()> {
-    for &index in schedule.frames {
-        sink.stream(index, &mut player.bands(index).map(|band| schedule.proceed().and(band)))?;
-        (schedule.on_frame)();
-    }
-    Ok(())
 }

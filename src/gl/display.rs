@@ -1,8 +1,8 @@
 //! The process's EGL display, and the choice of its driver.
 
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::{env, fmt, fs};
 
 use anyhow::Result;
@@ -11,28 +11,44 @@ use surfman::mesa_surfaceless::context::ContextDescriptor;
 use surfman::mesa_surfaceless::device;
 use surfman::{ContextAttributeFlags, ContextAttributes, GLVersion};
 
-use super::Driver;
 use super::egl::Egl;
-use crate::sync::Mutex;
 
 const INSTALL_MESA: &str = "install Mesa's EGL: `apt install libegl1 libegl-mesa0 libgl1-mesa-dri` on Debian or \
     Ubuntu, `dnf install mesa-libEGL mesa-dri-drivers` on Fedora";
 const ALWAYS_SOFTWARE: &str = "LIBGL_ALWAYS_SOFTWARE";
 const VENDOR_FILES: &str = "__EGL_VENDOR_LIBRARY_FILENAMES";
 
-/// What draws. A process has one driver, chosen by its first renderer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// What draws. A process has one driver, which its environment chooses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Device {
     /// A GPU if there is one, else the CPU.
     #[default]
     Auto,
+    /// The CPU.
     Cpu,
     /// A GPU, or an error.
     Gpu,
 }
 
-/// The error when GL is missing or lost, as opposed to a fault in the input or output.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+impl Device {
+    /// The variables that a process must start with to get this device. Drivers read their settings nowhere else.
+    pub fn environment(self) -> Vec<(&'static str, OsString)> {
+        let mesa = || mesa_vendor_file().map(|file| (VENDOR_FILES, file.into()));
+        if self == Self::Cpu { [(ALWAYS_SOFTWARE, "1".into())].into_iter().chain(mesa()).collect() } else { Vec::new() }
+    }
+
+    /// Whether it will most likely be a GPU, as far as can be told without loading a driver.
+    pub(crate) fn is_likely_a_gpu(self) -> bool {
+        let nodes = fs::read_dir("/dev/dri").into_iter().flatten().flatten().map(|entry| entry.path());
+        let nodes = nodes.filter(|path| path.to_string_lossy().contains("renderD"));
+        let mut nodes = nodes.chain(["/dev/nvidiactl", "/dev/dxg"].map(PathBuf::from));
+        let may_use = |node: PathBuf| rustix::fs::access(node, rustix::fs::Access::WRITE_OK).is_ok();
+        self == Self::Gpu || self == Self::Auto && env::var_os(ALWAYS_SOFTWARE).is_none() && nodes.any(may_use)
+    }
+}
+
+/// The error when GL is missing, as opposed to a fault in the input or output.
+#[derive(Clone, Debug)]
 pub struct Unavailable(pub(super) String);
 
 impl Unavailable {
@@ -54,27 +70,15 @@ pub(super) struct Display {
     pub device: device::Device,
     pub descriptor: ContextDescriptor,
     pub egl: Egl,
-    pub seats: Mutex<Seats>,
-}
-
-/// Counts the contexts on this display and on the second one: each holds a clone.
-#[derive(Default)]
-pub(super) struct Seats {
-    pub first: Arc<()>,
-    pub second: Arc<()>,
-    /// That of the first context.
-    pub driver: Option<Driver>,
 }
 
 impl Display {
-    /// The first call decides the device, and the threads of each CPU rasteriser: by default, one for each core.
-    pub fn get(device: Device, threads: Option<usize>) -> Result<&'static Self> {
+    pub fn get() -> Result<&'static Self> {
         static DISPLAY: OnceLock<Result<Display, Unavailable>> = OnceLock::new();
-        Ok(DISPLAY.get_or_init(|| Self::open(device, threads)).as_ref().map_err(Clone::clone)?)
+        Ok(DISPLAY.get_or_init(Self::open).as_ref().map_err(Clone::clone)?)
     }
 
-    fn open(wanted: Device, threads: Option<usize>) -> Result<Self, Unavailable> {
-        configure_driver(wanted, threads);
+    fn open() -> Result<Self, Unavailable> {
         // surfman would panic without libEGL, so it is loaded here first.
         let egl = Egl::load().map_err(|error| Unavailable::without_driver(format!("cannot load libEGL ({error})")))?;
         let connect = || {
@@ -87,32 +91,11 @@ impl Display {
             let device = connection.create_device(&adapter)?;
             let attributes = ContextAttributes { version: GLVersion::new(3, 3), flags: ContextAttributeFlags::empty() };
             let descriptor = device.create_context_descriptor(&attributes)?;
-            Ok(Self { device, descriptor, egl, seats: Mutex::default() })
+            Ok(Self { device, descriptor, egl })
         };
         connect().map_err(|error: surfman::Error| {
             Unavailable::without_driver(format!("EGL found no driver that works without a display ({error:?})"))
         })
-    }
-}
-
-/// The threads that a CPU rasteriser needs to use so many cores. With none, llvmpipe draws on its caller's.
-pub fn threads_for_cores(cores: usize) -> usize {
-    if cores > 1 { cores } else { 0 }
-}
-
-/// Drivers take their settings from the environment alone, and read it as they load.
-fn configure_driver(device: Device, threads: Option<usize>) {
-    // SAFETY: this runs once, and `Renderer::new` asks that no C code read the environment meanwhile.
-    let set = |name: &str, value: &OsStr| unsafe { env::set_var(name, value) };
-    let threads = threads.map(|threads| ("LP_NUM_THREADS", threads.to_string()));
-    for (name, value) in threads.into_iter().chain([("EGL_LOG_LEVEL", "fatal".into())]) {
-        set(name, &env::var_os(name).unwrap_or(value.into()));
-    }
-    if device == Device::Cpu {
-        set(ALWAYS_SOFTWARE, "1".as_ref());
-        if let Some(mesa) = mesa_vendor_file() {
-            set(VENDOR_FILES, mesa.as_ref());
-        }
     }
 }
 

@@ -5,7 +5,7 @@ use glow::HasContext;
 use super::{Device, Unavailable};
 
 /// The GL implementation behind a renderer.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Driver {
     pub vendor: String,
@@ -48,6 +48,11 @@ impl Driver {
         }
     }
 
+    /// Its renderer and version, as goldens and reports record it.
+    pub(crate) fn description(&self) -> String {
+        format!("{}, OpenGL {}", self.renderer, self.version)
+    }
+
     /// Whether it draws on the CPU.
     pub fn is_software(&self) -> bool {
         is_software(&self.renderer)
@@ -57,8 +62,9 @@ impl Driver {
         let renderer = &self.renderer;
         match (device, self.is_software()) {
             (Device::Gpu, true) => Err(Unavailable(format!(
-                "no GPU was found, only {renderer}; install the GPU's EGL driver (`libegl-nvidia0` or \
-                 `libegl-mesa0`), or use --device auto"
+                "no GPU was found, only {renderer}; use --device auto, or install the GPU's EGL driver \
+                 (`libegl-nvidia0` or `libegl-mesa0`). For NVIDIA, a container also needs `graphics` in \
+                 NVIDIA_DRIVER_CAPABILITIES, and the vendor file /usr/share/glvnd/egl_vendor.d/10_nvidia.json"
             ))),
             (Device::Cpu, false) => {
                 Err(Unavailable::without_driver(format!("there is no CPU driver, only {renderer}")))

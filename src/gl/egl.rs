@@ -1,14 +1,10 @@
-//! The few EGL calls that surfman does not offer: saving a host's context, and contexts on a second display.
+//! The few EGL calls that surfman does not offer: those that save and restore a host's context.
 
-use std::ffi::{CStr, c_char, c_void};
-use std::ptr::{null, null_mut};
+use std::ffi::c_void;
 
 use libloading::Library;
 
 type Handle = *mut c_void;
-
-const PLATFORM_SURFACELESS: u32 = 0x31DD;
-const OPENGL_API: u32 = 0x30A2;
 
 pub(super) struct Egl {
     current_display: extern "C" fn() -> Handle,
@@ -17,11 +13,6 @@ pub(super) struct Egl {
     query_api: extern "C" fn() -> u32,
     bind_api: extern "C" fn(u32) -> u32,
     make_current: unsafe extern "C" fn(Handle, Handle, Handle, Handle) -> u32,
-    platform_display: unsafe extern "C" fn(u32, Handle, *const isize) -> Handle,
-    initialize: unsafe extern "C" fn(Handle, *mut i32, *mut i32) -> u32,
-    create_context: unsafe extern "C" fn(Handle, Handle, Handle, *const i32) -> Handle,
-    destroy_context: unsafe extern "C" fn(Handle, Handle) -> u32,
-    proc_address: unsafe extern "C" fn(*const c_char) -> *const c_void,
     _library: Library,
 }
 
@@ -31,15 +22,6 @@ pub(super) struct SavedContext {
     api: u32,
     display: Handle,
     surfaces: [Handle; 2],
-    context: Handle,
-}
-
-/// A context on the process's second display. Dropping it destroys it.
-///
-/// llvmpipe has one rasteriser for each display, and all the contexts of a display take turns at it.
-pub(super) struct SecondContext {
-    egl: &'static Egl,
-    display: Handle,
     context: Handle,
 }
 
@@ -55,11 +37,6 @@ impl Egl {
                 query_api: *library.get(b"eglQueryAPI")?,
                 bind_api: *library.get(b"eglBindAPI")?,
                 make_current: *library.get(b"eglMakeCurrent")?,
-                platform_display: *library.get(b"eglGetPlatformDisplay")?,
-                initialize: *library.get(b"eglInitialize")?,
-                create_context: *library.get(b"eglCreateContext")?,
-                destroy_context: *library.get(b"eglDestroyContext")?,
-                proc_address: *library.get(b"eglGetProcAddress")?,
                 _library: library,
             })
         }
@@ -67,11 +44,6 @@ impl Egl {
 
     pub fn current_context(&self) -> *const c_void {
         (self.current_context)()
-    }
-
-    pub fn address_of(&self, function: &CStr) -> *const c_void {
-        // SAFETY: the name ends in a nul.
-        unsafe { (self.proc_address)(function.as_ptr()) }
     }
 
     pub fn save(&'static self) -> SavedContext {
@@ -82,38 +54,6 @@ impl Egl {
             display: (self.current_display)(),
             surfaces: DRAW_AND_READ.map(|which| (self.current_surface)(which)),
             context: (self.current_context)(),
-        }
-    }
-
-    /// A GL 3.3 core context with no config and no surface, if the driver gives one.
-    pub fn second_context(&'static self) -> Option<SecondContext> {
-        const VERSION_3_3: [i32; 5] = [0x3098, 3, 0x30FB, 3, 0x3038];
-        (self.bind_api)(OPENGL_API);
-        // SAFETY: EGL takes null for each of these, checks its handles, and finds the end of the one list.
-        let (display, context) = unsafe {
-            // Displays are told apart by their parameters, and surfman passes an empty list where this passes none.
-            let display = (self.platform_display)(PLATFORM_SURFACELESS, null_mut(), null());
-            (self.initialize)(display, null_mut(), null_mut());
-            (display, (self.create_context)(display, null_mut(), null_mut(), VERSION_3_3.as_ptr()))
-        };
-        (!context.is_null()).then(|| SecondContext { egl: self, display, context })
-    }
-}
-
-impl SecondContext {
-    pub fn make_current(&self) -> bool {
-        (self.egl.bind_api)(OPENGL_API);
-        // SAFETY: the handles live as long as `self`.
-        unsafe { (self.egl.make_current)(self.display, null_mut(), null_mut(), self.context) != 0 }
-    }
-}
-
-impl Drop for SecondContext {
-    fn drop(&mut self) {
-        // SAFETY: the handles are ours. EGL frees a context only once it is no longer current.
-        unsafe {
-            (self.egl.make_current)(self.display, null_mut(), null_mut(), null_mut());
-            (self.egl.destroy_context)(self.display, self.context);
         }
     }
 }

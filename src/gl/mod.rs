@@ -17,7 +17,7 @@ mod read_back;
 mod state;
 
 pub use context::Context;
-pub use display::{Device, Unavailable, threads_for_cores};
+pub use display::{Device, Unavailable};
 pub use driver::Driver;
 pub use framebuffer::{Clear, Framebuffer};
 pub use image::{Image, Sampler};

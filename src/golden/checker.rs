@@ -4,21 +4,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use image::{DynamicImage, GenericImage};
+use serde::{Deserialize, Serialize};
 
 use super::picture::{self, decode};
 use super::record::{driver_family, driver_of, stamp};
 use super::store::for_driver;
-use super::{Entry, Evidence, Goldens, Status, Tolerance, compare};
+use super::{Entry, Evidence, Goldens, Status, ToleranceOptions, compare};
 use crate::assets::Assets;
 use crate::color::is_linear;
-use crate::files;
+use crate::files::{self, Guard};
 use crate::format::picture::alpha::premultiplied;
 use crate::frame::{Frame, Size};
 use crate::sink::{Format, Output, Sink, encode_decoded};
 use crate::sync::Mutex;
 
 /// Which goldens are written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Update {
     #[default]
     Nothing,
@@ -27,9 +28,13 @@ pub enum Update {
     All,
 }
 
-/// What all the cases of a run share.
-#[derive(Debug)]
-pub struct Policy {
+/// What a job's frames are compared with, and what is done about the result.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Check {
+    /// What comes before each picture's name in results. It may be empty.
+    pub name: String,
+    pub goldens: Goldens,
+    pub tolerance: ToleranceOptions,
     pub update: Update,
     /// Whether to write goldens for this driver alone, and leave the shared ones.
     pub per_driver: bool,
@@ -38,16 +43,11 @@ pub struct Policy {
 
 /// Checks the frames of one case.
 pub struct Checker<'a> {
-    pub policy: &'a Policy,
+    pub check: &'a Check,
     /// The GL renderer and version that draw the frames.
     pub driver: &'a str,
-    /// What comes before each picture's name in results. It may be empty.
-    pub name: &'a Path,
-    pub goldens: &'a Goldens,
-    pub tolerance: &'a Tolerance,
     pub size: Size,
-    /// The shell command that accepts a failure.
-    pub accept: &'a str,
+    pub guard: &'a Guard,
     /// Gets those of the frames that it wants.
     pub copy: Option<&'a Output>,
     pub entries: Mutex<Vec<Entry>>,
@@ -65,15 +65,15 @@ impl Checker<'_> {
     }
 
     fn check(&self, index: u32, image: &DynamicImage) {
-        let shared = self.goldens.path(index);
-        let name = self.name.join(shared.file_name().unwrap_or_default());
+        let shared = self.check.goldens.path(index);
+        let name = Path::new(&self.check.name).join(shared.file_name().unwrap_or_default());
         let own = for_driver(&shared, &driver_family(self.driver));
         let golden = if is_present(&own) { own.clone() } else { shared };
-        let target = if self.policy.per_driver { own } else { golden.clone() };
-        let mut entry = Entry::new(&name, &golden, None).settled_by(|entry| match self.policy.update {
+        let target = if self.check.per_driver { own } else { golden.clone() };
+        let entry = Entry::new(&name, &golden, None).settled_by(|entry| match self.check.update {
             Update::Nothing => self.judge(entry, &name, image),
             Update::Failing if is_present(&golden) => {
-                let comparison = compare(&picture::read(&golden)?, image, self.tolerance)?;
+                let comparison = compare(&picture::read(&golden)?, image, &self.check.tolerance.lower())?;
                 entry.details = comparison.explain();
                 entry.status = Status::Passed;
                 let passes = entry.comparison.insert(comparison).passes();
@@ -81,12 +81,11 @@ impl Checker<'_> {
             }
             Update::Failing | Update::All => self.write(entry, target, image),
         });
-        entry.accept = matches!(entry.status, Status::Different | Status::Missing).then(|| self.accept.to_owned());
         self.entries.lock().push(entry);
     }
 
     fn judge(&self, entry: &mut Entry, name: &Path, image: &DynamicImage) -> Result<()> {
-        let (driver, evidence) = (self.driver, &self.policy.evidence);
+        let (driver, evidence) = (self.driver, &self.check.evidence);
         if !is_present(&entry.expected) {
             entry.status = Status::Missing;
             entry.details.push(format!("there is no golden at {}", entry.expected.display()));
@@ -94,7 +93,7 @@ impl Checker<'_> {
         }
         let bytes = Assets::default().bytes(&entry.expected)?;
         let golden = decode(&bytes, &entry.expected)?;
-        evidence.judge(entry, name, [&golden, image], self.tolerance)?;
+        evidence.judge(entry, name, [&golden, image], &self.check.tolerance.lower(), self.guard)?;
         if entry.status.is_failure() {
             entry.details.push(format!("golden: {}", entry.expected.display()));
             if let Some(maker) = driver_of(&bytes).filter(|maker| maker != driver) {
@@ -115,7 +114,7 @@ impl Checker<'_> {
         if format == Format::Png {
             stamp(&mut bytes, self.driver)?;
         }
-        files::write(&path, &bytes)?;
+        files::write(&path, self.guard, &bytes)?;
         entry.details.push(format!("wrote {}", path.display()));
         (entry.status, entry.written, entry.expected) = (Status::Updated, Some(path.clone()), path);
         Ok(())

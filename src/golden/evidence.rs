@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use image::DynamicImage;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::picture::for_display;
 use super::report::{Picture, Pictures};
 use super::{Entry, Status, Tolerance, compare, heat_map};
-use crate::files;
+use crate::files::{self, Guard};
 use crate::frame::Size;
 use crate::sink::{Format, encode_picture};
 
@@ -22,8 +24,9 @@ const MOST_BYTES: usize = 96 << 20;
 const PREVIEW: Size = Size::square(128);
 
 /// Compares pictures, and keeps what was asked for of those that fail. Threads can share it.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
+    #[serde(with = "crate::json::paths")]
     heat_maps: Option<PathBuf>,
     for_report: bool,
     kept_bytes: AtomicUsize,
@@ -35,6 +38,17 @@ impl Evidence {
         Self { heat_maps, for_report, kept_bytes: AtomicUsize::new(0) }
     }
 
+    /// One for a worker, with the room that is left now.
+    pub fn so_far(&self) -> Self {
+        Self { heat_maps: self.heat_maps.clone(), kept_bytes: self.kept_bytes.load(Ordering::Relaxed).into(), ..*self }
+    }
+
+    /// Counts the pictures that a worker kept, or drops them if others have taken the room meanwhile.
+    pub fn admit(&self, entry: &mut Entry) {
+        entry.pictures.take_if(|_| !self.has_room());
+        self.kept_bytes.fetch_add(entry.pictures.as_ref().map_or(0, Pictures::bytes), Ordering::Relaxed);
+    }
+
     /// Compares two pictures and fills in their entry. `name` is their path below a folder of heat maps.
     pub(super) fn judge(
         &self,
@@ -42,6 +56,7 @@ impl Evidence {
         name: &Path,
         [expected, actual]: [&DynamicImage; 2],
         tolerance: &Tolerance,
+        guard: &Guard,
     ) -> Result<()> {
         let comparison = compare(expected, actual, tolerance)?;
         entry.status = if comparison.passes() { Status::Passed } else { Status::Different };
@@ -51,7 +66,7 @@ impl Evidence {
             let heat = wanted.then(|| heat_map(expected, actual, tolerance, &comparison).ok()).flatten();
             let heat = heat.map(DynamicImage::from);
             if let (Some(heat), Some(path)) = (&heat, self.heat_map_path(name)) {
-                files::write(&path, &encode_picture(heat, Format::Png, None)?)?;
+                files::write(&path, guard, &encode_picture(heat, Format::Png, None)?)?;
                 entry.details.push(format!("heat map: {}", path.display()));
                 entry.written = Some(path);
             }
@@ -82,7 +97,11 @@ impl Evidence {
         }
         let png = encode_picture(&shown, Format::Png, None)?;
         self.kept_bytes.fetch_add(png.len(), Ordering::Relaxed);
-        Ok(Picture { width: image.width(), height: image.height(), png })
+        Ok(Picture {
+            width: image.width(),
+            height: image.height(),
+            url: format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png)),
+        })
     }
 
     fn has_room(&self) -> bool {

@@ -27,14 +27,12 @@ pub use self::heat::heat_map;
 pub use self::metric::compare;
 pub use self::tolerance::{Budget, Limit, Method, Region, Tolerance};
 pub use self::verdict::{Comparison, Measure, Rule};
-// Public only because the binary uses them.
-#[doc(hidden)]
-pub use self::{
-    checker::{Checker, Policy, Update},
+pub(crate) use self::{
+    checker::{Check, Checker, Update},
     evidence::Evidence,
-    pairs::{compare_files, compare_folders},
+    pairs::Pair,
     report::{Entry, Report, Status},
     store::{Goldens, find_orphans, remove_orphan},
     suite::{Setting, Suite},
-    tolerance::parse_amount,
+    tolerance::ToleranceOptions,
 };

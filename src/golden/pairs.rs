@@ -4,66 +4,72 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::picture::{decode, read};
 use super::{Entry, Evidence, Status, Tolerance};
 use crate::assets::{Assets, read_error};
-use crate::files::extension_of;
+use crate::files::{Guard, extension_of};
 use crate::format::picture::EXTENSIONS;
 
-/// Compares two picture files. One that cannot be read gives [`Status::Error`].
-pub fn compare_files(expected: &Path, actual: &Path, tolerance: &Tolerance, evidence: &Evidence) -> Entry {
-    let name = Path::new(actual.file_name().unwrap_or_default());
-    compare_named(name, [expected, actual], tolerance, evidence)
+/// Two picture files to compare.
+#[derive(Serialize, Deserialize)]
+pub struct Pair {
+    /// What results call them.
+    #[serde(with = "crate::json::paths")]
+    pub name: PathBuf,
+    #[serde(with = "crate::json::paths")]
+    pub expected: PathBuf,
+    #[serde(with = "crate::json::paths")]
+    pub actual: PathBuf,
+    /// Whether each is in its folder. One that is not is missing, rather than unreadable.
+    is_listed: [bool; 2],
 }
 
-/// Compares the pictures that have the same path below two folders. One that either folder lacks is a failure.
-pub fn compare_folders(
-    expected: &Path,
-    actual: &Path,
-    tolerance: &Tolerance,
-    evidence: &Evidence,
-) -> Result<Vec<Entry>> {
-    let (wanted, found) =
-        (pictures_in(expected, usize::MAX, Some(actual))?, pictures_in(actual, usize::MAX, Some(expected))?);
-    let (first, second) = (expected.display(), actual.display());
-    ensure!(wanted.len() + found.len() > 0, "nothing was compared: {first} and {second} hold no pictures");
-    let compare = |name: &PathBuf| {
-        let paths = [expected.join(name), actual.join(name)];
-        let paths = paths.each_ref().map(PathBuf::as_path);
-        match (wanted.contains(name), found.contains(name)) {
-            (true, true) => compare_named(name, paths, tolerance, evidence),
-            (is_expected, _) => unpaired(name, paths, is_expected, evidence),
-        }
-    };
-    // The bridge starts them in order, so the first failures are the ones that a full report shows whole.
-    Ok(wanted.union(&found).par_bridge().map(compare).collect())
-}
+impl Pair {
+    pub fn of_files(expected: &Path, actual: &Path) -> Self {
+        let name = actual.file_name().unwrap_or_default().into();
+        Self { name, expected: expected.into(), actual: actual.into(), is_listed: [true; 2] }
+    }
 
-fn compare_named(name: &Path, paths: [&Path; 2], tolerance: &Tolerance, evidence: &Evidence) -> Entry {
-    Entry::new(name, paths[0], Some(paths[1])).settled_by(|entry| {
-        let assets = Assets::default();
-        let (expected, actual) = (assets.bytes(paths[0])?, assets.bytes(paths[1])?);
-        // Equal files are still decoded, once, because they may be equally broken.
-        let (expected, actual) = match expected == actual {
-            true => (decode(&expected, paths[0]), None),
-            false => rayon::join(|| decode(&expected, paths[0]), || Some(decode(&actual, paths[1]))),
+    /// The pictures that have the same path below two folders, and those that only one has, in order.
+    pub fn of_folders(expected: &Path, actual: &Path) -> Result<Vec<Self>> {
+        let (wanted, found) =
+            (pictures_in(expected, usize::MAX, Some(actual))?, pictures_in(actual, usize::MAX, Some(expected))?);
+        let (first, second) = (expected.display(), actual.display());
+        ensure!(wanted.len() + found.len() > 0, "nothing was compared: {first} and {second} hold no pictures");
+        let pair = |name: &PathBuf| Self {
+            name: name.clone(),
+            expected: expected.join(name),
+            actual: actual.join(name),
+            is_listed: [&wanted, &found].map(|names| names.contains(name)),
         };
-        let (expected, actual) = (expected?, actual.transpose()?);
-        evidence.judge(entry, name, [&expected, actual.as_ref().unwrap_or(&expected)], tolerance)
-    })
-}
+        Ok(wanted.union(&found).map(pair).collect())
+    }
 
-fn unpaired(name: &Path, paths: [&Path; 2], is_expected: bool, evidence: &Evidence) -> Entry {
-    Entry::new(name, paths[0], Some(paths[1])).settled_by(|entry| {
-        let (present, absent) = if is_expected { (paths[0], paths[1]) } else { (paths[1], paths[0]) };
-        let image = read(present)?;
-        entry.status = Status::Missing;
-        entry.details.push(format!("{} does not exist", absent.display()));
-        evidence.keep(entry, [is_expected.then_some(&image), (!is_expected).then_some(&image), None])
-    })
+    /// A file that cannot be read gives [`Status::Error`].
+    pub fn compare(&self, tolerance: &Tolerance, evidence: &Evidence) -> Entry {
+        let paths = [&*self.expected, &self.actual];
+        Entry::new(&self.name, paths[0], Some(paths[1])).settled_by(|entry| {
+            if let Some(absent) = self.is_listed.iter().position(|is_listed| !is_listed) {
+                let image = read(paths[1 - absent])?;
+                entry.status = Status::Missing;
+                entry.details.push(format!("{} does not exist", paths[absent].display()));
+                return evidence.keep(entry, [(absent == 1).then_some(&image), (absent == 0).then_some(&image), None]);
+            }
+            let assets = Assets::default();
+            let (expected, actual) = (assets.bytes(paths[0])?, assets.bytes(paths[1])?);
+            // Equal files are still decoded, once, because they may be equally broken.
+            let (expected, actual) = match expected == actual {
+                true => (decode(&expected, paths[0]), None),
+                false => rayon::join(|| decode(&expected, paths[0]), || Some(decode(&actual, paths[1]))),
+            };
+            let (expected, actual) = (expected?, actual.transpose()?);
+            let pictures = [&expected, actual.as_ref().unwrap_or(&expected)];
+            evidence.judge(entry, &self.name, pictures, tolerance, &Guard::of(paths))
+        })
+    }
 }
 
 /// The pictures down to `depth` below a folder, relative to it. Hidden files and the folder `except` are left out.

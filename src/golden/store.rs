@@ -13,12 +13,12 @@ use crate::format::picture::EXTENSIONS;
 use crate::sink::Format;
 
 /// Where one case's goldens are.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Goldens {
     /// A folder that holds `frame_0000.png` and so on, as a render to that folder would leave it.
-    Frames(PathBuf, Format),
+    Frames(#[serde(with = "crate::json::paths")] PathBuf, Format),
     /// One picture, for a case with one frame.
-    File(PathBuf),
+    File(#[serde(with = "crate::json::paths")] PathBuf),
 }
 
 impl Goldens {

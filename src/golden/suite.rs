@@ -27,7 +27,7 @@ struct Syntax {
 pub struct Setting {
     /// The key, with `-` for `_`: the name of an option.
     pub option: String,
-    pub value: Value,
+    pub value: serde_json::Value,
     pub location: Location,
 }
 
@@ -103,7 +103,19 @@ fn settings(table: Table, place: Place) -> Result<Vec<Setting>> {
         let (option, place) = (key.replace('_', "-"), place.key(&key));
         place
             .require(options.insert(option.clone()), format!("`{key}` is given twice, in two spellings; remove one"))?;
-        Ok(Setting { option, value, location: place.location() })
+        Ok(Setting { option, value: to_json(value), location: place.location() })
     };
     table.into_iter().map(setting).collect()
+}
+
+fn to_json(value: Value) -> serde_json::Value {
+    match value {
+        Value::String(text) => text.into(),
+        Value::Integer(number) => number.into(),
+        Value::Float(number) if number.is_finite() => number.into(),
+        Value::Boolean(flag) => flag.into(),
+        Value::Array(items) => items.into_iter().map(to_json).collect(),
+        Value::Table(table) => table.into_iter().map(|(key, value)| (key, to_json(value))).collect(),
+        Value::Float(_) | Value::Datetime(_) => value.to_string().into(),
+    }
 }

@@ -5,10 +5,12 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use anyhow::{Error, Result, anyhow, ensure};
-use serde::Serialize;
+use clap::Args;
+use serde::{Deserialize, Serialize};
 
 use super::Rule;
 use crate::frame::Size;
+use crate::json::{as_text, text_module};
 
 /// How two pictures are compared. The default passes driver noise.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,8 +38,50 @@ impl Default for Method {
     }
 }
 
+/// A [`Tolerance`] as its options give it.
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Tolerance (the default passes driver noise)")]
+pub(crate) struct ToleranceOptions {
+    /// Let no pixel differ, for a pinned driver
+    #[arg(long, conflicts_with_all = ["tolerance", "max_pixels", "limit"])]
+    exact: bool,
+    /// Compare pixel by pixel, and let each channel differ by this many levels of 255
+    #[arg(long, value_name = "LEVELS", value_parser = parse_amount, conflicts_with = "limit")]
+    #[serde(with = "amounts")]
+    tolerance: Option<f64>,
+    /// Compare pixel by pixel, and let this many pixels, or this share, be outside --tolerance
+    #[arg(long, value_name = "N|P%", conflicts_with = "limit")]
+    max_pixels: Option<Budget>,
+    /// Change the limit of one default rule: structure, tone, movement or sharpness (repeatable)
+    #[arg(long, value_name = "RULE=VALUE")]
+    #[serde(with = "limits")]
+    limit: Vec<Limit>,
+    /// Leave out a rectangle, in pixels from the top left (repeatable)
+    #[arg(long, value_name = "X,Y,W,H")]
+    #[serde(with = "regions")]
+    ignore: Vec<Region>,
+}
+
+as_text!(Budget);
+text_module!(amounts, Option<f64>, parse_amount, f64::to_string);
+text_module!(limits, Vec<Limit>, str::parse, |limit| format!("{}={}", limit.rule.name(), limit.value));
+text_module!(regions, Vec<Region>, str::parse, Region::to_string);
+
+impl ToleranceOptions {
+    pub fn lower(&self) -> Tolerance {
+        let method = match (self.exact, self.tolerance, self.max_pixels) {
+            (false, None, None) => Method::Rules(self.limit.clone()),
+            (_, levels, budget) => {
+                Method::Pixels { levels: levels.unwrap_or(0.0), budget: budget.unwrap_or(Budget::Count(0)) }
+            }
+        };
+        Tolerance { method, ignored: self.ignore.clone() }
+    }
+}
+
 /// Reads a finite number that is not negative.
-pub fn parse_amount(text: &str) -> Result<f64> {
+fn parse_amount(text: &str) -> Result<f64> {
     let amount = text.trim().parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
     amount.ok_or_else(|| anyhow!("write a number that is 0 or more, such as 2 or 0.5"))
 }
@@ -83,6 +127,15 @@ impl Budget {
     }
 }
 
+impl fmt::Display for Budget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(count) => count.fmt(f),
+            Self::Percent(percent) => write!(f, "{percent}%"),
+        }
+    }
+}
+
 impl FromStr for Budget {
     type Err = Error;
 
@@ -96,7 +149,7 @@ impl FromStr for Budget {
 }
 
 /// A rectangle of pixels, counted from the top left corner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Region {
     pub x: u32,
     pub y: u32,

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Region;
 use crate::frame::Size;
 
 /// A way in which two pictures can differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Rule {
     /// Something appeared or vanished. Its unit is connected pixels.
@@ -36,9 +36,11 @@ impl Rule {
 }
 
 /// One rule's reading.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Measure {
     pub rule: Rule,
+    /// In the rule's unit.
+    #[serde(deserialize_with = "crate::json::or_infinite")]
     pub value: f64,
     /// The highest value that passes.
     pub limit: f64,
@@ -71,13 +73,14 @@ impl fmt::Display for Measure {
 }
 
 /// The result of comparing two pictures.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
     pub expected_size: Size,
     pub actual_size: Size,
     /// How many pixels differ at all.
     pub differing_pixels: u64,
     /// The largest difference in any channel, in levels of 255.
+    #[serde(deserialize_with = "crate::json::or_infinite")]
     pub largest_difference: f64,
     /// The rules that were applied. Movement and sharpness are skipped once another has failed.
     pub measures: Vec<Measure>,

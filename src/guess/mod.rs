@@ -14,10 +14,10 @@ mod view;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Display;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use anyhow::{Error, Result, anyhow};
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
 
 use crate::assets::Assets;
 use crate::world::{Animated, Mesh, Model, Part};
@@ -26,65 +26,50 @@ pub(crate) use roles::has_role;
 pub(crate) use subject::Surroundings;
 pub(crate) use view::best_view;
 
-/// A guess about a model. The manual's table says when each is made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A guess about a model. `docs/guesses.md` says when each is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Guess {
+    /// Every guess.
+    All,
+    /// An exporter's default colours are no colours.
     Filler,
+    /// A part shows its material or its vertex colours, and not both.
     VertexColors,
+    /// Zero opacity is opaque where nothing else is.
     Opacity,
+    /// A colour map's alpha cuts holes.
     Cutout,
+    /// A bump map holds normals.
     Bump,
+    /// A dense mesh with no normals is smooth.
     Smooth,
+    /// A file that hides everything is shown.
     Hidden,
+    /// Collision hulls are left out.
     Collision,
+    /// Coarser levels of detail are left out.
     Lod,
+    /// Lights in physical units are dimmed.
     Exposure,
+    /// A texture is looked for beyond its path.
     Textures,
+    /// Another material library or material stands in.
     Library,
+    /// A flat model is seen from another side.
     View,
-}
-
-impl Guess {
-    /// Each guess, by the name that `--no-guess` takes.
-    pub const NAMES: [(&str, Self); 13] = [
-        ("filler", Self::Filler),
-        ("vertex-colors", Self::VertexColors),
-        ("opacity", Self::Opacity),
-        ("cutout", Self::Cutout),
-        ("bump", Self::Bump),
-        ("smooth", Self::Smooth),
-        ("hidden", Self::Hidden),
-        ("collision", Self::Collision),
-        ("lod", Self::Lod),
-        ("exposure", Self::Exposure),
-        ("textures", Self::Textures),
-        ("library", Self::Library),
-        ("view", Self::View),
-    ];
-
-    fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
-}
-
-impl FromStr for Guess {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let found = Self::NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
-        found.map(|(_, guess)| *guess).ok_or_else(|| anyhow!("write {}", Self::NAMES.map(|(name, _)| name).join(", ")))
-    }
 }
 
 /// Says whether a guess may be made, and reports those that are.
 #[derive(Clone, Copy)]
 pub struct Guesser<'a> {
-    turned_off: &'a BTreeSet<Guess>,
+    turned_off: &'a [Guess],
     assets: &'a Assets,
 }
 
 impl<'a> Guesser<'a> {
-    pub fn new(turned_off: &'a BTreeSet<Guess>, assets: &'a Assets) -> Self {
+    pub fn new(turned_off: &'a [Guess], assets: &'a Assets) -> Self {
         Self { turned_off, assets }
     }
 
@@ -92,13 +77,14 @@ impl<'a> Guesser<'a> {
     pub(crate) fn makes(self, guess: Guess, report: impl Display) -> bool {
         let is_made = self.may(guess);
         if is_made {
-            self.assets.warn(format!("{report}; --no-guess {} turns this off", guess.name()));
+            let name = guess.to_possible_value().unwrap_or_default();
+            self.assets.warn(format!("{report}; --no-guess {} turns this off", name.get_name()));
         }
         is_made
     }
 
     pub(crate) fn may(self, guess: Guess) -> bool {
-        !self.turned_off.contains(&guess)
+        !self.turned_off.contains(&guess) && !self.turned_off.contains(&Guess::All)
     }
 }
 

@@ -83,6 +83,11 @@ pub fn idle_options(kind: Kind, model: Option<&Loaded>, options: &Options) -> Ve
     // A scene file may turn motion blur on itself.
     let has_no_blur = effects.motion_blur.map_or(kind != Kind::Scene, |samples| samples == 0);
     let others = Idle::among([
+        (
+            kind == Kind::Model && framing.turntable == Some(1),
+            "--turntable",
+            "there is one frame; give --frames, or write an animation such as spin.gif",
+        ),
         (effects.shutter.is_some_and(|degrees| degrees != 180.0) && has_no_blur, "--shutter", "--motion-blur is off"),
         (is_picture && !has_no_blur, "--motion-blur", "a picture does not move"),
         (is_picture && options.timeline.origin != 0.0, "--time", "a picture does not move"),

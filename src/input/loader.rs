@@ -1,52 +1,69 @@
-//! Loading inputs one after another, where the next is often the same model seen another way.
+//! Reading an input once for several plans.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::model::Loaded;
-use super::{Kind, Options, load};
-use crate::assets::{Assets, Record};
+use super::{Kind, Options, load_through};
+use crate::assets::Assets;
 use crate::format::Selection;
 use crate::plan::Plan;
 
-/// Gives the pictures that [`load`] does, but keeps the last model and its textures.
+/// An input of any kind. A model is read once, and anything else for each plan.
+pub(crate) struct Input {
+    /// `None` is the reference scene.
+    path: Option<PathBuf>,
+    /// What a model was read with.
+    read_with: (Selection, Option<PathBuf>),
+    pub model: Option<Loaded>,
+    pub assets: Assets,
+}
+
+impl Input {
+    pub fn open(path: Option<&Path>, options: &Options, assets: Assets) -> Result<Self> {
+        options.validate()?;
+        let model = path.filter(|path| Kind::of(path) == Some(Kind::Model));
+        let model = model.map(|path| Loaded::open(path, options, &assets)).transpose()?;
+        let read_with = (options.model.selection.clone(), options.texture.clone());
+        Ok(Self { path: path.map(Path::to_owned), read_with, model, assets })
+    }
+
+    /// `None` if nothing says what it is, in which case it has no plan.
+    pub fn kind(&self) -> Option<Kind> {
+        self.path.as_deref().map_or(Some(Kind::Scene), Kind::of)
+    }
+
+    pub fn plan(&self, options: &Options) -> Result<Plan> {
+        match &self.model {
+            Some(model) => model.plan(options, &self.assets.fork()),
+            None => load_through(self.assets.fork(), self.path.as_deref(), options),
+        }
+    }
+}
+
+/// Gives the pictures that [`load`](super::load) does, but keeps the last model and its textures.
 ///
 /// It does not notice if that model's files change.
 #[derive(Default)]
-pub struct Loader(Option<Kept>);
-
-/// A model's path, what is taken from it, and the texture that it is given.
-type Source = (PathBuf, Selection, Option<PathBuf>);
-
-struct Kept {
-    source: Source,
-    model: Loaded,
-    /// What reading it depended on and warned of.
-    record: Record,
-}
+pub struct Loader(Option<Input>);
 
 impl Loader {
-    /// The last input, if it was a model.
-    pub fn model(&self) -> Option<&Loaded> {
-        self.0.as_ref().map(|kept| &kept.model)
-    }
-
+    /// As [`load`](super::load).
     pub fn load(&mut self, path: Option<&Path>, options: &Options) -> Result<Plan> {
-        let model = path.filter(|path| Kind::of(path) == Some(Kind::Model));
-        let source = model.map(|path| (path.to_owned(), options.model.selection.clone(), options.texture.clone()));
-        let known = self.0.take().filter(|kept| Some(&kept.source) == source.as_ref());
-        let Some(source) = source else { return load(path, options) };
-        options.validate()?;
-        let kept = self.0.insert(known.map_or_else(|| Kept::open(source, options), Ok)?);
-        kept.model.plan(options, &Assets::after(kept.record.clone()))
+        self.open(path, options, Assets::default())?.plan(options)
     }
-}
 
-impl Kept {
-    fn open(source: Source, options: &Options) -> Result<Self> {
-        let assets = Assets::default();
-        let model = Loaded::open(&source.0, options, &assets)?.with_exact_maps();
-        Ok(Self { source, model, record: assets.into_record() })
+    pub(crate) fn open(&mut self, path: Option<&Path>, options: &Options, assets: Assets) -> Result<&Input> {
+        let is_wanted = |input: &Input| {
+            let (selection, texture) = &input.read_with;
+            (input.path.as_deref(), selection, texture) == (path, &options.model.selection, &options.texture)
+        };
+        let open = || {
+            let input = Input::open(path, options, assets)?;
+            anyhow::Ok(Input { model: input.model.map(Loaded::with_exact_maps), ..input })
+        };
+        let known = self.0.take().filter(|input| input.model.is_some() && is_wanted(input));
+        Ok(self.0.insert(known.map_or_else(open, Ok)?))
     }
 }

@@ -14,14 +14,15 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-pub use idle::{Idle, idle_options};
+pub(crate) use idle::idle_options;
+pub(crate) use loader::Input;
 pub use loader::Loader;
 pub use options::{Background, Options};
 pub(crate) use texture::read_picture;
 
 use crate::assets::Assets;
 use crate::effect::{self, Effects, Picture};
-use crate::files::extension_of;
+use crate::files::{MemoryFile, extension_of};
 use crate::format;
 use crate::frame::Size;
 use crate::plan::{Builder, Plan};
@@ -68,6 +69,12 @@ pub fn load(path: Option<&Path>, options: &Options) -> Result<Plan> {
     load_through(Assets::default(), path, options)
 }
 
+/// As [`load`], for a file that is in memory. It stands at `path`, which gives its format and where it finds other files.
+pub fn load_bytes(bytes: &[u8], path: &Path, options: &Options) -> Result<Plan> {
+    let file = MemoryFile::of(bytes)?;
+    load_through(Assets::aliasing(path.to_owned(), file.path()), Some(path), options)
+}
+
 /// As [`load`], reading every file through `assets`.
 pub fn load_through(assets: Assets, path: Option<&Path>, options: &Options) -> Result<Plan> {
     options.validate()?;
@@ -110,7 +117,7 @@ fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> Result<Lowe
         _ => {
             assets.open(path)?;
             bail!(
-                "cannot tell what {} is from its extension; give a scene file (toml), a model ({}), a shader ({}) \
+                "cannot tell what {} is from its extension; name its format with --input-format, or give a scene file (toml), a model ({}), a shader ({}) \
                  or a picture ({})",
                 path.display(),
                 format::model_extensions().collect::<Vec<_>>().join(", "),

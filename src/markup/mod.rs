@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::files;
+use crate::files::{self, Guard};
 
 /// Text with its control characters spelled out, so that it fits one line and steers no terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -36,10 +36,10 @@ pub(crate) struct Page<'a> {
 
 impl Page<'_> {
     /// The script finds `data` as JSON in the element `#data`. It can be large, so it is never held as text.
-    pub fn write(&self, path: &Path, data: &impl Serialize) -> Result<()> {
+    pub fn write(&self, path: &Path, guard: &Guard, data: &impl Serialize) -> Result<()> {
         let Self { style, body, script, .. } = self;
         let (title, common) = (escape(self.title), include_str!("page.css"));
-        files::write_with(path, |file| {
+        files::write_with(path, guard, |file| {
             write!(file, include_str!("page.html"), title = title, common = common, style = style, body = body)?;
             file.write_all(br#"<script type="application/json" id="data">"#)?;
             data.serialize(&mut serde_json::Serializer::with_formatter(&mut *file, InsideScript))?;

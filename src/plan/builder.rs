@@ -21,14 +21,14 @@ pub struct Builder {
     /// The index of each texture and fixed mesh by its address, so that one added twice is uploaded once.
     known: HashMap<usize, usize>,
     full_screen_programs: Vec<ProgramId>,
-    blank_error: Option<BlankError>,
+    blank_rule: Option<BlankRule>,
 }
 
 impl Builder {
     /// Starts a plan whose frames have this size.
     pub fn new(size: Size) -> Self {
         let (resources, passes, shapes, known, full_screen_programs) = Default::default();
-        Self { size, resources, passes, shutter: None, shapes, known, full_screen_programs, blank_error: None }
+        Self { size, resources, passes, shutter: None, shapes, known, full_screen_programs, blank_rule: None }
     }
 
     pub fn size(&self) -> Size {
@@ -108,8 +108,8 @@ impl Builder {
         self.shutter = Some(shutter);
     }
 
-    pub fn refuse_blank(&mut self, error: BlankError) {
-        self.blank_error = Some(error);
+    pub fn refuse_blank(&mut self, error: BlankRule) {
+        self.blank_rule = Some(error);
     }
 
     /// Sets the culling of every draw so far that is seen through a camera.
@@ -146,8 +146,8 @@ impl Builder {
         }
         self.detach_idle_depth();
         let usage = flow::trace(&self.resources.attachments, &self.passes, self.shutter.is_some())?;
-        let Self { size, resources, passes, shutter, blank_error, .. } = self;
-        Ok(Plan { size, timeline, tile_size, resources, passes, usage, shutter, output, blank_error, record })
+        let Self { size, resources, passes, shutter, blank_rule, .. } = self;
+        Ok(Plan { size, timeline, tile_size, resources, passes, usage, shutter, output, blank_rule, record })
     }
 
     /// Finds the depth buffers that at most one draw uses, and drops those that cannot change a picture.

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use blank::BlankError;
+pub use blank::{BlankRule, Coverage};
 pub use builder::Builder;
 pub use flow::Usage;
 pub use pass::*;
@@ -39,7 +39,7 @@ pub struct Plan {
     pub(crate) usage: Vec<Usage>,
     pub(crate) shutter: Option<Shutter>,
     pub(crate) output: Output,
-    pub(crate) blank_error: Option<BlankError>,
+    pub(crate) blank_rule: Option<BlankRule>,
     pub(crate) record: Record,
 }
 
@@ -79,17 +79,6 @@ impl Shutter {
 impl Plan {
     pub(crate) fn attachment(&self, id: AttachmentId) -> &Attachment {
         &self.resources.attachments[id.0]
-    }
-
-    /// Whether it has only our own shaders and few vertices, so that a second context would cost more than it saved.
-    pub(crate) fn is_light(&self) -> bool {
-        const FEW_CORNERS: usize = 20_000;
-        let corners = |draw: &Draw| match &self.resources.meshes[draw.mesh.0] {
-            Animated::Fixed(mesh) => mesh.corner_count() * draw.instances as usize,
-            Animated::Timed(_) => FEW_CORNERS,
-        };
-        self.resources.programs.iter().all(Program::is_built_in)
-            && self.passes.iter().flat_map(|pass| &pass.draws).map(corners).sum::<usize>() < FEW_CORNERS
     }
 
     pub(crate) fn frame_bytes(&self) -> u64 {

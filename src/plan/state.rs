@@ -20,7 +20,7 @@ pub enum Compare {
 }
 
 /// Which faces are not drawn. A mirroring transform does not turn a face around.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema, serde::Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Cull {
     #[default]

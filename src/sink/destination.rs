@@ -66,13 +66,31 @@ impl Destination {
     }
 
     /// Whether it is one file or stream that a player plays.
-    pub fn is_animation(&self) -> bool {
+    pub(crate) fn is_animation(&self) -> bool {
         !self.codec.format.is_still() && self.codec.format != Format::Raw && !self.is_numbered()
     }
 
     /// Whether each frame is a file of its own.
-    pub fn is_numbered(&self) -> bool {
+    pub(crate) fn is_numbered(&self) -> bool {
         matches!(self.place, Place::Numbered(_))
+    }
+
+    pub(crate) fn format(&self) -> Format {
+        self.codec.format
+    }
+
+    /// Whether it is standard output.
+    pub(crate) fn is_stdout(&self) -> bool {
+        matches!(self.place, Place::Stdout)
+    }
+
+    /// The files that these frames go to.
+    pub(crate) fn files(&self, frames: impl Iterator<Item = u32>) -> Vec<PathBuf> {
+        match &self.place {
+            Place::Numbered(pattern) => frames.map(|index| pattern.path(index)).collect(),
+            Place::File(path) | Place::Device(path) => vec![path.clone()],
+            Place::Stdout => Vec::new(),
+        }
     }
 
     /// The rate to play at when the user gives none: the usual one, or the fastest that a GIF can play.

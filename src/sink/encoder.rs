@@ -70,6 +70,14 @@ pub fn start(clip: Clip, out: &mut Target) -> Result<Box<dyn Encoder>> {
     })
 }
 
+/// One that only encodes, for packets that another process appends.
+pub fn for_packets(clip: Clip) -> Result<Box<dyn Encoder>> {
+    match clip.codec.format {
+        Format::Mp4 | Format::Webm => Ok(Box::new(video::Y4m::for_ffmpeg(clip))),
+        _ => start(clip, &mut Target::stream(Some("/dev/null".as_ref()))?),
+    }
+}
+
 /// Whole picture files, one after another.
 struct Stills(Clip);
 

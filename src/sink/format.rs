@@ -4,6 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
+use clap::Args;
+use serde::{Deserialize, Serialize};
 
 use crate::frame::{Precision, Size};
 
@@ -106,17 +108,25 @@ impl FromStr for Format {
 }
 
 /// How frames are encoded. What is left out follows from the output's name.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Output")]
 pub struct Encoding {
+    /// png, jpg, webp, exr, apng, gif, mp4, webm, y4m or rgba [default: by the extension]
+    #[arg(long, value_name = "FORMAT")]
     pub format: Option<Format>,
-    /// 8 or 16 bits a channel.
+    /// 8 or 16 bits a channel in PNG
+    #[arg(long, value_name = "BITS")]
     pub bit_depth: Option<u8>,
-    /// From 1 to 100, for the lossy formats.
+    /// From 1 to 100, for JPEG and video
+    #[arg(long, value_name = "Q")]
     pub quality: Option<u8>,
 }
 
+crate::json::as_text!(Format);
+
 /// An [`Encoding`] with its format settled, and options that the format has.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub(super) struct Codec {
     pub format: Format,
     pub precision: Precision,

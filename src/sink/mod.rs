@@ -7,6 +7,7 @@ mod format;
 mod gif;
 mod jpeg;
 mod output;
+mod part;
 mod pattern;
 mod picture;
 mod png;
@@ -23,9 +24,12 @@ use image::DynamicImage;
 pub use self::destination::Destination;
 pub use self::format::{Encoding, Format};
 pub use self::output::Output;
+pub(crate) use self::part::Part;
 pub(crate) use self::picture::encode_decoded;
 pub use self::picture::encode_picture;
 pub use self::run::Run;
+pub(crate) use self::run::fingerprint;
+pub(crate) use self::target::widen_pipe;
 use crate::frame::Frame;
 
 /// Takes the frames of one run.
@@ -37,11 +41,6 @@ pub trait Sink: Sync {
 
     /// Takes what [`encode`](Self::encode) returned, one call at a time, in the order of the frames.
     fn append(&self, packet: Vec<u8>) -> Result<()>;
-
-    /// Whether encoding a frame takes less time than drawing even a simple one.
-    fn is_quick(&self) -> bool {
-        false
-    }
 
     /// Takes a frame that is too large to hold, as full-width bands of rows from the top.
     ///

@@ -2,35 +2,40 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::fs;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use image::DynamicImage;
 
 use super::destination::{Destination, Place};
 use super::encoder::{self, Bands, Clip, Encoder};
+use super::part::{self, Gatherer, Part};
 use super::pattern::Pattern;
 use super::resume::Recipe;
 use super::target::Target;
 use super::{Format, Run, Sink, gif};
-use crate::files;
+use crate::files::{self, Guard};
 use crate::frame::{Frame, Size};
+use crate::progress;
 use crate::sync::Mutex;
 
 /// Takes the frames of a run. Dropping it before [`finish`](Self::finish) leaves no partial file.
 pub struct Output {
     writer: Writer,
     frames: Vec<u32>,
-    kept: usize,
+    kept: Vec<u32>,
     warnings: Vec<String>,
 }
 
 enum Writer {
     Numbered(Numbered),
-    Single(Box<Reel>),
+    /// With other parts, whose frames it gathers.
+    Single(Arc<OpenFile>, Option<Gatherer>),
+    /// A later part of one file, which sends its packets to the first.
+    Piped(Box<dyn Encoder>, File),
     /// The one file of the run is there already.
     Kept,
 }
@@ -38,40 +43,48 @@ enum Writer {
 impl Output {
     /// Works out which frames are wanted, and fails now if they could not be written.
     pub fn open(destination: &Destination, run: &Run) -> Result<Self> {
-        let Destination { place, codec } = destination;
+        Self::open_part(destination, run, Guard::default(), Part::default())
+    }
+
+    /// The same for one part of the run. `guard` has any inputs beside the run's.
+    pub(crate) fn open_part(destination: &Destination, run: &Run, guard: Guard, part: Part) -> Result<Self> {
+        let (Destination { place, codec }, guard) = (destination, guard.and(run.inputs));
         codec.format.check_frame(run.size)?;
         let clip = Clip { codec: *codec, size: run.size, fps: run.fps, frame_count: 1, opaque: run.opaque };
         match place {
             Place::Numbered(pattern) => {
-                Self::open_numbered(Numbered { pattern: pattern.clone(), clip, fingerprint: run.fingerprint }, run)
+                let numbered = Numbered { pattern: pattern.clone(), clip, fingerprint: run.fingerprint, guard };
+                Self::open_numbered(numbered, run, &part)
             }
             _ if run.shard.count() > 1 => bail!(
                 "shards cannot share {destination}, which is written in one piece; \
                  give --out a folder or a pattern, and join the frames afterwards"
             ),
-            _ => Self::open_single(place, Clip { frame_count: run.frames.len() as u32, ..clip }, run),
+            _ => Self::open_single(place, Clip { frame_count: run.frames.len() as u32, ..clip }, run, &guard, part),
         }
     }
 
-    fn open_numbered(numbered: Numbered, run: &Run) -> Result<Self> {
+    fn open_numbered(numbered: Numbered, run: &Run, part: &Part) -> Result<Self> {
         let pattern = &numbered.pattern;
         let is_ours = |index: &u32| run.shard.holds((*index).into());
         let (present, strays): (BTreeSet<_>, _) = pattern.present().partition(|index| run.frames.contains(index));
-        protect_inputs(run.inputs, present.iter().map(|&index| pattern.path(index)))?;
+        present.iter().try_for_each(|&index| numbered.guard.check(&pattern.path(index)))?;
         let is_kept = |index: &u32| run.resume && numbered.recipe(*index).made(&pattern.path(*index));
-        let (kept, frames): (Vec<_>, Vec<_>) =
-            run.frames.clone().filter(is_ours).partition(|index| present.contains(index) && is_kept(index));
+        let (kept, frames): (Vec<_>, Vec<_>) = part
+            .share
+            .pick(run.frames.clone().filter(is_ours))
+            .partition(|index| present.contains(index) && is_kept(index));
         if run.resume {
             files::remove_abandoned(kept.iter().chain(&frames).map(|&index| pattern.path(index)));
         }
         if let Some(&first) = frames.first() {
-            Target::file(&pattern.path(first))?;
+            Target::file(&pattern.path(first), &numbered.guard)?;
         }
         let warnings = stray_warning(pattern, &strays).into_iter().collect();
-        Ok(Self { writer: Writer::Numbered(numbered), frames, kept: kept.len(), warnings })
+        Ok(Self { writer: Writer::Numbered(numbered), frames, kept, warnings })
     }
 
-    fn open_single(place: &Place, mut clip: Clip, run: &Run) -> Result<Self> {
+    fn open_single(place: &Place, mut clip: Clip, run: &Run, guard: &Guard, mut part: Part) -> Result<Self> {
         let is_shown = |index: &u32| clip.codec.format != Format::Gif || gif::shows(run.fps, index - run.frames.start);
         let frames: Vec<_> = run.frames.clone().filter(is_shown).collect();
         let mut warnings = Vec::new();
@@ -86,24 +99,36 @@ impl Output {
         }
         clip.frame_count = frames.len() as u32;
         let recipe = Recipe::new(&run.fingerprint, &clip, run.frames.clone());
+        let frames: Vec<_> = part.share.pick(frames.into_iter()).collect();
+        if part.share.index() > 0 {
+            let pipe = part.pipes.pop().context("a part of one file needs a pipe to the first")?;
+            return Ok(Self {
+                writer: Writer::Piped(encoder::for_packets(clip)?, pipe),
+                frames,
+                kept: Vec::new(),
+                warnings,
+            });
+        }
         let target = match place {
             Place::File(path) => {
                 // A link is written through, as a shell would.
                 let path = &if path.is_symlink() { path.canonicalize().unwrap_or(path.clone()) } else { path.clone() };
-                protect_inputs(run.inputs, [path.clone()])?;
                 if run.resume {
                     files::remove_abandoned([path.clone()]);
                     if recipe.made(path) {
-                        return Ok(Self { writer: Writer::Kept, frames: Vec::new(), kept: frames.len(), warnings });
+                        let kept = run.frames.clone().collect();
+                        return Ok(Self { writer: Writer::Kept, frames: Vec::new(), kept, warnings });
                     }
                 }
-                Target::file(path)?
+                Target::file(path, guard)?
             }
             Place::Device(path) => Target::stream(Some(path))?,
             _ => Target::stream(None)?,
         };
-        let reel = Reel::start(clip, target, recipe, run.resume)?;
-        Ok(Self { writer: Writer::Single(reel.into()), frames, kept: 0, warnings })
+        let file = Arc::new(OpenFile::start(clip, target, recipe, run.resume)?);
+        let gatherer =
+            (part.share.count() > 1).then(|| Gatherer::start(file.clone(), clip.frame_count as usize, part.pipes));
+        Ok(Self { writer: Writer::Single(file, gatherer), frames, kept: Vec::new(), warnings })
     }
 
     /// The frames that must be drawn, in ascending order.
@@ -113,36 +138,36 @@ impl Output {
 
     /// How many frames of an earlier run were kept.
     pub fn kept(&self) -> usize {
-        self.kept
+        self.kept.len()
     }
 
+    /// The file that holds this frame alone, if it was kept.
+    pub(crate) fn kept_file(&self, index: u32) -> Option<PathBuf> {
+        let Writer::Numbered(files) = &self.writer else { return None };
+        self.kept.binary_search(&index).ok().map(|_| files.pattern.path(index))
+    }
+
+    /// What the user should know, such as that the folder holds other frames.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
     /// Ends the output, once it has had all of its [`frames`](Self::frames).
     pub fn finish(self) -> Result<()> {
-        match self.writer {
-            Writer::Single(reel) => reel.finish(),
-            _ => Ok(()),
-        }
+        let Writer::Single(file, gatherer) = self.writer else { return Ok(()) };
+        progress::waiting(|| {
+            gatherer.iter().try_for_each(Gatherer::wait)?;
+            Arc::into_inner(file).context("the output is still in use")?.finish()
+        })
     }
 }
 
 impl Sink for Output {
-    fn is_quick(&self) -> bool {
-        let format = match &self.writer {
-            Writer::Single(reel) => reel.clip.codec.format,
-            Writer::Numbered(files) => files.clip.codec.format,
-            Writer::Kept => return true,
-        };
-        matches!(format, Format::Png | Format::Apng | Format::Y4m | Format::Raw)
-    }
-
     fn encode(&self, frame: &Frame) -> Result<Vec<u8>> {
         match &self.writer {
-            Writer::Single(reel) => return reel.encode(&frame.image),
-            Writer::Numbered(files) => files.write(frame.index, |reel| reel.append(reel.encode(&frame.image)?))?,
+            Writer::Single(file, _) => return file.encode(&frame.image),
+            Writer::Piped(encoder, _) => return encoder.encode(&frame.image),
+            Writer::Numbered(files) => files.write(frame.index, |file| file.append(file.encode(&frame.image)?))?,
             Writer::Kept => {}
         }
         Ok(Vec::new())
@@ -150,7 +175,9 @@ impl Sink for Output {
 
     fn append(&self, packet: Vec<u8>) -> Result<()> {
         match &self.writer {
-            Writer::Single(reel) => reel.append(packet),
+            Writer::Single(file, None) => file.append(packet),
+            Writer::Single(_, Some(gatherer)) => gatherer.append(packet),
+            Writer::Piped(_, pipe) => part::send(pipe, &packet),
             _ => Ok(()),
         }
     }
@@ -158,8 +185,9 @@ impl Sink for Output {
     fn stream(&self, index: u32, bands: &mut dyn Iterator<Item = Result<DynamicImage>>) -> Result<()> {
         let bands = &mut bands.map(|band| band.map(Cow::Owned));
         match &self.writer {
-            Writer::Single(reel) => reel.stream(bands),
-            Writer::Numbered(files) => files.write(index, |reel| reel.stream(bands)),
+            Writer::Single(file, None) => file.stream(bands),
+            Writer::Single(..) | Writer::Piped(..) => bail!("frames in bands cannot be drawn in parts"),
+            Writer::Numbered(files) => files.write(index, |file| file.stream(bands)),
             Writer::Kept => Ok(()),
         }
     }
@@ -170,6 +198,7 @@ struct Numbered {
     pattern: Pattern,
     clip: Clip,
     fingerprint: blake3::Hash,
+    guard: Guard,
 }
 
 impl Numbered {
@@ -177,15 +206,20 @@ impl Numbered {
         Recipe::new(&self.fingerprint, &self.clip, index..index + 1)
     }
 
-    fn write(&self, index: u32, add_frame: impl FnOnce(&Reel) -> Result<()>) -> Result<()> {
-        let reel = Reel::start(self.clip, Target::file(&self.pattern.path(index))?, self.recipe(index), true)?;
-        add_frame(&reel)?;
-        reel.finish()
+    fn write(&self, index: u32, add_frame: impl FnOnce(&OpenFile) -> Result<()>) -> Result<()> {
+        let file = OpenFile::start(
+            self.clip,
+            Target::file(&self.pattern.path(index), &self.guard)?,
+            self.recipe(index),
+            true,
+        )?;
+        add_frame(&file)?;
+        file.finish()
     }
 }
 
 /// One file or stream on its way out.
-struct Reel {
+pub(super) struct OpenFile {
     clip: Clip,
     encoder: Box<dyn Encoder>,
     target: Mutex<Target>,
@@ -195,7 +229,7 @@ struct Reel {
     sidecar: bool,
 }
 
-impl Reel {
+impl OpenFile {
     fn start(clip: Clip, mut target: Target, recipe: Recipe, sidecar: bool) -> Result<Self> {
         let encoder = target.with(|out| encoder::start(clip, out))?;
         Ok(Self { clip, encoder, target: Mutex::new(target), written: AtomicU32::new(0), recipe, sidecar })
@@ -206,7 +240,7 @@ impl Reel {
         self.encoder.encode(image)
     }
 
-    fn append(&self, packet: Vec<u8>) -> Result<()> {
+    pub fn append(&self, packet: Vec<u8>) -> Result<()> {
         self.add_frame(|out| self.encoder.append(packet, out))
     }
 
@@ -242,16 +276,6 @@ impl Reel {
         let mut target = self.target.into_inner();
         target.with(|out| self.encoder.finish(out))?;
         target.commit(&self.recipe, self.sidecar)
-    }
-}
-
-/// Refuses outputs that are inputs under any name.
-fn protect_inputs(inputs: &BTreeSet<PathBuf>, outputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-    let identity = |path: &Path| fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()));
-    let inputs: BTreeSet<_> = inputs.iter().filter_map(|input| identity(input)).collect();
-    match outputs.into_iter().find(|output| identity(output).is_some_and(|file| inputs.contains(&file))) {
-        Some(path) => bail!("{} is an input, and would be overwritten; choose another --out", path.display()),
-        None => Ok(()),
     }
 }
 

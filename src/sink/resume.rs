@@ -53,7 +53,7 @@ pub struct Recipe(String);
 impl Recipe {
     pub fn new(fingerprint: &blake3::Hash, clip: &Clip, frames: Range<u32>) -> Self {
         let Clip { codec, size, fps, opaque, .. } = clip;
-        Self(format!("{} {fingerprint} {codec:?} {size} {fps} {opaque} {frames:?}", env!("CARGO_PKG_VERSION")))
+        Self(serde_json::json!([fingerprint.to_string(), codec, size, fps, opaque, frames]).to_string())
     }
 
     /// Stamps a file that is about to be named `path`. With `sidecar`, it does so on any file system.

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use blake3::{Hash, Hasher};
+use serde::Serialize;
 
 use crate::assets::read_error;
 use crate::timeline::{Fps, Shard};
@@ -38,17 +41,28 @@ impl<'a> Run<'a> {
             frames,
             shard: Shard::WHOLE,
             resume: false,
-            fingerprint: fingerprint(plan, options, driver)?,
+            fingerprint: with_contents(fingerprint(options, Some(&driver.description())), plan)?,
             inputs: plan.files(),
             opaque: plan.is_opaque(),
         })
     }
 }
 
-/// Covers this release, the driver, the options and the contents of every file that the plan was loaded from.
-fn fingerprint(plan: &Plan, options: &Options, driver: &Driver) -> Result<Hash> {
+/// All that decides a file's bytes but its inputs: this build, the `settings`, and the driver if one is used.
+pub(crate) fn fingerprint(settings: &impl Serialize, driver: Option<&str>) -> Hasher {
+    /// An executable's first page holds its build id and the sizes of its segments.
+    static BUILD: LazyLock<Hash> = LazyLock::new(|| {
+        let mut hasher = Hasher::new();
+        _ = File::open("/proc/self/exe").and_then(|program| hasher.update_reader(program.take(4096)).map(drop));
+        hasher.update(env!("CARGO_PKG_VERSION").as_bytes()).finalize()
+    });
     let mut hasher = Hasher::new();
-    hasher.update(format!("{} {} {options:?}", env!("CARGO_PKG_VERSION"), driver.renderer).as_bytes());
+    hasher.update(BUILD.as_bytes()).update(&serde_json::to_vec(&(settings, driver)).expect("settings are plain data"));
+    hasher
+}
+
+/// Adds the contents of every file that the plan was loaded from.
+fn with_contents(mut hasher: Hasher, plan: &Plan) -> Result<Hash> {
     // Names count but folders do not, so that a run can be resumed from another one.
     let mut files = Vec::new();
     for path in plan.files().iter().filter(|path| path.is_file()) {

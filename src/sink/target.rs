@@ -9,7 +9,8 @@ use anyhow::{Error, Result, ensure};
 
 use super::ClosedPipe;
 use super::resume::{Contents, Recipe};
-use crate::files::{PendingFile, write_error};
+use crate::files::{Guard, PendingFile, write_error};
+use crate::progress;
 
 pub struct Target {
     name: PathBuf,
@@ -25,15 +26,15 @@ enum Kind {
 
 impl Target {
     /// An ordinary file, which appears on [`commit`](Self::commit).
-    pub fn file(path: &Path) -> Result<Self> {
-        Ok(Self { name: path.into(), kind: Kind::File(PendingFile::create(path)?, Some(Contents::default())) })
+    pub fn file(path: &Path, guard: &Guard) -> Result<Self> {
+        Ok(Self { name: path.into(), kind: Kind::File(PendingFile::create(path, guard)?, Some(Contents::default())) })
     }
 
     /// A named pipe or a device, or else standard output.
     pub fn stream(path: Option<&Path>) -> Result<Self> {
         let name = path.unwrap_or(Path::new("standard output"));
         let file = match path {
-            Some(path) => File::options().write(true).open(path),
+            Some(path) => progress::waiting(|| File::options().write(true).open(path)),
             // Rust's own handle would search every frame for line ends.
             None => io::stdout().as_fd().try_clone_to_owned().map(File::from),
         };
@@ -78,7 +79,7 @@ pub fn widen_pipe(file: impl AsFd) {
 impl Write for Target {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.kind {
-            Kind::Stream(file) => file.write(bytes),
+            Kind::Stream(file) => progress::waiting(|| file.write(bytes)),
             Kind::File(file, contents) => {
                 let written = file.file().write(bytes)?;
                 contents.as_mut().map_or(Ok(written), |contents| contents.write(&bytes[..written]))

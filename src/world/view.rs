@@ -1,5 +1,6 @@
 //! Directions to look at a model from.
 
+use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Error, Result, anyhow};
@@ -34,6 +35,18 @@ impl View {
         upright
             * DMat3::from_rotation_y(self.azimuth.to_radians())
             * DMat3::from_rotation_x(-self.elevation.to_radians())
+    }
+}
+
+crate::json::as_text!(View);
+
+/// Its name, or else its angles.
+impl fmt::Display for View {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match Self::NAMES.iter().find(|(_, view)| view == self) {
+            Some((name, _)) => f.write_str(name),
+            None => write!(f, "{},{}", self.azimuth, self.elevation),
+        }
     }
 }
 

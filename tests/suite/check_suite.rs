@@ -1,7 +1,6 @@
 //! `check` with a suite file.
 
 use fastrand::Rng;
-use rtt_render::golden::Suite;
 use serde_json::json;
 
 use crate::check::accept;
@@ -182,11 +181,10 @@ fn damaged_suites_are_read_or_refused_without_a_crash() {
                 _ => drop(bytes.drain(place..bytes.len().min(place + 9))),
             }
         }
-        if Suite::load(&sandbox.write("s.toml", bytes)).is_ok() {
-            let code = sandbox.command("check --suite s.toml --list").output().unwrap().status.code();
-            assert!(matches!(code, Some(0 | 2)), "{}", String::from_utf8_lossy(&sandbox.read("s.toml")));
-            read += 1;
-        }
+        sandbox.write("s.toml", bytes);
+        let code = sandbox.command("check --suite s.toml --list").output().unwrap().status.code();
+        assert!(matches!(code, Some(0 | 2)), "{}", String::from_utf8_lossy(&sandbox.read("s.toml")));
+        read += usize::from(code == Some(0));
     }
     assert!(read > 50);
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use clap::ValueEnum;
 use image::RgbaImage;
 use rtt_render::Guess;
 use rtt_render::world::Shape;
@@ -321,9 +322,8 @@ fn texture_supplies_only_what_is_missing() {
 #[test]
 fn the_manual_has_a_row_for_each_guess() {
     let page = std::fs::read_to_string(fixture("../docs/guesses.md")).unwrap();
-    for (name, guess) in Guess::NAMES {
-        assert_eq!(name.parse::<Guess>().unwrap(), guess);
-        assert_mentions(&page, &[&format!("\n| `{name}` |")]);
+    for guess in Guess::value_variants().iter().filter(|guess| **guess != Guess::All) {
+        assert_mentions(&page, &[&format!("\n| `{}` |", guess.to_possible_value().unwrap().get_name())]);
     }
     assert_mentions(&Sandbox::new().fail("--no-guess colour", 2), &["filler", "all"]);
 }

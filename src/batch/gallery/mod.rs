@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::entry::Entry;
 use super::folder::GALLERY;
+use crate::files::Guard;
 use crate::markup;
 
 const TITLE: &str = "rtt-render thumbnails";
@@ -46,6 +47,6 @@ impl Gallery {
 
     pub fn write(self, out: &Path) -> Result<()> {
         let (style, body, script) = (include_str!("style.css"), include_str!("body.html"), include_str!("script.js"));
-        markup::Page { title: TITLE, style, body, script }.write(&Self::path(out), &self.0)
+        markup::Page { title: TITLE, style, body, script }.write(&Self::path(out), &Guard::default(), &self.0)
     }
 }

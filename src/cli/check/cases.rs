@@ -1,42 +1,44 @@
 //! The cases that `check` runs: the one on the command line, or a suite's.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{ArgMatches, Args, Command};
 use globset::Glob;
-use rtt_render::Options;
-use rtt_render::diagnostic::suggest;
-use rtt_render::files::extension_of;
-use rtt_render::golden::{Goldens, Suite, Tolerance};
-use rtt_render::sink::{Destination, Encoding, Format};
-use rtt_render::timeline::{Fps, Shard};
+use serde::{Deserialize, Serialize};
 
-use super::options::OptionList;
-use crate::cli::settings::{EncodingArgs, FrameArgs, PictureArgs};
-use crate::cli::verdicts::ToleranceArgs;
+use crate::diagnostic::suggest;
+use crate::files::extension_of;
+use crate::golden::{Check, Evidence, Goldens, Setting, Suite, ToleranceOptions, Update};
+use crate::job::{Job, Keys, Render};
+use crate::sink::{Destination, Encoding, Format};
+use crate::timeline::Shard;
 
-/// The options that a suite's case can give too.
-#[derive(Args)]
-pub struct CaseArgs {
-    /// A scene file, a model, a shader or a picture [default: the reference scene]
-    #[arg(help_heading = None::<&str>)]
-    input: Option<PathBuf>,
+/// The options that are for a whole run, and no keys of a suite.
+const OF_THE_RUN: [&str; 3] = ["out", "resume", "shard"];
+
+/// The options of one case, as flags or as keys.
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CaseOptions {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub job: Job,
     /// The folder of goldens, or the golden of a single frame
     #[arg(long, value_name = "DIR", help_heading = "Goldens")]
+    #[serde(with = "crate::json::paths")]
     pub golden: Option<PathBuf>,
-    /// png, webp or exr goldens [default: png]
-    #[arg(long, value_name = "FORMAT", help_heading = "Goldens")]
-    format: Option<Format>,
     #[command(flatten)]
-    encoding: EncodingArgs,
-    #[command(flatten)]
-    tolerance: ToleranceArgs,
-    #[command(flatten)]
-    frames: FrameArgs,
-    #[command(flatten)]
-    picture: PictureArgs,
+    #[serde(flatten)]
+    tolerance: ToleranceOptions,
+}
+
+impl CaseOptions {
+    pub fn command() -> Command {
+        let mut command = Self::augment_args(Command::new("case").disable_help_flag(true));
+        command.build();
+        command
+    }
 }
 
 #[derive(Args)]
@@ -48,118 +50,132 @@ pub struct ChoiceArgs {
     /// Run the case with exactly this name (repeatable)
     #[arg(long, value_name = "NAME", requires = "suite")]
     case: Vec<String>,
-    /// Run only part K, counted from 0, of N: of a suite's cases, or of one input's frames
-    #[arg(long, value_name = "K/N")]
-    shard: Option<Shard>,
 }
 
 pub struct Case {
     /// Empty for the one on the command line.
     pub name: String,
-    pub input: Option<PathBuf>,
-    pub options: Options,
-    pub encoding: Encoding,
-    /// As the user gave it.
-    pub fps: Option<Fps>,
-    pub range: Range<u32>,
-    pub shard: Shard,
+    pub job: Job,
     pub goldens: Goldens,
-    pub tolerance: Tolerance,
+    tolerance: ToleranceOptions,
+}
+
+/// What all the cases of a run share.
+#[derive(Default)]
+pub struct Policy {
+    pub update: Update,
+    pub per_driver: bool,
+    pub evidence: Evidence,
 }
 
 impl Case {
-    pub fn frames(&self) -> impl Iterator<Item = u32> {
-        self.range.clone().filter(|frame| self.shard.holds(u64::from(*frame)))
+    pub fn new(name: &str, options: &CaseOptions, golden: &Path) -> Result<Self> {
+        let mut job = Job { frames: options.job.frames.or(Some(1)), ..options.job.clone() };
+        let goldens = Goldens::at(golden, job.encoding.format.unwrap_or(Format::Png));
+        job.encoding.format = Some(match extension_of(&goldens.path(0)).parse() {
+            Ok(format) if Goldens::FORMATS.contains(&format) => format,
+            // A golden in another format can be read, though not written.
+            _ if matches!(goldens, Goldens::File(_)) => Format::Png,
+            _ => bail!("goldens must be lossless pictures; use --format png, webp or exr"),
+        });
+        ensure!(
+            job.frames == Some(1) || matches!(goldens, Goldens::Frames(..)),
+            "{} holds one frame; give a folder for the goldens of several",
+            golden.display()
+        );
+        let precision = Destination::new(None, &Encoding { quality: None, ..job.encoding }, 1)?.precision();
+        // A folder takes the goldens' format, and anything else the one that it is named for.
+        match job.out.take() {
+            None => job.encoding.quality = None,
+            Some(out) if is_folder(&out) => job.out = Some(out.join(name).join("")),
+            Some(out) => {
+                ensure!(name.is_empty(), "--out {} is not a folder, which a suite needs", out.display());
+                (job.out, job.encoding.format) = (Some(out), None);
+            }
+        }
+        ensure!(
+            job.validate()?.precision() == precision,
+            "--out and the goldens share their frames, so both must be exr or neither; change one of them"
+        );
+        Ok(Self { name: name.to_owned(), job, goldens, tolerance: options.tolerance.clone() })
     }
 
     pub fn golden_paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.frames().map(|frame| self.goldens.path(frame))
+        self.job.own_frames().map(|frame| self.goldens.path(frame))
     }
+
+    pub fn task(&self, &Policy { update, per_driver, ref evidence }: &Policy) -> Render {
+        let (name, goldens, tolerance) = (self.name.clone(), self.goldens.clone(), self.tolerance.clone());
+        let check = Check { name, goldens, tolerance, update, per_driver, evidence: evidence.so_far() };
+        Render { check: Some(check), ..Render::of(self.job.clone()) }
+    }
+}
+
+fn is_folder(out: &Path) -> bool {
+    out.is_dir() || out.as_os_str().as_encoded_bytes().ends_with(b"/") || extension_of(out).parse::<Format>().is_err()
 }
 
 /// The cases of one run.
 pub struct Cases {
     pub chosen: Vec<Case>,
+    /// The others of their suite.
+    pub left_out: Vec<Case>,
     /// The folder that holds their goldens, and how deep in it they lie.
     pub home: Option<(PathBuf, usize)>,
     /// Whether nothing was left out, so that a golden which no case uses is an orphan.
     pub complete: bool,
 }
 
-impl CaseArgs {
-    fn lower(&self, name: &str, golden: &Path, shard: Shard) -> Result<Case> {
-        let goldens = Goldens::at(golden, self.format.unwrap_or(Format::Png));
-        let format = match extension_of(&goldens.path(0)).parse() {
-            Ok(format) if Goldens::FORMATS.contains(&format) => format,
-            // A golden in another format can be read, though not written.
-            _ if matches!(goldens, Goldens::File(_)) => Format::Png,
-            _ => bail!("goldens must be lossless pictures; use --format png, webp or exr"),
-        };
-        ensure!(
-            self.frames.count() == 1 || matches!(goldens, Goldens::Frames(..)),
-            "{} holds one frame; give a folder for the goldens of several",
-            golden.display()
-        );
-        let encoding = self.encoding.of(Some(format));
-        let precision =
-            Destination::new(None, &Encoding { quality: None, ..encoding }, self.frames.count())?.precision();
-        Ok(Case {
-            name: name.to_owned(),
-            input: self.input.clone(),
-            options: self.picture.options(&self.frames, Fps::default(), precision)?,
-            encoding,
-            fps: self.frames.fps,
-            range: self.frames.range()?,
-            shard,
-            goldens,
-            tolerance: self.tolerance.lower(),
-        })
-    }
-}
-
 impl Cases {
-    pub fn single(args: &CaseArgs, choice: &ChoiceArgs) -> Result<Self> {
+    pub fn single(options: &CaseOptions) -> Result<Self> {
         let golden =
-            args.golden.as_ref().context("there is nothing to compare with; give --golden DIR or --suite FILE")?;
-        let case = args.lower("", golden, choice.shard.unwrap_or(Shard::WHOLE))?;
+            options.golden.as_ref().context("there is nothing to compare with; give --golden DIR or --suite FILE")?;
+        let (case, shard) = (Case::new("", options, golden)?, options.job.shard.unwrap_or_default());
         ensure!(
-            case.frames().next().is_some(),
-            "nothing was compared: shard {} holds no frame; use fewer shards",
-            case.shard
+            case.job.own_frames().next().is_some(),
+            "nothing was compared: shard {shard} holds no frame; use fewer shards"
         );
         let home = matches!(case.goldens, Goldens::Frames(..)).then(|| (golden.clone(), 1));
-        Ok(Self { home, complete: choice.is_everything() && case.range.start == 0, chosen: vec![case] })
+        Ok(Self {
+            home,
+            complete: shard == Shard::WHOLE && case.job.start == 0,
+            chosen: vec![case],
+            left_out: Vec::new(),
+        })
     }
 
     /// Every case is parsed, chosen or not, so that each shard finds the same faults in the file.
-    pub fn of_suite(path: &Path, args: &CaseArgs, choice: &ChoiceArgs, matches: &ArgMatches) -> Result<Self> {
-        let suite = Suite::load(path)?;
-        let mut command = CaseArgs::augment_args(Command::new("case").no_binary_name(true).disable_help_flag(true));
-        command.build();
-        let mut parser = command.clone();
-        let home = args.golden.as_ref().unwrap_or(&suite.golden);
-        let typed = OptionList::typed(&command, matches).without(&["golden"]);
-        let defaults = OptionList::written(&command, &suite, &suite.defaults)?;
+    pub fn of_suite(path: &Path, options: &CaseOptions, choice: &ChoiceArgs, matches: &ArgMatches) -> Result<Self> {
+        let (suite, command) = (Suite::load(path)?, CaseOptions::command());
+        let home = options.golden.as_ref().unwrap_or(&suite.golden);
+        let typed = Keys::new(&command, &["golden", "shard"]).typed(matches, options)?;
+        let defaults = keys_of(&suite.defaults, &suite, &command)?;
         let cases = suite.cases.iter().map(|case| {
-            let own = OptionList::written(&command, &suite, &case.settings)?;
-            let options = defaults.clone().overridden_by(&own).overridden_by(&typed);
-            let args: CaseArgs = options.parse(&mut parser, &case.location)?;
+            let own = keys_of(&case.settings, &suite, &command)?;
+            let options: CaseOptions = defaults.overridden_by(&own).overridden_by(&typed).parse()?;
             // The slash keeps a case that is named after a picture a folder.
-            let golden = args.golden.clone().unwrap_or_else(|| home.join(&case.name).join(""));
-            args.lower(&case.name, &golden, Shard::WHOLE).map_err(|error| case.location.error(format!("{error:#}")))
+            let golden = options.golden.clone().unwrap_or_else(|| home.join(&case.name).join(""));
+            Case::new(&case.name, &options, &golden).map_err(|error| case.location.error(format!("{error:#}")))
         });
-        let chosen = choice.choose(cases.collect::<Result<_>>()?)?;
-        let complete = choice.is_everything() && !typed.has_any(&["frames", "start", "format"]);
-        Ok(Self { chosen, home: Some((home.clone(), usize::MAX)), complete })
+        let shard = options.job.shard.unwrap_or_default();
+        let [chosen, left_out] = choice.choose(cases.collect::<Result<_>>()?, shard)?;
+        let is_everything = choice.filter.is_empty() && choice.case.is_empty() && shard == Shard::WHOLE;
+        let complete = is_everything && !typed.has_any(&["frames", "start", "format"]);
+        Ok(Self { chosen, left_out, home: Some((home.clone(), usize::MAX)), complete })
     }
 }
 
-impl ChoiceArgs {
-    fn is_everything(&self) -> bool {
-        self.filter.is_empty() && self.case.is_empty() && self.shard.is_none_or(|shard| shard == Shard::WHOLE)
+fn keys_of<'a>(settings: &'a [Setting], suite: &Suite, command: &'a Command) -> Result<Keys<'a>> {
+    let mut keys = Keys::new(command, &OF_THE_RUN);
+    for Setting { option, value, location } in settings {
+        keys.add(option, value, Some(location), &|path| suite.resolve(path))?;
     }
+    Ok(keys)
+}
 
-    fn choose(&self, cases: Vec<Case>) -> Result<Vec<Case>> {
+impl ChoiceArgs {
+    /// The cases that are chosen, and the rest.
+    fn choose(&self, cases: Vec<Case>, shard: Shard) -> Result<[Vec<Case>; 2]> {
         let names = || cases.iter().map(|case| case.name.as_str());
         let mut wanted = vec![self.filter.is_empty() && self.case.is_empty(); cases.len()];
         for name in &self.case {
@@ -173,10 +189,12 @@ impl ChoiceArgs {
             ensure!(names().any(matches), "nothing was compared: no case matches `{text}`; --list shows their names");
             wanted.iter_mut().zip(names()).for_each(|(wanted, name)| *wanted |= matches(name));
         }
-        let shard = self.shard.unwrap_or(Shard::WHOLE);
-        let wanted = cases.into_iter().zip(wanted).filter_map(|(case, wanted)| wanted.then_some(case));
-        let chosen: Vec<_> = wanted.zip(0..).filter_map(|(case, index)| shard.holds(index).then_some(case)).collect();
+        let (mut chosen, mut rest, mut places) = (Vec::new(), Vec::new(), 0..);
+        for (case, wanted) in cases.into_iter().zip(wanted) {
+            let is_chosen = wanted && places.next().is_some_and(|place| shard.holds(place));
+            if is_chosen { &mut chosen } else { &mut rest }.push(case);
+        }
         ensure!(!chosen.is_empty(), "nothing was compared: shard {shard} holds no case; use fewer shards");
-        Ok(chosen)
+        Ok([chosen, rest])
     }
 }

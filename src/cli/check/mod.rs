@@ -1,25 +1,25 @@
 //! `check`: renders cases and compares their frames with goldens.
 
 mod cases;
-mod copies;
-mod options;
 mod session;
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use clap::{ArgGroup, ArgMatches, Args, Command};
-use rtt_render::golden::{Report, Status, find_orphans, remove_orphan};
-use rtt_render::memory;
+use clap::parser::ValueSource;
+use clap::{Arg, ArgGroup, ArgMatches, Args, Command};
 
-use self::cases::{Case, CaseArgs, Cases, ChoiceArgs};
-use self::copies::CopyArgs;
-use self::options::OptionList;
+pub use self::cases::{Case, CaseOptions};
+use self::cases::{Cases, ChoiceArgs, Policy};
 use self::session::Session;
-use super::settings::{DeviceArg, RunArgs};
-use super::verdicts::ReportArgs;
-use super::{EXIT_CODES, LAYOUT, console};
+use super::console::{self, FrameBar};
+use super::running::{DeviceArgs, RunArgs};
+use super::verdicts::{ReportArgs, keep_apart};
+use super::{EXIT_CODES, LAYOUT};
+use crate::files::Guard;
+use crate::golden::{Report, Status, Update, find_orphans, remove_orphan};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,8 +35,17 @@ const THIS_RUN_ONLY: [&str; 11] =
 #[command(before_help = EXAMPLES, after_help = EXIT_CODES, help_template = LAYOUT)]
 #[command(group = ArgGroup::new("updating").args(["update", "update_all"]).multiple(true))]
 #[command(mut_arg("bit_depth", |depth| depth.help_heading("Goldens")))]
-#[command(mut_arg("quality", |quality| quality.help_heading("Output")))]
+#[command(mut_arg("format", |format| format.help_heading("Goldens").help("png, webp or exr goldens [default: png]")))]
+#[command(mut_arg("frames", |frames| frames.help("How many frames to check [default: 1]")))]
+#[command(mut_arg("out", |out| out
+    .help("Write the frames too, as a render would. A suite needs a folder, and makes one in it for each case")))]
+#[command(mut_arg("resume", |resume| resume
+    .help("Keep the frames in --out that an earlier run with the same inputs and settings wrote. They are still compared")))]
+#[command(mut_arg("shard", |shard| shard.help_heading("Choosing cases")
+    .help("Run only part K, counted from 0, of N: of a suite's cases, or of one input's frames")))]
 pub struct CheckArgs {
+    #[command(flatten)]
+    case: CaseOptions,
     /// A file of named cases, in place of one input
     #[arg(long, value_name = "FILE", conflicts_with = "input", help_heading = "Choosing cases")]
     suite: Option<PathBuf>,
@@ -58,23 +67,26 @@ pub struct CheckArgs {
     #[arg(long, help_heading = "Goldens")]
     prune: bool,
     #[command(flatten)]
-    case: CaseArgs,
-    #[command(flatten)]
     reports: ReportArgs,
-    #[command(flatten)]
-    copies: CopyArgs,
     #[command(flatten)]
     run: RunArgs,
     #[command(flatten)]
-    device: DeviceArg,
+    device: DeviceArgs,
 }
 
 /// `matches` is what `args` was made from.
 pub fn run(args: &CheckArgs, matches: &ArgMatches) -> Result<ExitCode> {
-    memory::prepare_heap();
+    let (job, named) = (&args.case.job, Guard::of(args.case.job.named_files()).and(&args.suite));
+    if !args.list {
+        args.reports.withdraw(&named)?;
+    }
+    ensure!(
+        job.out.as_ref().is_none_or(|out| out != "-" && out != "/dev/stdout"),
+        "check prints its results on standard output; give --out a folder or a file"
+    );
     let cases = match &args.suite {
         Some(path) => Cases::of_suite(path, &args.case, &args.choice, matches)?,
-        None => Cases::single(&args.case, &args.choice)?,
+        None => Cases::single(&args.case)?,
     };
     if args.list {
         return console::finish_with(cases.chosen.iter().map(|case| &*case.name).collect::<Vec<_>>().join("\n"));
@@ -83,20 +95,67 @@ pub fn run(args: &CheckArgs, matches: &ArgMatches) -> Result<ExitCode> {
         cases.complete || !args.prune,
         "--prune needs a run of everything, or goldens in use would look orphaned; leave out whatever picks cases or frames"
     );
-    let command = CheckArgs::augment_args(Command::new("check"));
-    let repeated = OptionList::typed(&command, matches).without(&THIS_RUN_ONLY);
-    let findings = Session::new(args, &cases, repeated.words().cloned().collect())?.run()?;
+    let places = cases.chosen.iter().map(|case| case.goldens.place());
+    let goldens: Vec<_> = cases.home.iter().map(|(home, _)| home.as_path()).chain(places).collect();
+    job.out.iter().try_for_each(|out| keep_apart("--out", out, &goldens))?;
+    if job.resume && job.out.is_none() {
+        console::warn(["--resume keeps the frames in --out, and there is none, so every frame is drawn"]);
+    }
+    let update = match (args.update_all, args.update) {
+        (true, _) => Update::All,
+        (_, true) => Update::Failing,
+        _ => Update::Nothing,
+    };
+    let several = cases.chosen.iter().flat_map(Case::golden_paths).nth(1).is_some();
+    let session = Session {
+        pool: args.device.pool(args.run.cores())?,
+        policy: Policy { update, per_driver: args.per_driver, evidence: args.reports.evidence(several, &goldens)? },
+        cases: &cases,
+        repeated: typed_words(matches),
+        bar: FrameBar::new(args.run.quiet),
+    };
+    // One case's golden may be another's texture, which only loading that one shows.
+    let updated = goldens.iter().copied().filter(|_| update != Update::Nothing);
+    let may_replace = updated.chain(job.out.as_deref()).chain(args.reports.diff.as_deref()).any(Path::exists);
+    let guard = if may_replace && args.suite.is_some() { named.and(session.inputs()?) } else { named };
+    let findings = session.run(&guard)?;
+    let guard = guard.and(&findings.inputs);
 
     let mut report = Report::new("rtt-render check", findings.entries);
     report.driver = findings.driver;
-    if let Some((home, depth)) = cases.home.as_ref().filter(|_| cases.complete) {
+    if let Some((home, depth)) = cases.home.as_ref().filter(|_| cases.complete && super::signals::exit_code().is_none())
+    {
         let goldens = cases.chosen.iter().flat_map(Case::golden_paths);
         report.orphans = find_orphans(home, *depth, goldens.chain(findings.inputs))?;
         if args.prune {
             prune(home, &mut report)?;
         }
     }
-    args.reports.finish(&report, args.run.quiet)
+    args.reports.finish(&report, &guard, args.run.quiet)
+}
+
+/// The options that the user typed and that a command to accept a failure repeats.
+fn typed_words(matches: &ArgMatches) -> Vec<OsString> {
+    let command = CheckArgs::augment_args(Command::new("check"));
+    let is_repeated = |arg: &&Arg| {
+        let id = arg.get_id().as_str();
+        matches.value_source(id) == Some(ValueSource::CommandLine) && !THIS_RUN_ONLY.contains(&id)
+    };
+    let words =
+        |arg| matches.get_raw(Arg::get_id(arg).as_str()).into_iter().flatten().map(move |value| word(arg, value));
+    command.get_arguments().filter(is_repeated).flat_map(words).collect()
+}
+
+/// One word, which no value can turn into another option.
+fn word(arg: &Arg, value: &OsStr) -> OsString {
+    match arg.get_long() {
+        Some(long) if arg.get_action().takes_values() => {
+            [OsStr::new(&format!("--{long}=")), value].into_iter().collect()
+        }
+        Some(long) => format!("--{long}").into(),
+        None if value.len() > 1 && value.as_encoded_bytes().starts_with(b"-") => Path::new(".").join(value).into(),
+        None => value.to_owned(),
+    }
 }
 
 fn prune(home: &Path, report: &mut Report) -> Result<()> {

@@ -1,37 +1,30 @@
-//! Runs cases on all cores. Each thread keeps one context, and so compiles each shader once.
+//! Runs cases on the pool, and gathers what they find.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::num::NonZero;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::{panic, thread};
+use std::path::PathBuf;
 
-use anyhow::{Error, Result, ensure};
-use indicatif::ProgressBar;
-use rtt_render::exec::{Cancelled, Schedule};
-use rtt_render::files::{Unwritten, resolved};
-use rtt_render::golden::{Checker, Entry, Policy, Status, Update};
-use rtt_render::input::{Kind, Loader, idle_options};
-use rtt_render::sink::Output;
-use rtt_render::{Driver, Plan, Renderer, Unavailable};
+use anyhow::Result;
 
-use super::CheckArgs;
-use super::cases::{Case, Cases};
-use crate::cli::render::load_and_connect;
-use crate::cli::{console, signals};
+use super::cases::{Case, Cases, Policy};
+use crate::cli::console::{self, FrameBar};
+use crate::cli::verdicts::not_started;
+use crate::files::Guard;
+use crate::golden::{Entry, Status};
+use crate::job::{FilesOf, Render};
+use crate::pool::Pool;
+use crate::sync::Mutex;
+use crate::timeline::Shard;
+use crate::{Cause, Outcome};
 
-/// What the threads of one run share.
+/// What the cases of one run share.
 pub struct Session<'a> {
-    args: &'a CheckArgs,
-    /// Those of one input are together, so that a model is read once for its views.
-    cases: Vec<&'a Case>,
+    pub pool: Pool,
+    pub policy: Policy,
+    pub cases: &'a Cases,
     /// The options that a command to accept a failure repeats.
-    repeated: Vec<OsString>,
-    policy: Policy,
-    next: AtomicUsize,
-    cancel: &'static AtomicBool,
-    bar: ProgressBar,
+    pub repeated: Vec<OsString>,
+    pub bar: FrameBar,
 }
 
 #[derive(Default)]
@@ -42,127 +35,79 @@ pub struct Findings {
     pub driver: Option<String>,
 }
 
-impl<'a> Session<'a> {
-    pub fn new(args: &'a CheckArgs, cases: &'a Cases, repeated: Vec<OsString>) -> Result<Self> {
-        let frames = cases.chosen.iter().map(|case| case.frames().count()).sum();
-        let places = cases.chosen.iter().map(|case| case.goldens.place());
-        let goldens: Vec<_> = cases.home.iter().map(|(home, _)| home.as_path()).chain(places).collect();
-        args.copies.validate(&cases.chosen, &goldens)?;
-        let update = match (args.update_all, args.update) {
-            (true, _) => Update::All,
-            (_, true) => Update::Failing,
-            _ => Update::Nothing,
+impl Session<'_> {
+    /// The files that any case of the suite reads, chosen or not. It takes a load of each.
+    pub fn inputs(&self) -> Result<BTreeSet<PathBuf>> {
+        let cases = by_input(self.cases.chosen.iter().chain(&self.cases.left_out));
+        let files = Mutex::new(cases.iter().flat_map(|case| case.job.named_files()).collect::<BTreeSet<_>>());
+        self.pool.run(self.pool.cores.get().min(cases.len()), cases.into_iter(), |slot, case| {
+            // A case that cannot be loaded says so when it runs.
+            let found = slot.run(&FilesOf(Render::of(case.job.clone())), case.job.limits.or_generous(), &|_, _| ());
+            files.lock().extend(found.into_iter().flat_map(|outcome| outcome.files));
+            Ok(())
+        })?;
+        Ok(files.into_inner())
+    }
+
+    /// `guard` has the inputs that a case may not know of.
+    pub fn run(self, guard: &Guard) -> Result<Findings> {
+        let (findings, watch) = (Mutex::new(Findings::default()), |count, more| self.bar.add(count, more));
+        let task = |case: &Case| Render { guard: guard.clone(), reuses_model: true, ..case.task(&self.policy) };
+        if let [only] = &self.cases.chosen[..] {
+            self.record(only, self.pool.run_job(&|| task(only), &watch)?, &mut findings.lock())?;
+            return Ok(findings.into_inner());
+        }
+        // A long case is split, so that it does not leave the other workers idle.
+        let (cores, frames_of) = (self.pool.cores.get(), |case: &Case| case.job.own_frames().count());
+        let total: usize = self.cases.chosen.iter().map(frames_of).sum();
+        let parts_of = |case: &Case| case.job.parts(&self.pool, (cores * frames_of(case) + total / 2) / total);
+        let cases = by_input(self.cases.chosen.iter()).into_iter().map(|case| (case, parts_of(case)));
+        let cases: Vec<_> = cases.map(|(case, parts)| (case, parts, Mutex::new((0, Outcome::default())))).collect();
+        let parts: Vec<_> = cases.iter().flat_map(|case| (0..case.1).map(move |index| (case, index))).collect();
+        self.pool.run(cores.min(parts.len()), parts.into_iter(), |slot, ((case, count, whole), index)| {
+            let task = Render { part: Shard::new(index, *count), threads: slot.cores, ..task(case) };
+            let outcome = slot.run(&task, case.job.limits.or_generous(), &watch).unwrap_or_else(Outcome::from);
+            let (done, whole) = &mut *whole.lock();
+            whole.merge(outcome);
+            *done += 1;
+            if *done == *count || self.pool.is_cancelled() {
+                *done = *count;
+                self.record(case, std::mem::take(whole), &mut findings.lock())?;
+            }
+            Ok(())
+        })?;
+        let mut findings = findings.into_inner();
+        findings
+            .entries
+            .extend(not_started(cases.iter().filter(|(_, count, done)| done.lock().0 < *count).count(), "case"));
+        Ok(findings)
+    }
+
+    fn record(&self, case: &Case, mut outcome: Outcome, findings: &mut Findings) -> Result<()> {
+        // A suite's defaults are for cases of every kind, so some have no effect on each.
+        match case.name.as_str() {
+            "" => self.bar.bar.suspend(|| console::warn(outcome.all_warnings())),
+            name => {
+                self.bar.bar.suspend(|| console::warn(outcome.warnings.iter().map(|text| format!("{name}: {text}"))))
+            }
+        }
+        findings.inputs.extend(outcome.files);
+        findings.driver = findings.driver.take().or(outcome.driver.map(|driver| driver.description()));
+        for entry in &mut outcome.entries {
+            self.policy.evidence.admit(entry);
+            entry.accept =
+                matches!(entry.status, Status::Different | Status::Missing).then(|| self.accept_command(case));
+        }
+        findings.entries.extend(outcome.entries);
+        let Some(error) = outcome.error else { return Ok(()) };
+        // A suite's case is one item of a batch, unless the output is at fault. A single input that fails is bad input.
+        let (name, status) = match (case.name.as_str(), error.cause()) {
+            (_, Cause::Driver) => return Err(error.into()),
+            ("", _) => (case.job.name(), Status::Error),
+            (name, Cause::Output) => (name.into(), Status::Error),
+            (name, _) => (name.into(), Status::Unrendered),
         };
-        let policy =
-            Policy { update, per_driver: args.per_driver, evidence: args.reports.evidence(frames > 1, &goldens)? };
-        let (cancel, bar) = (signals::cancel_flag()?, console::progress_bar(frames, args.run.quiet)?);
-        let mut cases: Vec<_> = cases.chosen.iter().collect();
-        cases.sort_by_key(|case| &case.input);
-        Ok(Self { args, cases, repeated, policy, next: AtomicUsize::new(0), cancel, bar })
-    }
-
-    pub fn run(self) -> Result<Findings> {
-        let work = || self.work().inspect_err(|_| self.next.store(self.cases.len(), Ordering::Relaxed));
-        thread::scope(|scope| {
-            let others: Vec<_> =
-                (1..self.args.run.jobs().get().min(self.cases.len())).map(|_| scope.spawn(work)).collect();
-            let mut all = work()?;
-            for other in others {
-                let found = other.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?;
-                all.entries.extend(found.entries);
-                all.inputs.extend(found.inputs);
-                all.driver = all.driver.or(found.driver);
-            }
-            Ok(all)
-        })
-    }
-
-    fn work(&self) -> Result<Findings> {
-        let (mut findings, mut loader, mut renderer) = (Findings::default(), Loader::default(), None);
-        loop {
-            let index = self.next.fetch_add(1, Ordering::Relaxed);
-            let Some(case) = self.cases.get(index) else { return Ok(findings) };
-            let mut load = || loader.load(case.input.as_deref(), &case.options);
-            let (plan, renderer) = match &renderer {
-                Some(renderer) => (load(), renderer),
-                None => {
-                    let (plan, connected) = load_and_connect(load, self.args.device.kind);
-                    (plan, &*renderer.insert(connected?))
-                }
-            };
-            // A suite's defaults are for cases of every kind.
-            if let Some(kind) =
-                case.input.as_deref().map_or(Some(Kind::Scene), Kind::of).filter(|_| case.name.is_empty())
-            {
-                self.bar.suspend(|| console::warn(idle_options(kind, loader.model(), &case.options)));
-            }
-            findings.driver = Some(describe(renderer.driver()));
-            // The last few cases share the cores that others have left.
-            let jobs =
-                NonZero::new(self.args.run.jobs().get() / (self.cases.len() - index)).unwrap_or(NonZero::<usize>::MIN);
-            match plan.and_then(|plan| self.check(case, &plan, renderer, jobs, &mut findings)) {
-                Err(error) if error.chain().any(|cause| cause.is::<Unavailable>() || cause.is::<Cancelled>()) => {
-                    return Err(error);
-                }
-                Err(error) => findings.entries.push(unchecked(case, &error)),
-                Ok(()) => {}
-            }
-        }
-    }
-
-    fn check(
-        &self,
-        case: &Case,
-        plan: &Plan,
-        renderer: &Renderer,
-        jobs: NonZero<usize>,
-        findings: &mut Findings,
-    ) -> Result<()> {
-        findings.inputs.extend(plan.files().iter().cloned());
-        self.protect_inputs(case, plan)?;
-        let output = self.args.copies.open(case, plan, renderer.driver())?;
-        self.warn(case, plan.warnings().iter().chain(output.iter().flat_map(Output::warnings)));
-        let checker = Checker {
-            policy: &self.policy,
-            driver: &describe(renderer.driver()),
-            name: Path::new(&case.name),
-            goldens: &case.goldens,
-            tolerance: &case.tolerance,
-            size: plan.size(),
-            copy: output.as_ref(),
-            accept: &self.accept_command(case),
-            entries: Default::default(),
-        };
-        let mut frames = Vec::new();
-        for frame in case.frames() {
-            match output.as_ref().and_then(|output| self.args.copies.kept(case, output, frame)) {
-                Some(path) => checker.check_file(frame, &path).map(|()| self.bar.inc(1))?,
-                None => frames.push(frame),
-            }
-        }
-        let schedule = Schedule { frames: &frames, jobs, cancel: self.cancel, on_frame: &|| self.bar.inc(1) };
-        let rendered = renderer.run(plan, &schedule, &checker);
-        findings.entries.extend(checker.into_entries());
-        rendered.and_then(|()| output.map_or(Ok(()), Output::finish))
-    }
-
-    fn warn<'w>(&self, case: &Case, warnings: impl Iterator<Item = &'w String>) {
-        let prefix = if case.name.is_empty() { String::new() } else { format!("{}: ", case.name) };
-        warnings.for_each(|warning| self.bar.suspend(|| console::warn([format!("{prefix}{warning}")])));
-    }
-
-    fn protect_inputs(&self, case: &Case, plan: &Plan) -> Result<()> {
-        let updated = case.golden_paths().filter(|_| self.policy.update != Update::Nothing);
-        let mut inputs = None;
-        for written in updated.chain(self.args.reports.diff.clone()).filter(|path| path.is_file()) {
-            let inputs: &BTreeSet<_> =
-                inputs.get_or_insert_with(|| plan.files().iter().flat_map(|file| resolved(file)).collect());
-            ensure!(
-                !inputs.contains(&resolved(&written)?),
-                "{} is an input of this render; write elsewhere",
-                written.display()
-            );
-        }
+        findings.entries.push(Entry::of_error(name.as_ref(), case.goldens.place(), status, &error));
         Ok(())
     }
 
@@ -173,16 +118,9 @@ impl<'a> Session<'a> {
     }
 }
 
-fn describe(driver: &Driver) -> String {
-    format!("{}, OpenGL {}", driver.renderer, driver.version)
-}
-
-/// A suite's case is one item of a batch, unless the output is at fault. A single input that fails is bad input.
-fn unchecked(case: &Case, error: &Error) -> Entry {
-    let (name, status) = match (case.name.as_str(), &case.input) {
-        ("", input) => (input.as_deref().unwrap_or("the reference scene".as_ref()), Status::Error),
-        (name, _) if error.is::<Unwritten>() => (name.as_ref(), Status::Error),
-        (name, _) => (name.as_ref(), Status::Unrendered),
-    };
-    Entry::of_error(name, case.goldens.place(), status, error)
+/// Those of one input come together, so that a worker reads a model once for its views.
+fn by_input<'a>(cases: impl Iterator<Item = &'a Case>) -> Vec<&'a Case> {
+    let mut cases: Vec<_> = cases.collect();
+    cases.sort_by_key(|case| &case.job.input);
+    cases
 }

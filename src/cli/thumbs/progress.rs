@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::Cause;
+use crate::batch::{Entry, Event, GALLERY, MANIFEST, Status, Summary};
+use crate::markup::printable;
 use anyhow::Result;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use rtt_render::batch::{Cause, Entry, Event, GALLERY, MANIFEST, Status, Summary};
-use rtt_render::markup::printable;
 
 use crate::cli::console::{self, counted};
 
@@ -29,9 +30,12 @@ impl<'a> Progress<'a> {
     pub fn show(&mut self, event: Event) {
         match event {
             Event::Warning(warning) => console::warn([printable(warning)]),
+            Event::Stopped(name) => {
+                self.bar.suspend(|| console::note(format!("stopped while drawing {}", name.display())));
+            }
             Event::Starting(count) => {
                 let style = ProgressStyle::with_template("{wide_bar} {msg}").unwrap_or(ProgressStyle::default_bar());
-                self.bar = console::progress_bar(count, self.quiet).unwrap_or(ProgressBar::hidden()).with_style(style);
+                self.bar = console::progress_bar(count, self.quiet).with_style(style);
             }
             Event::Done { entry, share } => {
                 if let Some(Entry { input, status: Status::Failed, error: Some(error), .. }) = entry {

@@ -32,7 +32,7 @@ const MOST_UNTILED_SIDE: u32 = 8192;
 const SURVEY: Size = Size::square(1024);
 
 /// What a picture of a model holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Layer {
     #[default]
     Color,

@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
-use base64::display::Base64Display;
-use base64::prelude::BASE64_STANDARD;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::Report;
+use crate::files::Guard;
 use crate::markup::{Page, printable};
 
 /// What the page shows of a failure.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::golden) struct Pictures {
     pub expected: Option<Picture>,
     pub actual: Option<Picture>,
@@ -20,19 +19,21 @@ pub(in crate::golden) struct Pictures {
     pub reduced: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::golden) struct Picture {
     pub width: u32,
     pub height: u32,
-    #[serde(rename = "url", serialize_with = "as_url")]
-    pub png: Vec<u8>,
+    /// A `data:` URL.
+    pub url: String,
 }
 
-fn as_url<S: Serializer>(png: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&format_args!("data:image/png;base64,{}", Base64Display::new(png, &BASE64_STANDARD)))
+impl Pictures {
+    pub fn bytes(&self) -> usize {
+        [&self.expected, &self.actual, &self.heat].into_iter().flatten().map(|picture| picture.url.len() / 4 * 3).sum()
+    }
 }
 
-pub(super) fn write(report: &Report, path: &Path) -> Result<()> {
+pub(super) fn write(report: &Report, path: &Path, guard: &Guard) -> Result<()> {
     let mut data = super::json::report(report);
     data["summary"] = report.summary().into();
     for (index, entry) in report.entries.iter().enumerate() {
@@ -40,6 +41,9 @@ pub(super) fn write(report: &Report, path: &Path) -> Result<()> {
     }
     let pictures: Vec<_> = report.entries.iter().map(|entry| &entry.pictures).collect();
     let (style, body, script) = (include_str!("viewer.css"), include_str!("viewer.html"), include_str!("viewer.js"));
-    Page { title: &format!("{}: {}", report.title, report.summary()), style, body, script }
-        .write(path, &(data, pictures))
+    Page { title: &format!("{}: {}", report.title, report.summary()), style, body, script }.write(
+        path,
+        guard,
+        &(data, pictures),
+    )
 }

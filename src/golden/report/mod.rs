@@ -5,16 +5,21 @@ mod json;
 mod junit;
 mod markdown;
 
+use std::fmt::Display;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 pub(super) use self::html::{Picture, Pictures};
 use super::Comparison;
-use crate::files;
+use crate::files::{self, Guard, write_error};
+
+const FILES: [&str; 4] = ["report.json", "junit.xml", "summary.md", "report.html"];
 
 /// How one picture fared. Reports list them in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Status {
     /// A picture could not be read or written.
     Error,
@@ -48,12 +53,14 @@ impl Status {
 }
 
 /// The result for one picture, or for a case that gave none.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub name: String,
     pub status: Status,
+    #[serde(with = "crate::json::paths")]
     pub expected: PathBuf,
     /// `None` for a frame that was never written.
+    #[serde(with = "crate::json::paths")]
     pub actual: Option<PathBuf>,
     pub comparison: Option<Comparison>,
     /// Lines for people, the cause of a failure first.
@@ -61,6 +68,7 @@ pub struct Entry {
     /// A shell command that accepts the change.
     pub accept: Option<String>,
     /// The golden or the heat map that was written for it.
+    #[serde(with = "crate::json::paths")]
     pub(super) written: Option<PathBuf>,
     pub(super) pictures: Option<Pictures>,
 }
@@ -82,7 +90,7 @@ impl Entry {
     }
 
     /// The entry for a case that gave no picture.
-    pub fn of_error(name: &Path, expected: &Path, status: Status, error: &Error) -> Self {
+    pub fn of_error(name: &Path, expected: &Path, status: Status, error: &dyn Display) -> Self {
         Self { status, details: lines_of(error), ..Self::new(name, expected, None) }
     }
 
@@ -95,12 +103,12 @@ impl Entry {
         self
     }
 
-    fn cause(&self) -> &str {
+    pub fn cause(&self) -> &str {
         self.details.first().map_or("", String::as_str)
     }
 }
 
-fn lines_of(error: &Error) -> Vec<String> {
+fn lines_of(error: &dyn Display) -> Vec<String> {
     format!("{error:#}").lines().map(str::to_owned).collect()
 }
 
@@ -145,15 +153,23 @@ impl Report {
         format!("{:#}\n", json::report(self))
     }
 
-    /// Writes `report.json`, `junit.xml`, `summary.md` and `report.html`.
-    pub fn write(&self, folder: &Path) -> Result<()> {
-        let paths = ["report.json", "junit.xml", "summary.md", "report.html"].map(|name| folder.join(name));
+    /// Removes an earlier run's reports, which would speak for this one if it were killed.
+    pub fn withdraw(folder: &Path, guard: &Guard) -> Result<()> {
+        let paths = FILES.map(|name| folder.join(name));
+        paths.iter().try_for_each(|path| guard.check(path))?;
+        let is_ours = fs::read_to_string(&paths[0]).is_ok_and(|json| json.contains(r#""title": "rtt-render "#));
+        let old = paths.iter().rev().filter(|path| is_ours && path.exists());
+        old.into_iter().try_for_each(|path| fs::remove_file(path).map_err(|error| write_error(path, &error)))
+    }
+
+    pub fn write(&self, folder: &Path, guard: &Guard) -> Result<()> {
+        let paths = FILES.map(|name| folder.join(name));
         files::remove_abandoned(paths.clone());
         let [json, junit, markdown, html] = &paths;
-        files::write(json, self.to_json().as_bytes())?;
-        files::write(junit, junit::report(self).as_bytes())?;
-        files::write(markdown, markdown::report(self).as_bytes())?;
-        html::write(self, html)
+        files::write(json, guard, self.to_json().as_bytes())?;
+        files::write(junit, guard, junit::report(self).as_bytes())?;
+        files::write(markdown, guard, markdown::report(self).as_bytes())?;
+        html::write(self, html, guard)
     }
 
     /// Removes what a killed run left on its way to the goldens and heat maps that this one wrote.

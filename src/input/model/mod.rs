@@ -28,9 +28,9 @@ use super::{Background, DEFAULT_SIZE, Lowered, Options, picture};
 use crate::assets::Assets;
 use crate::effect::shading::{self, Shaded};
 use crate::effect::{Depth, Effects, Picture, Tonemap};
-use crate::frame::Precision;
+use crate::frame::{Precision, Size};
 use crate::guess::Surroundings;
-use crate::plan::{BlankError, Builder, Plan};
+use crate::plan::{BlankRule, Builder, Plan};
 use crate::sync::Mutex;
 use crate::timeline::Fps;
 use crate::world::hull::{Bounds, Hull};
@@ -124,7 +124,7 @@ impl Loaded {
         let shot = self.shot(options, assets)?;
         let scene = self.scene(&shot, options, assets)?;
         let mut builder = Builder::new(options.size.unwrap_or(DEFAULT_SIZE));
-        builder.refuse_blank(self.blank_error(&shot, options));
+        builder.refuse_blank(self.blank_rule(options, assets)?);
         if layer != Layer::Color {
             let color = shading::add_layer(&mut builder, &scene, layer);
             return Ok(Lowered {
@@ -149,19 +149,29 @@ impl Loaded {
         })
     }
 
-    fn blank_error(&self, shot: &Shot, options: &Options) -> BlankError {
+    fn blank_rule(&self, options: &Options, assets: &Assets) -> Result<BlankRule> {
+        /// A larger frame may be written in bands, and never seen whole.
+        const MAX_JUDGED: u64 = 1 << 23;
+        const STAND_IN: Size = Size::square(128);
         let framing = &options.model.framing;
         let cause = match framing.is_automatic() && options.cull.is_none() {
             true => "its surfaces are fully transparent, have no area or are thinner than a pixel; check the model",
             false => "it is out of view, edge-on, seen from behind or fully transparent; check the camera's options",
         };
         let clip = if framing.whole_clip { self.model.duration / options.timeline.fps.duration_of(1.0) } else { 0.0 };
-        BlankError {
-            message: format!("nothing of {} shows in the picture: {cause}", self.path.display()),
+        let (name, size) = (self.path.display(), options.size.unwrap_or(DEFAULT_SIZE));
+        let stand_in = (options.background == Some(Background::Environment) || size.pixels() > MAX_JUDGED).then(|| {
+            let model = ModelOptions { layer: Layer::Mask, env: None, ..options.model.clone() };
+            let (size, timeline, cull) = (Some(size.shrunk_into(STAND_IN)), options.timeline, options.cull);
+            self.plan(&Options { size, timeline, cull, model, ..Options::default() }, &assets.fork()).map(Box::new)
+        });
+        Ok(BlankRule {
+            error: format!("nothing of {name} shows in the picture: {cause}"),
+            warning: "the picture is nearly empty: the model is very thin or scattered, or far from the camera".into(),
             backdrop: options.background.and_then(Background::color),
             cycle: framing.turntable.unwrap_or(0).max(clip.ceil() as u32),
-            is_certain: shot.faces_away,
-        }
+            stand_in: stand_in.transpose()?,
+        })
     }
 
     fn shot(&self, options: &Options, assets: &Assets) -> Result<Shot> {

@@ -2,60 +2,133 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use clap::Args;
 use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::assets::Assets;
+use crate::color;
 use crate::effect::shading::Layer;
 use crate::format::Selection;
 use crate::guess::Guesser;
+use crate::json::{commas, text_module};
 use crate::world::{Filter, Model, View};
 
-#[derive(Clone, Debug, Default)]
+/// The settings that only models have.
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "A model's look")]
 pub struct ModelOptions {
-    pub selection: Selection,
-    pub framing: Framing,
-    pub layer: Layer,
-    /// An equirectangular picture to light it by, in place of the studio.
+    /// An equirectangular picture to light it by [default: a built-in studio]
+    #[arg(long, value_name = "FILE.hdr", aliases = ["hdri", "hdri-file", "environment"])]
+    #[serde(with = "crate::json::paths")]
     pub env: Option<PathBuf>,
-    /// Degrees by which the environment is turned about the up axis.
+    /// Turn the lighting about the up axis
+    #[arg(long, value_name = "DEG", default_value_t = 0.0, allow_hyphen_values = true)]
     pub env_rotation: f64,
-    /// In stops: each doubles the light.
+    /// Brighten or darken; each stop doubles the light
+    #[arg(long, value_name = "STOPS", default_value_t = 0.0, allow_hyphen_values = true)]
     pub exposure: f64,
+    /// Cast a soft shadow on an invisible floor
+    #[arg(long, alias = "shadow")]
     pub ground_shadow: bool,
-    /// The sRGB colour of parts that have no material or colours of their own.
+    /// The sRGB colour of parts that have none of their own
+    #[arg(long, value_name = "COLOUR", value_parser = parse_color, alias = "colour")]
+    #[serde(with = "colors")]
     pub color: Option<Vec3>,
-    /// In place of the filters that the file gives its textures.
+    /// How the model's textures are filtered; nearest keeps texels square [default: as the file says]
+    #[arg(long, value_name = "FILTER")]
     pub texture_filter: Option<Filter>,
-    /// Turns the file's own lights off.
+    /// Turn the file's own lights off
+    #[arg(long)]
     pub no_lights: bool,
+    /// What the picture holds.
+    #[arg(skip)]
+    #[serde(skip_deserializing)]
+    pub layer: Layer,
+    /// What is taken from the file.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selection: Selection,
+    /// Where the camera is.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub framing: Framing,
 }
 
 /// Where the camera is. What is left out is fitted to the model. Angles are in degrees.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "A model's camera")]
 pub struct Framing {
-    /// In the file's coordinates, like `target` and `up`.
-    pub eye: Option<DVec3>,
-    pub target: Option<DVec3>,
-    pub up: Option<DVec3>,
-    /// Vertical.
-    pub fov: Option<f64>,
-    pub view: Option<View>,
-    /// From the front towards the right. It overrides that of `view`, as `elevation` does.
-    pub azimuth: Option<f64>,
-    pub elevation: Option<f64>,
-    pub orthographic: bool,
-    /// One of the file's cameras, by name or index.
-    pub camera: Option<String>,
-    /// Turns the model once in this many frames, starting at frame 0.
+    /// Turn the model once in this many frames, from frame 0
+    #[arg(id = "turn_frames", long = "turn-frames", value_name = "N")]
+    #[serde(rename = "turn_frames")]
     pub turntable: Option<u32>,
-    /// Fits every pose of the animation, rather than that of frame 0.
-    pub whole_clip: bool,
+    /// front, back, left, right, top, bottom or iso [default: from the front right, a little above]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "camera"])]
+    pub view: Option<View>,
+    /// Degrees around the model, from its front towards its right
+    #[arg(long, value_name = "DEG", allow_hyphen_values = true, conflicts_with_all = ["eye", "camera"], alias = "camera-azimuth-angle")]
+    pub azimuth: Option<f64>,
+    /// Degrees above the model
+    #[arg(long, value_name = "DEG", allow_hyphen_values = true, conflicts_with_all = ["eye", "camera"], alias = "camera-elevation-angle")]
+    pub elevation: Option<f64>,
+    /// Where the camera is, in the file's coordinates [default: fitted to the model]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point, alias = "camera-position")]
+    #[serde(with = "points")]
+    pub eye: Option<DVec3>,
+    /// What the camera looks at [default: the model's centre]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point, alias = "camera-focal-point")]
+    #[serde(with = "points")]
+    pub target: Option<DVec3>,
+    /// The vertical field of view [default: 30]
+    #[arg(long, value_name = "DEG", allow_hyphen_values = true, alias = "camera-view-angle")]
+    pub fov: Option<f64>,
+    /// What a fitted camera frames; subject leaves out a ground, a sky, far specks and invisible parts
+    #[arg(long, value_name = "WHAT", default_value = "subject")]
     pub fit: Fit,
+    /// Use parallel projection
+    #[arg(long, aliases = ["ortho", "camera-orthographic"], conflicts_with = "camera")]
+    pub orthographic: bool,
+    /// Look through one of the file's own cameras
+    #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["eye", "target"], alias = "camera-index")]
+    pub camera: Option<String>,
+    /// The axis that is up, such as +z or -y [default: the file's; +z for STL and 3MF, else +y]
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true, value_parser = parse_axis)]
+    #[serde(with = "axes")]
+    pub up: Option<DVec3>,
+    /// Fits every pose of the animation, rather than that of frame 0. A job takes it from its frames.
+    #[arg(skip)]
+    #[serde(skip_deserializing)]
+    pub whole_clip: bool,
+}
+
+text_module!(points, Option<DVec3>, parse_point, |point| commas(point.to_array()));
+text_module!(axes, Option<DVec3>, parse_axis, |axis| commas(axis.to_array()));
+text_module!(colors, Option<Vec3>, parse_color, |color| commas(color.to_array()));
+
+fn parse_point(text: &str) -> Result<DVec3> {
+    let numbers = text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<f64>>>();
+    let three = numbers.and_then(|numbers| <[f64; 3]>::try_from(numbers).ok());
+    three.map(DVec3::from).context("write three numbers with commas between, such as 0,1.5,-4")
+}
+
+fn parse_axis(text: &str) -> Result<DVec3> {
+    let (sign, letter) = text.strip_prefix('-').map_or((1.0, text.trim_start_matches('+')), |letter| (-1.0, letter));
+    let axis = ["x", "y", "z"].iter().position(|name| name.eq_ignore_ascii_case(letter));
+    (axis.map(|axis| DVec3::AXES[axis] * sign).or_else(|| parse_point(text).ok()))
+        .context("write an axis such as +z or -y, or X,Y,Z")
+}
+
+fn parse_color(text: &str) -> Result<Vec3> {
+    color::parse(text).map(|color| color.truncate()).context("write a colour such as orange, '#336699' or 0.2,0.4,0.6")
 }
 
 /// What a fitted camera frames.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Fit {
     /// The model without any backdrop, far specks or invisible parts.
     #[default]

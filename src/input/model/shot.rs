@@ -34,8 +34,6 @@ pub struct Shot {
     /// The point that the camera looks at.
     pub target: DVec3,
     pub floor: f64,
-    /// Whether nothing moves, and the model is wholly outside the view.
-    pub faces_away: bool,
     /// Whether the camera is known to be outside every part.
     pub is_outside_all: bool,
 }
@@ -88,12 +86,8 @@ impl Shot {
         let reach = radius * if setting.has_ground { GROUND_REACH + 0.3 } else { 1.1 };
         let (middle, reach) = setting.backdrop.map_or((centre, reach), |all| (all.centre(), 0.55 * all.diagonal()));
         let camera = turned.map(move |camera| clipped(camera, middle, reach, target));
-        let faces_away = !framing.is_fitted()
-            && camera.is_fixed()
-            && model.is_still()
-            && is_outside(hull, camera.at(0.0), setting.aspect);
         let (floor, is_outside_all) = (hull.farthest(-up).dot(up), framing.is_fitted() && setting.backdrop.is_none());
-        Ok(Self { camera, unturned, upright, centre, radius, target, floor, faces_away, is_outside_all })
+        Ok(Self { camera, unturned, upright, centre, radius, target, floor, is_outside_all })
     }
 
     /// From the file's coordinates to those in which the model's sphere is the unit one.
@@ -142,13 +136,6 @@ fn upright(up: DVec3, front: Option<DVec3>) -> DMat3 {
         None if up == DVec3::NEG_Y => DMat3::from_rotation_z(PI),
         None => DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, up)),
     }
-}
-
-/// Whether every vertex is beyond one side of the view.
-fn is_outside(hull: &Hull, camera: Camera, aspect: f64) -> bool {
-    let to_clip = camera.lens.projection(aspect) * camera.view;
-    let mut sides = (0..3).flat_map(|axis| [1.0, -1.0].map(|sign| to_clip.row(3) + to_clip.row(axis) * sign));
-    sides.any(|side| side.dot(hull.farthest(side.truncate()).extend(1.0)) < 0.0)
 }
 
 /// A lens that clips nothing yet. With a `height` it is orthographic.

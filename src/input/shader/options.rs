@@ -1,35 +1,57 @@
 //! The settings that only shaders have.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, ensure};
+use clap::Args;
 use glam::DVec4;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+use crate::json::{as_text, commas};
 use crate::world::Wrap;
 
 /// How many pictures a pass can read.
 pub const CHANNELS: usize = 4;
 
 /// What decides a shader's pixels, beside the options of every input. Other inputs ignore it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Shaders")]
 pub struct ShaderOptions {
-    /// Which shader of an export to draw: an id, a name or an index.
+    /// Which shader of a Shadertoy export to draw: its number, id or name
+    #[arg(id = "shader", long = "shader", value_name = "WHICH")]
+    #[serde(rename = "shader")]
     pub pick: Option<String>,
     /// What `iChannel0` to `iChannel3` read, in each pass that does not read a buffer or the keyboard there.
+    #[arg(skip)]
+    #[serde(skip_deserializing)]
     pub channels: [Option<ChannelSource>; CHANNELS],
-    /// How those channels are filtered.
+    /// How those channels are filtered [default: as the input says, else mipmap]
+    #[arg(id = "channel_filter", long = "channel-filter", value_name = "FILTER")]
+    #[serde(rename = "channel_filter")]
     pub filter: Option<ChannelFilter>,
-    /// How those channels wrap.
+    /// What those channels give past their edges [default: as the input says, else repeat]
+    #[arg(id = "channel_wrap", long = "channel-wrap", value_name = "WRAP")]
+    #[serde(rename = "channel_wrap")]
     pub wrap: Option<Wrap>,
-    /// The folder with Shadertoy's stock textures. The default is the export's own.
+    /// The folder with Shadertoy's stock textures [default: the export's own]
+    #[arg(long, value_name = "DIR", aliases = ["media-dir", "textures"])]
+    #[serde(with = "crate::json::paths")]
     pub media: Option<PathBuf>,
+    /// Where the mouse is held down, in pixels from the lower left, or all four numbers of iMouse
+    #[arg(long, value_name = "X,Y", allow_hyphen_values = true, default_value_t)]
     pub mouse: Mouse,
+    /// The date at time 0, such as 2024-03-31T18:30:00
+    #[arg(long, value_name = "DATE", default_value_t)]
     pub date: Date,
-    /// Whether the shader's alpha is the frame's, rather than 1.
+    /// Use the shader's alpha, rather than make every pixel opaque
+    #[arg(long)]
     pub keep_alpha: bool,
 }
+
+as_text!(Mouse, Date);
 
 impl ShaderOptions {
     /// The files and folders that these options name.
@@ -44,15 +66,16 @@ impl ShaderOptions {
 }
 
 /// What a user can bind to a channel.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum ChannelSource {
     /// Opaque black.
     Nothing,
     /// With no key down.
     Keyboard,
-    Picture(PathBuf),
+    /// A picture file.
+    Picture(#[serde(with = "crate::json::paths")] PathBuf),
     /// The first of six faces. The others have `_1` to `_5` before the extension.
-    Cube(PathBuf),
+    Cube(#[serde(with = "crate::json::paths")] PathBuf),
 }
 
 /// Reads `none`, `keyboard`, `cube:FILE` or `FILE`, even if a folder has been put before it.
@@ -69,7 +92,7 @@ impl From<PathBuf> for ChannelSource {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum ChannelFilter {
     Nearest,
@@ -80,6 +103,12 @@ pub enum ChannelFilter {
 /// The value of `iMouse`, in pixels from the lower left.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Mouse(pub DVec4);
+
+impl fmt::Display for Mouse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&commas(self.0.to_array()))
+    }
+}
 
 /// Reads all four numbers, or `X,Y` for a button that is held down there.
 impl FromStr for Mouse {
@@ -117,6 +146,18 @@ impl Date {
     /// The value of `iDate` at `time`. Its months count from 0.
     pub(super) fn at(self, time: f64) -> DVec4 {
         DVec4::new(self.year.into(), f64::from(self.month) - 1.0, self.day.into(), self.seconds + time)
+    }
+}
+
+impl fmt::Display for Date {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { year, month, day, seconds } = *self;
+        let minutes = ((seconds / 60.0) as u32).min(24 * 60 - 1);
+        write!(f, "{year:04}-{month:02}-{day:02}")?;
+        if seconds != 0.0 {
+            write!(f, "T{:02}:{:02}:{:012.9}", minutes / 60, minutes % 60, seconds - f64::from(minutes) * 60.0)?;
+        }
+        Ok(())
     }
 }
 

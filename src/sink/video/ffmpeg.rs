@@ -31,10 +31,7 @@ pub struct Ffmpeg {
 
 impl Ffmpeg {
     pub fn start(clip: Clip, out: &mut Target) -> Result<Self> {
-        let format = clip.codec.format;
-        // H.264 in 4:2:0, the only kind that every browser plays, has no odd sizes.
-        let side = |side: u32| if format == Format::Mp4 { side.next_multiple_of(2) } else { side };
-        let size = Size::new(side(clip.size.width), side(clip.size.height));
+        let (format, size) = (clip.codec.format, coded_size(&clip));
         let (video, spool) = match out.share()? {
             Some(file) => (file, None),
             None => {
@@ -108,6 +105,12 @@ impl Drop for Ffmpeg {
         _ = process.kill();
         _ = process.wait();
     }
+}
+
+/// H.264 in 4:2:0, the only kind that every browser plays, has no odd sizes.
+pub(super) fn coded_size(clip: &Clip) -> Size {
+    let side = |side: u32| if clip.codec.format == Format::Mp4 { side.next_multiple_of(2) } else { side };
+    Size::new(side(clip.size.width), side(clip.size.height))
 }
 
 fn arguments(clip: &Clip, size: Size) -> String {

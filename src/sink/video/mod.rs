@@ -16,6 +16,11 @@ use super::target::Target;
 pub struct Y4m(Converter);
 
 impl Y4m {
+    /// One whose packets are those that ffmpeg is given.
+    pub fn for_ffmpeg(clip: Clip) -> Self {
+        Self(Converter::new(ffmpeg::coded_size(&clip), Matrix::BT709))
+    }
+
     pub fn start(clip: Clip, out: &mut Target) -> Result<Self> {
         let (size, (frames, seconds)) = (clip.size, clip.fps.fraction());
         let (width, height) = (size.width, size.height);
