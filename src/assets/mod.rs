@@ -130,6 +130,11 @@ impl Assets {
         result
     }
 
+    /// Takes back a warning that no longer holds.
+    pub(crate) fn withdraw(&self, warning: &str) {
+        self.record.lock().warnings.retain(|known| known != warning);
+    }
+
     /// Tells the user something, once.
     pub fn warn(&self, message: impl Into<String>) {
         const MOST_WARNINGS: usize = 100;

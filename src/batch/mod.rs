@@ -34,7 +34,6 @@ pub use self::recipe::{Recipe, Viewpoint, layer_name};
 pub use self::scan::Sources;
 use self::scan::{Input, Scan};
 use self::store::Store;
-use crate::format::Unsupported;
 use crate::input::Kind;
 use crate::job::Probe;
 use crate::pool::Pool;
@@ -223,7 +222,7 @@ impl<'a> Run<'a> {
             let base = format!("{}/", self.scan.base.display());
             entry.warnings.iter_mut().chain(&mut entry.error).for_each(|text| *text = text.replace(&base, ""));
         }
-        if input.fault.as_ref().is_some_and(Error::is::<Unsupported>) {
+        if input.fault.as_ref().and_then(Error::downcast_ref).map(crate::Error::cause) == Some(Cause::Unsupported) {
             entry.cause = Some(Cause::Unsupported);
             // A pack with its sources beside its exports is no failure.
             if !input.named {

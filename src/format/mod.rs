@@ -32,7 +32,7 @@ use crate::world::Model;
 pub(crate) use selection::choose;
 pub use selection::{Clip, Selection};
 pub use source::ModelSource;
-pub(crate) use unsupported::{Unsupported, unsupported};
+pub(crate) use unsupported::unsupported;
 
 type Loader = fn(&ModelSource) -> Result<Model>;
 

@@ -61,8 +61,8 @@ impl TextureFiles {
             }
             Err(not_found) => {
                 let absence = source.absence(sought, &not_found, "its material is drawn without it");
-                source.assets.warn(absence);
-                return append(images, EncodedImage::missing(sought.name()));
+                source.assets.warn(&absence);
+                return append(images, EncodedImage { absence: Some(absence), ..EncodedImage::missing(sought.name()) });
             }
         };
         let read = |path: &PathBuf| {

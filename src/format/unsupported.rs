@@ -1,10 +1,10 @@
 //! The 3D formats that are known and not read.
 
-use std::fmt;
 use std::path::Path;
 
 use anyhow::Error;
 
+use crate::Cause;
 use crate::files::extension_of;
 
 const SCENE: &str = "export it as GLB or FBX";
@@ -42,18 +42,10 @@ const FORMATS: &[(&[&str], &str, &str)] = &[
     (&["splat", "ksplat", "spz"], "a Gaussian splat file", POINTS),
 ];
 
-#[derive(Debug)]
-pub(crate) struct Unsupported(String);
-
-impl fmt::Display for Unsupported {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-/// The [`Unsupported`] error for a file whose name says that it is in one of these formats.
+/// The error for a file whose name says that it is in one of these formats.
 pub(crate) fn unsupported(path: &Path) -> Option<Error> {
     let extension = extension_of(path);
     let (_, what, remedy) = FORMATS.iter().find(|(extensions, ..)| extensions.contains(&extension.as_str()))?;
-    Some(Error::msg(Unsupported(format!("{} is {what}, a format that is not read; {remedy}", path.display()))))
+    let message = format!("{} is {what}, a format that is not read; {remedy}", path.display());
+    Some(crate::Error::new(Cause::Unsupported, message).into())
 }

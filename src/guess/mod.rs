@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::assets::Assets;
 use crate::world::{Animated, Mesh, Model, Part};
+pub(crate) use lights::expose;
 pub(crate) use maps::{Texels, settle_maps};
 pub(crate) use roles::has_role;
 pub(crate) use subject::Surroundings;
@@ -95,8 +96,10 @@ pub fn settle(model: &mut Model, guesser: Guesser) {
         fillers::drop_vertex_colors(model, guesser);
         fillers::make_visible(model, guesser);
     }
-    if model.unstated.mixing {
+    if model.unstated.tints {
         fillers::drop_tints(model, guesser);
+    }
+    if model.unstated.mixing {
         colors::choose_between(model, guesser);
     }
     if model.unstated.fillers {
@@ -106,7 +109,6 @@ pub fn settle(model: &mut Model, guesser: Guesser) {
     if model.unstated.smoothing {
         smoothing::smooth(model, guesser);
     }
-    lights::expose(model, guesser);
 }
 
 /// Changes the meshes of these parts. Instances go on sharing theirs.

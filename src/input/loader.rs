@@ -10,12 +10,18 @@ use crate::assets::Assets;
 use crate::format::Selection;
 use crate::plan::Plan;
 
+/// The options that [`Loaded::open`] heeds.
+type ReadWith = (Selection, bool, Option<PathBuf>);
+
+fn read_with(options: &Options) -> ReadWith {
+    (options.model.selection.clone(), options.model.no_lights, options.texture.clone())
+}
+
 /// An input of any kind. A model is read once, and anything else for each plan.
 pub(crate) struct Input {
     /// `None` is the reference scene.
     path: Option<PathBuf>,
-    /// What a model was read with.
-    read_with: (Selection, Option<PathBuf>),
+    read_with: ReadWith,
     pub model: Option<Loaded>,
     pub assets: Assets,
 }
@@ -25,8 +31,7 @@ impl Input {
         options.validate()?;
         let model = path.filter(|path| Kind::of(path) == Some(Kind::Model));
         let model = model.map(|path| Loaded::open(path, options, &assets)).transpose()?;
-        let read_with = (options.model.selection.clone(), options.texture.clone());
-        Ok(Self { path: path.map(Path::to_owned), read_with, model, assets })
+        Ok(Self { path: path.map(Path::to_owned), read_with: read_with(options), model, assets })
     }
 
     /// `None` if nothing says what it is, in which case it has no plan.
@@ -55,10 +60,7 @@ impl Loader {
     }
 
     pub(crate) fn open(&mut self, path: Option<&Path>, options: &Options, assets: Assets) -> Result<&Input> {
-        let is_wanted = |input: &Input| {
-            let (selection, texture) = &input.read_with;
-            (input.path.as_deref(), selection, texture) == (path, &options.model.selection, &options.texture)
-        };
+        let is_wanted = |input: &Input| input.path.as_deref() == path && input.read_with == read_with(options);
         let open = || {
             let input = Input::open(path, options, assets)?;
             anyhow::Ok(Input { model: input.model.map(Loaded::with_exact_maps), ..input })

@@ -116,9 +116,10 @@ fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> Result<Lowe
         }
         _ => {
             assets.open(path)?;
+            format::unsupported(path).map_or(Ok(()), Err)?;
             bail!(
-                "cannot tell what {} is from its extension; name its format with --input-format, or give a scene file (toml), a model ({}), a shader ({}) \
-                 or a picture ({})",
+                "cannot tell what {} is from its extension; name its format with --input-format, or give a scene file \
+                 (toml), a model ({}), a shader ({}) or a picture ({})",
                 path.display(),
                 format::model_extensions().collect::<Vec<_>>().join(", "),
                 SHADER_EXTENSIONS.join(", "),

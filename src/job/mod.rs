@@ -5,13 +5,14 @@ mod outcome;
 mod runner;
 mod split;
 
+use std::num::NonZero;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 pub(crate) use self::keys::Keys;
 pub use self::outcome::Outcome;
@@ -44,7 +45,8 @@ pub struct Job {
     #[serde(flatten)]
     pub encoding: Encoding,
     /// How many frames to draw [default: 1, or in an animation one whole turn or clip of a model]
-    #[arg(long, value_name = "N", help_heading = "Frames")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Frames")]
+    #[serde(deserialize_with = "not_zero")]
     pub frames: Option<u32>,
     /// The number of the first frame
     #[arg(long, value_name = "K", default_value_t = 0, help_heading = "Frames")]
@@ -85,6 +87,10 @@ pub struct Job {
     #[command(flatten)]
     #[serde(flatten)]
     pub limits: JobLimits,
+}
+
+fn not_zero<'de, D: Deserializer<'de>>(value: D) -> Result<Option<u32>, D::Error> {
+    Ok(Option::<NonZero<u32>>::deserialize(value)?.map(NonZero::get))
 }
 
 /// What a job may take when a worker process does it. Zero is no limit.

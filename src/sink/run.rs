@@ -53,7 +53,9 @@ pub(crate) fn fingerprint(settings: &impl Serialize, driver: Option<&str>) -> Ha
     /// An executable's first page holds its build id and the sizes of its segments.
     static BUILD: LazyLock<Hash> = LazyLock::new(|| {
         let mut hasher = Hasher::new();
-        _ = File::open("/proc/self/exe").and_then(|program| hasher.update_reader(program.take(4096)).map(drop));
+        _ = File::open("/proc/self/exe").and_then(|program| {
+            hasher.update(&program.metadata()?.len().to_le_bytes()).update_reader(program.take(4096)).map(drop)
+        });
         hasher.update(env!("CARGO_PKG_VERSION").as_bytes()).finalize()
     });
     let mut hasher = Hasher::new();

@@ -12,6 +12,8 @@ pub struct EncodedImage {
     pub file: Option<PathBuf>,
     /// If it stands for a UDIM set, the pictures that are laid side by side in its place.
     pub tiles: Vec<Tile>,
+    /// What the user was told, if it was not found.
+    pub absence: Option<String>,
 }
 
 /// One picture of a set, at its place in a grid that starts at the top left.
@@ -24,7 +26,7 @@ pub struct Tile {
 
 impl EncodedImage {
     pub fn new(name: impl Into<String>, bytes: Vec<u8>) -> Self {
-        Self { name: name.into(), bytes, file: None, tiles: Vec::new() }
+        Self { name: name.into(), bytes, file: None, tiles: Vec::new(), absence: None }
     }
 
     /// Stands for a picture that the model names and does not have. Its loader has warned of it.

@@ -36,7 +36,9 @@ pub struct Unstated {
     pub smoothing: bool,
     /// Whether the author chose its colours and opacities, or the exporter filled them in.
     pub fillers: bool,
-    /// How a material's colour, its colour map and vertex colours combine, and what that map's alpha means.
+    /// Whether a material's colour multiplies its colour map.
+    pub tints: bool,
+    /// How a material and vertex colours combine, and what a colour map's alpha means.
     pub mixing: bool,
     /// Whether the numbers that were read as vertex colours are colours at all.
     pub color_use: bool,

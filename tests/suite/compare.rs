@@ -7,7 +7,6 @@ use std::os::unix::fs::symlink;
 
 use fastrand::Rng;
 use image::{DynamicImage, ImageFormat, Rgb, RgbImage};
-use rtt_render::golden::{Evidence, Method, Status, Tolerance, compare_files};
 
 use crate::support::{Sandbox, assert_mentions, expect_exit};
 
@@ -93,9 +92,11 @@ fn a_broken_file_never_matches_even_itself() {
     }
 }
 
-fn status(sandbox: &Sandbox, first: &str, second: &str) -> Status {
-    let exact = Tolerance { method: Method::EXACT, ignored: Vec::new() };
-    compare_files(&sandbox.path(first), &sandbox.path(second), &exact, &Evidence::default()).status
+const PASSED: i32 = 0;
+const UNREADABLE: i32 = 2;
+
+fn status(sandbox: &Sandbox, first: &str, second: &str) -> i32 {
+    sandbox.command(&format!("compare {first} {second} --exact")).output().unwrap().status.code().unwrap()
 }
 
 fn speckled(rng: &mut Rng, width: u32, height: u32) -> DynamicImage {
@@ -111,15 +112,15 @@ fn every_format_is_refused_when_cut_short_and_survives_damage() {
         let (whole, name) =
             (encoded(source, ImageFormat::from_extension(extension).unwrap()), format!("x.{extension}"));
         let verdict = |bytes: &[u8]| (sandbox.write(&name, bytes), status(&sandbox, &name, &name)).1;
-        assert_eq!(verdict(&whole), Status::Passed, "{name}");
+        assert_eq!(verdict(&whole), PASSED, "{name}");
         for length in (0..30).map(|_| rng.usize(..whole.len() - 1)).chain([whole.len() - 2]) {
-            assert_eq!(verdict(&whole[..length]), Status::Error, "{name}, {length} of {} bytes", whole.len());
+            assert_eq!(verdict(&whole[..length]), UNREADABLE, "{name}, {length} of {} bytes", whole.len());
         }
         for _ in 0..30 {
             let mut damaged = whole.clone();
             damaged[rng.usize(..whole.len())] ^= 1 << rng.u8(..8);
             let verdict = verdict(&damaged);
-            assert!(verdict == Status::Error || (verdict == Status::Passed && extension != "png"), "{name}");
+            assert!(verdict == UNREADABLE || (verdict == PASSED && extension != "png"), "{name}");
         }
     }
 }
@@ -156,9 +157,9 @@ fn png_files_decode_as_the_png_crate_decodes_them() {
         sandbox.write("x.png", &file);
         if let Ok(reference) = image::load_from_memory(&file) {
             sandbox.write("x.bmp", encoded(reference, ImageFormat::Bmp));
-            assert_eq!(status(&sandbox, "x.png", "x.bmp"), Status::Passed, "round {round}");
+            assert_eq!(status(&sandbox, "x.png", "x.bmp"), PASSED, "round {round}");
         } else {
-            assert_eq!(status(&sandbox, "x.png", "x.png"), Status::Error, "round {round}");
+            assert_eq!(status(&sandbox, "x.png", "x.png"), UNREADABLE, "round {round}");
         }
     }
 }

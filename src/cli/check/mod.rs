@@ -79,6 +79,7 @@ pub fn run(args: &CheckArgs, matches: &ArgMatches) -> Result<ExitCode> {
     let (job, named) = (&args.case.job, Guard::of(args.case.job.named_files()).and(&args.suite));
     if !args.list {
         args.reports.withdraw(&named)?;
+        args.reports.diff.iter().try_for_each(|diff| named.check(diff))?;
     }
     ensure!(
         job.out.as_ref().is_none_or(|out| out != "-" && out != "/dev/stdout"),

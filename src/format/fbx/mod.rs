@@ -50,7 +50,7 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
             up,
             front: front.map(|front| mirror.transform_vector3(front)),
             nodes,
-            unstated: Unstated { smoothing: true, fillers: true, mixing: true, color_use: false },
+            unstated: Unstated { smoothing: true, fillers: true, tints: false, mixing: true, color_use: false },
             ..Model::default()
         },
         source,

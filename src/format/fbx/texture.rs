@@ -30,7 +30,9 @@ impl<'a> Pictures<'a> {
         let names = [&*file.absolute_filename, &*file.relative_filename];
         let names: Vec<_> = names.into_iter().filter(|name| !name.is_empty()).collect();
         if file.content.is_empty() {
-            let references: Vec<_> = names.iter().map(|name| name.as_bytes()).collect();
+            // The raw names may be in a code page.
+            let references = [&*file.raw_absolute_filename, &*file.raw_relative_filename];
+            let references: Vec<_> = references.into_iter().filter(|name| !name.is_empty()).collect();
             return self.files.image(&references, self.source, &mut model.images).map(Some);
         }
         let name = names.last().copied().unwrap_or(&texture.element.name).to_owned();

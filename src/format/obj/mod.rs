@@ -210,7 +210,8 @@ impl Obj {
 
         let names_materials = self.uses.iter().any(|it| it.material.is_some());
         let mut library = mtl::Library::read(&self.libraries, names_materials, source)?;
-        let unstated = Unstated { smoothing: !self.states_smoothing, fillers: true, mixing: true, color_use: false };
+        let unstated =
+            Unstated { smoothing: !self.states_smoothing, fillers: true, tints: true, mixing: true, color_use: false };
         let mut model = Model { unstated, ..Model::default() };
         for Piece { material: number, mesh, .. } in meshes {
             let Use { material, object } = &self.uses[number];

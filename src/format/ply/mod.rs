@@ -111,7 +111,7 @@ impl Ply {
         };
         // Splats are trained in camera coordinates, where +Y is down.
         let up = self.is_splat.then_some(DVec3::NEG_Y);
-        let unstated = Unstated { smoothing: true, fillers: true, mixing: true, color_use: false };
+        let unstated = Unstated { smoothing: true, fillers: true, tints: true, mixing: true, color_use: false };
         let mut model = Model { up, unstated, ..Model::default() };
         let mut files = TextureFiles::default();
         for Piece { material: texture, mesh, .. } in meshes {

@@ -27,8 +27,8 @@ pub use options::{Fit, Framing, ModelOptions};
 use super::{Background, DEFAULT_SIZE, Lowered, Options, picture};
 use crate::assets::Assets;
 use crate::effect::shading::{self, Shaded};
-use crate::effect::{Depth, Effects, Picture, Tonemap};
-use crate::frame::{Precision, Size};
+use crate::effect::{Depth, Effects, Picture};
+use crate::frame::Size;
 use crate::guess::Surroundings;
 use crate::plan::{BlankRule, Builder, Plan};
 use crate::sync::Mutex;
@@ -65,11 +65,14 @@ struct Framed {
 }
 
 impl Loaded {
-    /// Reads a model. Of the options, only `model.selection` and `texture` count.
+    /// Reads a model. Of the options, only `model.selection`, `model.no_lights` and `texture` count.
     pub fn open(path: &Path, options: &Options, assets: &Assets) -> Result<Self> {
         let mut model = format::load_model(path, &options.model.selection, assets)?;
         let given = options.texture.as_ref().map(|picture| texture::supply(&mut model, picture, assets)).transpose()?;
         guess::settle(&mut model, options.model.guesser(assets));
+        if !options.model.no_lights {
+            guess::expose(&mut model, options.model.guesser(assets));
+        }
         merge::merge_small_parts(&mut model);
         let traits = subject::prepare(&mut model);
         Ok(Self {
@@ -133,8 +136,7 @@ impl Loaded {
                 effects: Effects::default(),
             });
         }
-        // A float picture is for its light, as it is.
-        let tonemap = (options.precision != Precision::Float).then_some(Tonemap::Neutral);
+        let tonemap = Some(scene::tonemap(options));
         let usual = Effects { supersample: Some(USUAL_SUPERSAMPLE), tonemap, ..Effects::default() };
         let effects = options.effects.clone().or(usual);
         let Shaded { light: color, depth, cover } =

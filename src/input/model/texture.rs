@@ -17,10 +17,18 @@ pub fn supply(model: &mut Model, path: &Path, assets: &Assets) -> Result<bool> {
     let image = EncodedImage::new(path.display().to_string(), assets.bytes(path)?);
     picture::size_of_map(&image).with_context(|| format!("cannot read the picture {}", path.display()))?;
     let (number, mut is_taken) = (model.images.len(), false);
-    let mut named = model.materials.iter_mut().filter_map(|it| it.maps.get_mut(&Slot::BaseColor)).peekable();
+    let mut named = model.materials.iter_mut().filter(|it| it.maps.contains_key(&Slot::BaseColor)).peekable();
     if named.peek().is_some() {
-        for map in named.filter(|map| model.images[map.image].is_missing()) {
+        for Material { maps, base_color, .. } in named {
+            let Some(map) = maps.get_mut(&Slot::BaseColor).filter(|map| model.images[map.image].is_missing()) else {
+                continue;
+            };
+            model.images[map.image].absence.iter().for_each(|absence| assets.withdraw(absence));
             (map.image, is_taken) = (number, true);
+            // In these formats the colour stands in for a map that is not there.
+            if model.unstated.mixing {
+                *base_color = Vec3::ONE.extend(base_color.w);
+            }
         }
     } else {
         let mut textured = HashMap::new();
