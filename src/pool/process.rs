@@ -94,6 +94,10 @@ impl Worker {
             spent += std::mem::replace(&mut checked, Instant::now()).elapsed().min(LONGEST_TICK);
             match (read, line.split_first()) {
                 (Err(error), _) if error.kind() == ErrorKind::WouldBlock => {}
+                // It ended with the task still unread.
+                (Err(error), _) if error.kind() == ErrorKind::ConnectionReset && self.tasks > 1 => {
+                    return Err(Lost::Unsent);
+                }
                 (_, Some((&PROGRESS, json))) => {
                     let now = serde_json::from_slice(json).map_err(|_| self.post_mortem())?;
                     if self.has_advanced(now, limits, watch) {

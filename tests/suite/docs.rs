@@ -33,6 +33,7 @@ fn readers_folder() -> Sandbox {
     let pass = format!(r#"{{"type": "image", "name": "Image", "code": "{waves}", "inputs": [], "outputs": []}}"#);
     let info = r#"{"id": "abc123", "name": "Rainy window"}"#;
     sandbox.write("export.json", format!(r#"{{"shaders": [{{"info": {info}, "renderpass": [{pass}]}}]}}"#));
+    sandbox.write("jobs.jsonl", r#"{"input": "part.stl", "out": "part.png"}"#);
     fs::create_dir(sandbox.path("textures")).unwrap();
     std::os::unix::fs::symlink(fixture(""), sandbox.path("fixtures")).unwrap();
     sandbox.write("scene.toml", "size = 8\npasses = [{ clear = '#336699' }]");
