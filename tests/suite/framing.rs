@@ -4,11 +4,10 @@ use std::fs;
 
 use glam::{Quat, Vec3};
 use image::RgbaImage;
-use rtt_render::color::linear_to_srgb;
-use rtt_render::world::Shape;
 use serde_json::json;
 
 use crate::shading_models::*;
+use crate::shapes::Shape;
 use crate::support::{Sandbox, assert_mentions, assert_pixel, expect_exit, fixture, share_off};
 
 const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
@@ -229,7 +228,7 @@ fn a_crowd_of_materials_keeps_each_colour_and_the_order_of_layers() {
     let camera = "--eye 39,29,30 --target 39,29,0 --fov 90 --tonemap none --size 160x120";
     let picture = grid.snapshot(&sandbox, camera);
     for number in 0..1200 {
-        let expected = color(number).map(|light| (linear_to_srgb(light) * 255.0).round() as u8);
+        let expected = color(number).map(|light| crate::shading_models::encoded(light).round() as u8);
         assert_pixel(&picture, (number % 40 * 4 + 2, 118 - number / 40 * 4), expected);
     }
     // Faint sheets, of which the nearest half are red and come first in the file.

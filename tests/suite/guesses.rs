@@ -5,10 +5,10 @@ use std::fmt::Write;
 use clap::ValueEnum;
 use image::RgbaImage;
 use rtt_render::Guess;
-use rtt_render::world::Shape;
 use serde_json::json;
 
 use crate::shading_models::{Gltf, unlit};
+use crate::shapes::Shape;
 use crate::support::{Sandbox, assert_mentions, fixture};
 
 /// Two squares side by side, which face +Z. Each spans the whole of a texture.

@@ -3,10 +3,10 @@
 use std::f32::consts::PI;
 
 use image::{Rgba, RgbaImage};
-use rtt_render::world::Shape;
 use serde_json::{Value, json};
 
 use crate::shading_models::*;
+use crate::shapes::Shape;
 use crate::support::{Sandbox, assert_mentions, assert_pixel, expect_exit, share_off};
 
 const FRONT: &str = "--size 40 --view front --orthographic";

@@ -8,7 +8,6 @@ use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 use std::process::{Command, Stdio};
 
 use image::ColorType;
-use rtt_render::color::srgb_to_linear;
 use rustix::fs::{CWD, Mode, mkfifoat};
 
 use crate::support::{Sandbox, assert_mentions, expect_exit, share_off};
@@ -112,7 +111,7 @@ fn deep_formats_hold_the_same_picture() {
     assert_eq!((sixteen.color(), float.color()), (ColorType::Rgb16, ColorType::Rgba32F));
     assert_eq!(share_off(&sixteen.to_rgba8(), &eight, 2), 0.0);
     for (linear, encoded) in float.to_rgb32f().pixels().zip(eight.pixels()) {
-        assert!((linear[2] - srgb_to_linear(f32::from(encoded[2]) / 255.0)).abs() < 0.02);
+        assert!((linear[2] - (f32::from(encoded[2]) / 255.0).powf(2.2)).abs() < 0.02);
     }
 }
 

@@ -3,10 +3,10 @@
 use std::f32::consts::PI;
 
 use image::{Rgba, RgbaImage};
-use rtt_render::world::Shape;
 use serde_json::json;
 
 use crate::shading_models::*;
+use crate::shapes::Shape;
 use crate::support::{Sandbox, expect_exit, share_off};
 
 /// One sphere of each kind of material that absorbs nothing, close enough to shade one another.
@@ -260,13 +260,4 @@ fn a_point_cloud_closes_into_a_shaded_surface() {
     let picture = sandbox.snapshot("ball.ply --size 200");
     assert!((45..155).all(|x| (45..155).all(|y| picture.get_pixel(x, y)[3] == 255)));
     assert!(picture.get_pixel(65, 60)[1] > picture.get_pixel(150, 150)[1] + 40);
-}
-
-#[test]
-fn the_baked_studio_is_up_to_date() {
-    let halves = |bytes: &[u8]| bytemuck::pod_collect_to_vec::<_, half::f16>(bytes).into_iter().map(f32::from);
-    let (kept, fresh) = (include_bytes!("../../fixtures/studio.bin"), rtt_render::effect::shading::bake_studio());
-    let is_same =
-        kept.len() == fresh.len() && halves(kept).zip(halves(&fresh)).all(|(a, b)| (a - b).abs() <= 0.003 * b.max(1.0));
-    assert!(is_same, "run `cargo run --release --example bake-studio`");
 }

@@ -3,9 +3,9 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use glam::{Vec2, Vec3};
 use image::{Rgb, Rgb32FImage, RgbaImage};
-use rtt_render::world::{Mesh, Shape};
 use serde_json::{Value, json};
 
+use crate::shapes::{Mesh, Shape};
 use crate::support::Sandbox;
 
 /// Sees the square from −1 to 1 head-on, with no tone curve.

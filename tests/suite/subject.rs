@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use glam::Vec3;
 use image::RgbaImage;
-use rtt_render::world::{Mesh, Shape};
 use serde_json::{Value, json};
 
 use crate::framing::margins;
 use crate::shading_models::*;
+use crate::shapes::{Mesh, Shape};
 use crate::support::{Sandbox, assert_mentions};
 
 const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];

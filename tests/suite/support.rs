@@ -2,41 +2,19 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use image::RgbaImage;
 use tempfile::TempDir;
 
+pub use crate::common::{Sandbox, assert_mentions, fixture};
+
 pub const BINARY: &str = env!("CARGO_BIN_EXE_rtt-render");
 
-/// A path under the project's `fixtures/`.
-pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
-}
-
-/// A scratch folder that commands run in.
-pub struct Sandbox(TempDir);
-
 impl Sandbox {
-    pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
     /// One inside the checkout, since a browser that is a snap cannot see `/tmp`.
     pub fn for_browser() -> Self {
         Self(TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap())
-    }
-
-    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.path(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, contents).unwrap();
-        path
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -121,13 +99,6 @@ pub fn expect_exit(command: &mut Command, code: i32) -> Outcome {
     let stderr = String::from_utf8_lossy(&stderr).into_owned();
     assert_eq!(status.code(), Some(code), "{command:?}\n{stderr}");
     Outcome { stdout, stderr }
-}
-
-#[track_caller]
-pub fn assert_mentions(text: &str, phrases: &[&str]) {
-    for phrase in phrases {
-        assert!(text.contains(phrase), "expected {phrase:?} in:\n{text}");
-    }
 }
 
 /// The share of pixels with a channel that differs by more than `levels`.

@@ -4,10 +4,10 @@ use std::io::Cursor;
 
 use image::AnimationDecoder;
 use image::codecs::gif::GifDecoder;
-use rtt_render::world::Shape;
 use serde_json::json;
 
 use crate::shading_models::{Gltf, matt};
+use crate::shapes::Shape;
 use crate::support::{Sandbox, assert_mentions};
 
 const PART: &str = "@models/awkward/clean.stl";

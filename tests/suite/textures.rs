@@ -7,8 +7,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 
 use image::{ImageFormat, Rgb, RgbImage, RgbaImage};
-use rtt_render::assets::Assets;
-use rtt_render::format::{Selection, load_model};
 
 use crate::support::{Sandbox, assert_mentions, assert_pixel};
 
@@ -159,11 +157,12 @@ fn one_process_sees_a_texture_arrive() {
     let sandbox = Sandbox::new();
     square(&sandbox, "m.obj", "wood.png", 1);
     sandbox.write("a/b/other.png", png(RED, 2));
-    let load = || load_model(&sandbox.path("m.obj"), &Selection::default(), &Assets::default()).unwrap();
-    assert!(load().images[0].is_missing());
+    let load = || rtt_render::load(Some(&sandbox.path("m.obj")), &Default::default()).unwrap();
+    let is_missing = || load().warnings().iter().any(|warning| warning.contains("wood.png is missing"));
+    assert!(is_missing());
     sandbox.write("a/b/wood.png", png(RED, 2));
     std::thread::sleep(std::time::Duration::from_millis(5));
-    assert!(!load().images[0].is_missing());
+    assert!(!is_missing());
 }
 
 #[test]

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use glam::{DMat4, DVec3};
 
-pub use environment::{Environment, bake_studio};
+pub use environment::Environment;
 pub(crate) use ground::Ground;
 pub(crate) use lighting::{Lighting, MOST_LIGHTS};
 pub(crate) use material::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};

@@ -1,6 +1,7 @@
 //! Light from all directions, prepared for `shaders/shading/environment.glsl`.
 
 mod prefilter;
+#[cfg(test)]
 mod reflectance;
 mod sphere;
 mod studio;
@@ -25,7 +26,7 @@ const PANORAMA_SIDE: usize = 256;
 /// The brightest light that half floats hold.
 const MOST_LIGHT: f32 = 6e4;
 
-/// What [`bake_studio`] gives. `cargo run --release --example bake-studio` writes it.
+/// The studio's tiles and then the reflectance table, as RGBA half floats. A test below makes it.
 const BAKED: &[u8] = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/studio.bin"));
 
 type Texel = [f16; 4];
@@ -96,14 +97,6 @@ impl Environment {
     }
 }
 
-/// The studio's tiles and then the reflectance table, as RGBA half floats.
-pub fn bake_studio() -> Vec<u8> {
-    let light = |place| Vec3A::splat(studio::radiance(unfolded(place).into()));
-    let mut tiles = prefilter::tiles(Grid::from_fn(4 * STUDIO_SIDE, 4 * STUDIO_SIDE, light), STUDIO_SIDE);
-    tiles.push(prefilter::tile(LEAST_SIDE, reflectance::entry));
-    cast_slice(&halves(&tiles.concat())).to_vec()
-}
-
 fn halves(texels: &[Vec4]) -> Vec<Texel> {
     let mut halves = vec![[f16::ZERO; 4]; texels.len()];
     halves.as_flattened_mut().convert_from_f32_slice(cast_slice(texels));
@@ -132,4 +125,17 @@ fn glow_of(tile: &[Texel]) -> Mat4 {
     let [x, y, z, w] = [0, 1, 2, 3].map(|column| moments.col(column) / moments.w_axis.w);
     let bands = Vec4::new(7.5, 7.5, 7.5, 1.5);
     Mat4::from_cols(x * bands, y * bands, z * bands, (w.truncate() * 1.5).extend(1.0 - 2.5))
+}
+
+#[test]
+fn the_baked_studio_is_up_to_date() {
+    let light = |place| Vec3A::splat(studio::radiance(unfolded(place).into()));
+    let mut tiles = prefilter::tiles(Grid::from_fn(4 * STUDIO_SIDE, 4 * STUDIO_SIDE, light), STUDIO_SIDE);
+    tiles.push(prefilter::tile(LEAST_SIDE, reflectance::entry));
+    let (kept, fresh) = (bytemuck::pod_collect_to_vec::<_, f16>(BAKED), halves(&tiles.concat()).into_flattened());
+    let is_near = |(a, b): (&f16, &f16)| (a.to_f32() - b.to_f32()).abs() <= 0.003 * b.to_f32().max(1.0);
+    if kept.len() != fresh.len() || !kept.iter().zip(&fresh).all(is_near) {
+        std::fs::write("studio.bin", cast_slice(&fresh)).unwrap();
+        panic!("the studio has changed; run `mv studio.bin fixtures/`");
+    }
 }

@@ -6,8 +6,7 @@ use std::iter::successors;
 use glam::{Mat3A, Vec2, Vec3A, Vec4};
 use rayon::prelude::*;
 
-use super::reflectance::on_ring;
-use super::sphere::{Grid, spread, unfolded};
+use super::sphere::{Grid, on_ring, spread, unfolded};
 use super::{LEAST_SIDE, LEVELS};
 
 /// From this roughness on, lobes are wide enough to sum every patch of a small picture, which leaves no noise.

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3A, Vec4};
 
-use super::sphere::spread;
+use super::sphere::{on_ring, spread};
 
 const SAMPLES: u32 = 1024;
 
@@ -34,11 +34,6 @@ pub fn entry(place: Vec2) -> Vec4 {
     let lean = (view.x - slope * view.z) / (view.x + slope * (1.0 - view.z));
     let count = SAMPLES as f32;
     Vec4::new(split.x / count, split.y / count, (sheen / count).min(1.0), lean.clamp(0.0, 1.0))
-}
-
-/// The direction at height `z`, a share of a turn around.
-pub fn on_ring(z: f32, turn: f32) -> Vec3A {
-    (Vec2::from_angle(turn * TAU) * (1.0 - z * z).max(0.0).sqrt()).extend(z).into()
 }
 
 /// A microfacet normal, as likely as it is visible (Dupuy and Benyoub 2023).

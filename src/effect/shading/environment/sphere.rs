@@ -82,3 +82,8 @@ pub fn panorama_direction(place: Vec2) -> Vec3 {
 pub fn spread(index: u32, count: u32) -> Vec2 {
     Vec2::new((index as f32 + 0.5) / count as f32, index.reverse_bits() as f32 / 2f32.powi(32))
 }
+
+/// The direction at height `z`, a share of a turn around.
+pub fn on_ring(z: f32, turn: f32) -> Vec3A {
+    (Vec2::from_angle(turn * TAU) * (1.0 - z * z).max(0.0).sqrt()).extend(z).into()
+}

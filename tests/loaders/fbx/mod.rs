@@ -3,11 +3,11 @@ mod materials;
 mod nodes;
 mod writer;
 
-use rtt_render::format::Clip;
-use rtt_render::world::Slot;
+use crate::format::Clip;
+use crate::world::Slot;
 
 use super::*;
-use crate::support::fixture;
+use crate::loader_tests::common::fixture;
 
 fn flag(clip: Clip) -> Result<Loaded, String> {
     try_load(&fixture("models/flag.fbx"), &Selection { clip, ..Selection::default() })

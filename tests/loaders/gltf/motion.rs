@@ -1,6 +1,6 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 
-use rtt_render::format::Clip;
+use crate::format::Clip;
 
 use super::*;
 

@@ -1,7 +1,7 @@
 use std::fmt::Write;
 
+use crate::world::{AlphaMode, Slot};
 use glam::{DQuat, Vec2, Vec3};
-use rtt_render::world::{AlphaMode, Slot};
 
 use super::*;
 

@@ -1,5 +1,5 @@
+use crate::world::{AlphaMode, Material, Slot, Wrap};
 use glam::{Vec2, Vec3};
-use rtt_render::world::{AlphaMode, Material, Slot, Wrap};
 
 use super::*;
 

@@ -1,6 +1,6 @@
 use std::io::{Cursor, Write};
 
-use rtt_render::world::{AlphaMode, Slot, Wrap};
+use crate::world::{AlphaMode, Slot, Wrap};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -131,9 +131,9 @@ fn across_a_square(resources: &str, group: u32) -> impl Fn(u32) -> [u8; 4] + use
         <triangle v1="0" v2="2" v3="3" pid="{group}" p1="0" p2="2" p3="3"/></triangles></mesh></object>"##
     );
     let sandbox = Sandbox::new();
-    sandbox.write("a.3mf", archive(&[(ROOT, &document(&square, 9)), ("3D/t.png", &png([255, 0, 0, 255]))]));
-    crate::shading_models::write_environment(&sandbox, |_| [1.0; 3]);
-    let picture = sandbox.snapshot("a.3mf --size 101 --view front --orthographic --env env.exr");
+    let path = sandbox.write("a.3mf", archive(&[(ROOT, &document(&square, 9)), ("3D/t.png", &png([255, 0, 0, 255]))]));
+    let white = format!("--env={}", sandbox.write("white.png", png([255; 4])).display());
+    let picture = snapshot(&path, &["--size=101", "--view=front", "--orthographic", &white]);
     move |x| picture.get_pixel(x, 50).0
 }
 
@@ -325,4 +325,11 @@ fn damaged_files_load_soundly_or_are_refused() {
     survive_damage("a.3mf", &coloured(), |root| archive(&[(ROOT, root), ("3D/t.png", b"picture")]));
     survive_damage("a.3mf", &painted_parts(), bambu);
     survive_damage("a.3mf", &bambu(&painted_parts()), <[u8]>::to_vec);
+}
+
+#[test]
+fn a_sliced_file_is_drawn_as_its_preview() {
+    let sandbox = Sandbox::new();
+    let picture = snapshot(&sandbox.write("a.gcode.3mf", sliced(&png([0, 200, 0, 255]))), &["--size=32"]);
+    assert!(picture.pixels().all(|pixel| pixel.0 == [0, 200, 0, 255]));
 }

@@ -124,7 +124,7 @@ impl Gltf {
     /// A 2×1 rectangle, compressed by Google's Draco encoder.
     fn draco() -> Self {
         let mut file = Self::triangle();
-        let view = file.view(&std::fs::read(crate::support::fixture("models/rectangle.drc")).unwrap());
+        let view = file.view(&std::fs::read(crate::loader_tests::common::fixture("models/rectangle.drc")).unwrap());
         file.set("/accessors", json!([{"componentType": 5126, "type": "VEC3", "count": 4}]));
         let extension = json!({"KHR_draco_mesh_compression": {"bufferView": view, "attributes": {"POSITION": 0}}});
         file.primitive("extensions", extension);

@@ -2,8 +2,8 @@
 
 use image::RgbaImage;
 
-use super::*;
-use crate::support::{fixture, share_off};
+use crate::common::awkward_models;
+use crate::support::{Sandbox, assert_mentions, fixture, share_off};
 
 /// The share of the covered pixels in which one channel is well above the others.
 fn share_in(picture: &RgbaImage, channel: usize) -> f64 {
@@ -32,17 +32,9 @@ fn an_fbx_shows_its_colour_and_its_embedded_picture() {
 }
 
 #[test]
-fn a_sliced_3mf_shows_its_preview() {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.gcode.3mf", threemf::sliced(&png([0, 200, 0, 255])));
-    assert_mentions(&sandbox.run("a.gcode.3mf --size 32 --out a.png").stderr, &["preview"]);
-    assert_eq!(share_in(&sandbox.picture("a.png"), 1), 1.0);
-}
-
-#[test]
 fn every_awkward_file_gives_its_expected_result() {
     let (sandbox, mut pictures) = (Sandbox::new(), std::collections::HashMap::new());
-    for (name, result) in awkward::rows() {
+    for (name, result) in awkward_models() {
         let path = fixture("models/awkward").join(&name);
         let line = format!("{} --size 96", shlex::try_quote(path.to_str().unwrap()).unwrap());
         if result == "error" {

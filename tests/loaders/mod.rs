@@ -1,24 +1,27 @@
-//! glTF, OBJ, STL, PLY, 3MF and FBX. Geometry is measured through the library, and pictures through the binary.
+//! glTF, OBJ, STL, PLY, 3MF and FBX. These are unit tests, since they measure the models that the loaders give.
 
 mod awkward;
+#[path = "../common/mod.rs"]
+mod common;
 mod fbx;
 mod gltf;
 mod mtl;
 mod obj;
-mod pictures;
 mod ply;
 mod stl;
 mod threemf;
 
 use std::path::Path;
 
+use crate::Job;
+use crate::assets::Assets;
+use crate::format::{Selection, load_model};
+use crate::guess::{self, Guesser};
+use crate::world::{Model, Part, Topology};
+use clap::{Args, FromArgMatches};
 use glam::{DVec3, Vec4};
-use rtt_render::assets::Assets;
-use rtt_render::format::{Selection, load_model};
-use rtt_render::guess::{self, Guesser};
-use rtt_render::world::{Model, Part, Topology};
 
-use crate::support::{Sandbox, assert_mentions};
+use crate::loader_tests::common::{Sandbox, assert_mentions};
 
 const RED: Vec4 = Vec4::new(1.0, 0.0, 0.0, 1.0);
 const GREEN: Vec4 = Vec4::new(0.0, 1.0, 0.0, 1.0);
@@ -159,6 +162,15 @@ fn survive_damage(name: &str, original: &[u8], pack: impl Fn(&[u8]) -> Vec<u8>) 
         }
     }
     assert!((1..rounds).contains(&loaded), "{loaded} of {rounds} loaded");
+}
+
+/// Draws a file with these flags.
+fn snapshot(input: &Path, flags: &[&str]) -> image::RgbaImage {
+    let command = Job::augment_args(clap::Command::new("test").no_binary_name(true));
+    let job = Job::from_arg_matches(&command.get_matches_from(flags)).unwrap();
+    let out = input.with_extension("png");
+    crate::run(&Job { input: Some(input.into()), out: Some(out.clone()), ..job }).unwrap();
+    image::open(out).unwrap().into_rgba8()
 }
 
 /// A picture of one colour.

@@ -1,7 +1,7 @@
 //! Each exporter's materials and textures.
 
+use crate::world::Material;
 use glam::{Vec2, Vec3};
-use rtt_render::world::Material;
 
 use super::writer::*;
 use super::*;
@@ -99,7 +99,7 @@ fn each_map_has_the_uv_set_that_it_names() {
     let maps = [["DiffuseColor", "a.png", "UVSet=\"two\""], ["NormalMap", "a.png", "UVSet=\"one\""]];
     for count in [1, 2] {
         let model = painted(SDK, "", &maps[..count]).model;
-        let first_u = |map: &rtt_render::world::Map| model.parts[0].mesh.at(0.0).uvs[map.uv_set][0].x;
+        let first_u = |map: &crate::world::Map| model.parts[0].mesh.at(0.0).uvs[map.uv_set][0].x;
         assert_eq!(model.materials[0].maps.values().map(first_u).collect::<Vec<_>>(), [5.0, 0.0][..count]);
     }
 }

@@ -1,4 +1,4 @@
-use rtt_render::world::{Lens, LightKind};
+use crate::world::{Lens, LightKind};
 
 use super::*;
 

@@ -1,7 +1,7 @@
 //! The values in MTL material libraries.
 
+use crate::world::Material;
 use glam::Vec3;
-use rtt_render::world::Material;
 
 use super::*;
 

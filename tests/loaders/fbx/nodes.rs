@@ -1,6 +1,6 @@
 //! Visibility, handedness and cameras.
 
-use rtt_render::world::Lens;
+use crate::world::Lens;
 
 use super::writer::*;
 use super::*;

@@ -1,16 +1,12 @@
 //! One bracket, saved in many ways.
 
 use super::*;
-use crate::support::fixture;
-
-pub(super) fn rows() -> Vec<(String, String)> {
-    let table = std::fs::read_to_string(fixture("models/awkward/expected.tsv")).unwrap();
-    table.lines().map(|row| row.split_once('\t').unwrap()).map(|(name, result)| (name.into(), result.into())).collect()
-}
+use crate::loader_tests::common::fixture;
 
 #[test]
 fn every_saving_of_the_bracket_has_its_shape() {
-    for (name, _) in rows().iter().filter(|(name, result)| result != "error" && name != "points.ply") {
+    for (name, _) in common::awkward_models().iter().filter(|(name, result)| result != "error" && name != "points.ply")
+    {
         let loaded = load_path(&fixture("models/awkward").join(name));
         loaded.assert_sound();
         assert!(loaded.has_no_look(), "{name}");

@@ -1,0 +1,17 @@
+//! The built-in shapes of scene files, for tests to build models from.
+
+use glam::{Vec2, Vec3};
+
+#[allow(dead_code)]
+#[path = "../../src/world/shape.rs"]
+mod shape;
+
+pub use shape::Shape;
+
+#[derive(Clone, Default)]
+pub struct Mesh {
+    pub positions: Vec<Vec3>,
+    pub normals: Vec<Vec3>,
+    pub uvs: Vec<Vec<Vec2>>,
+    pub indices: Vec<u32>,
+}
