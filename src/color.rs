@@ -22,6 +22,14 @@ pub fn linear_to_srgb(linear: f32) -> f32 {
     if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
 }
 
+/// The same, so finely that no two `f32` values meet.
+pub(crate) fn linear_to_srgb_f64(linear: f64) -> f64 {
+    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}
+
+/// The slope of that curve at white.
+pub(crate) const SLOPE_AT_WHITE: f64 = 1.055 / 2.4;
+
 /// The linear light of each 8-bit sRGB level.
 pub(crate) fn byte_levels() -> &'static [f32; 256] {
     static LEVELS: LazyLock<[f32; 256]> =

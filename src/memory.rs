@@ -31,3 +31,12 @@ fn prefer_huge_pages<T>(items: &mut [T]) {
         }
     }
 }
+
+/// Gives freed memory back to the system. The allocator keeps it for the thread that freed it, where GL cannot use it.
+pub(crate) fn trim() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}

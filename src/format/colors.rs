@@ -1,11 +1,10 @@
 //! Vertex colours, as the mesh formats give them.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use glam::Vec4;
 
-use crate::color::srgb_to_linear;
+use crate::color::byte_levels;
 
 /// The vertex colour of faces without one, beside faces that have one.
 pub(super) const UNCOLORED: [u16; 4] = [0x8000, 0x8000, 0x8000, u16::MAX];
@@ -13,10 +12,9 @@ pub(super) const UNCOLORED: [u16; 4] = [0x8000, 0x8000, 0x8000, u16::MAX];
 /// A vertex colour from sRGB bytes.
 #[inline]
 pub(super) fn from_srgb_bytes([red, green, blue, alpha]: [u8; 4]) -> [u16; 4] {
-    static LINEAR: LazyLock<[u16; 256]> =
-        LazyLock::new(|| std::array::from_fn(|level| (srgb_to_linear(level as f32 / 255.0) * 65535.0).round() as u16));
-    let linear = &*LINEAR;
-    [linear[usize::from(red)], linear[usize::from(green)], linear[usize::from(blue)], u16::from(alpha) * 257]
+    let levels = byte_levels();
+    let linear = |level: u8| (levels[usize::from(level)] * 65535.0 + 0.5) as u16;
+    [linear(red), linear(green), linear(blue), u16::from(alpha) * 257]
 }
 
 pub(super) fn to_factor(color: [u16; 4]) -> Vec4 {

@@ -14,6 +14,7 @@ use super::picture::for_display;
 use super::report::{Picture, Pictures};
 use super::{Entry, Status, Tolerance, compare, heat_map};
 use crate::files::{self, Guard};
+use crate::format::picture::shrink_into;
 use crate::frame::Size;
 use crate::sink::{Format, encode_picture};
 
@@ -92,8 +93,7 @@ impl Evidence {
     fn show(&self, image: &DynamicImage, reduced: bool) -> Result<Picture> {
         let mut shown = for_display(image);
         if reduced {
-            let preview = Size::of(image).shrunk_into(PREVIEW);
-            shown = Cow::Owned(shown.thumbnail_exact(preview.width, preview.height));
+            shown = Cow::Owned(shrink_into(shown.into_owned(), PREVIEW));
         }
         let png = encode_picture(&shown, Format::Png, None)?;
         self.kept_bytes.fetch_add(png.len(), Ordering::Relaxed);

@@ -12,6 +12,7 @@ use image::{AnimationDecoder, DynamicImage, ImageFormat, RgbaImage};
 use memchr::memmem::rfind;
 
 use crate::assets::Assets;
+use crate::color::{SLOPE_AT_WHITE, linear_to_srgb_f64};
 use crate::format::picture::{self, alpha};
 
 pub(super) fn read(path: &Path) -> Result<DynamicImage> {
@@ -148,13 +149,10 @@ impl Curve {
 }
 
 /// Linear light in levels: sRGB up to white, and past white a logarithm with the same slope. Negatives mirror it.
-///
-/// It is worked in `f64`, unlike [`crate::color`], so that no two `f32` values meet.
 fn level_of_light(light: f64) -> f64 {
     let encoded = match light.abs() {
-        dark @ ..=0.003_130_8 => dark * 12.92,
-        bright @ 1.0.. => 1.0 + bright.ln() * 1.055 / 2.4,
-        middle => 1.055 * middle.powf(1.0 / 2.4) - 0.055,
+        bright @ 1.0.. => 1.0 + bright.ln() * SLOPE_AT_WHITE,
+        shown => linear_to_srgb_f64(shown),
     };
     255.0 * encoded.copysign(light)
 }

@@ -235,7 +235,7 @@ fn the_first_of_a_numbered_series_still_repeats() {
 }
 
 /// A square DDS file. A `dxgi` format gets a DX10 header.
-fn dds(side: u32, levels: u32, four_cc: &[u8; 4], dxgi: Option<u32>, data: &[u8]) -> Vec<u8> {
+pub fn dds(side: u32, levels: u32, four_cc: &[u8; 4], dxgi: Option<u32>, data: &[u8]) -> Vec<u8> {
     let mut words = [0; 31];
     words[..7].copy_from_slice(&[124, 0x2_1007, side, side, 0, 0, levels]);
     words[18..21].copy_from_slice(&[32, 4, u32::from_le_bytes(*four_cc)]);
@@ -283,14 +283,15 @@ fn dds_is_read_at_the_smallest_level_that_will_do() {
 }
 
 #[test]
-fn a_damaged_dds_header_never_panics() {
-    use rtt_render::format::picture::{Content, decode};
-    let (whole, mut rng) = (dds(8, 2, b"DX10", Some(71), &[7; 40]), fastrand::Rng::with_seed(12));
-    for _ in 0..3000 {
-        let mut file = whole.clone();
-        (0..3).for_each(|_| file[rng.usize(4..148)] = rng.u8(..));
-        _ = decode(&file, Content::Photo, rtt_render::Size::square(4));
-    }
+fn a_small_picture_does_not_keep_a_huge_map_whole() {
+    // BC1 blocks of one colour: the top level is red, and the next is blue.
+    let level = |color: u16, side: usize| [&color.to_le_bytes()[..], &[0; 6]].concat().repeat(side * side / 16);
+    let sandbox = Sandbox::new();
+    sandbox.write("a.dds", dds(4608, 2, b"DXT1", None, &[level(0xf800, 4608), level(0x001f, 2304)].concat()));
+    square(&sandbox, "m.obj", "a.dds", 1);
+    assert_eq!(hue(&sandbox.snapshot(&format!("m.obj {FRONT} --texture-filter nearest")), 16, 16), Some(BLUE));
+    sandbox.write("s.toml", "[[passes]]\ncamera = { eye = [0, 0, 3] }\ndraws = [{ model = 'm.obj' }]");
+    assert_eq!(hue(&sandbox.snapshot("s.toml --size 32"), 16, 16), Some(BLUE));
 }
 
 #[test]

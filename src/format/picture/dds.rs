@@ -7,7 +7,8 @@ use ::dds::{Channels, ColorFormat, DecodingError, Format, ImageViewMut, Precisio
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use image::{ColorType, DynamicImage};
 
-use super::{Content, Decoder, Pixels, alpha, bytes_mut, check_memory, damaged};
+use super::error::{check_memory, damaged, past_decoder_limit};
+use super::{Content, Decoder, Pixels, alpha, bytes_mut};
 use crate::frame::Size;
 
 pub struct Dds<'a> {
@@ -81,6 +82,7 @@ fn with_normal_z(image: DynamicImage) -> DynamicImage {
 fn explain(error: DecodingError) -> Error {
     match error {
         DecodingError::Format(cause) => anyhow!("the DDS picture cannot be read ({cause}); save it as PNG"),
+        DecodingError::MemoryLimitExceeded => past_decoder_limit(),
         other => damaged(other),
     }
 }

@@ -1,6 +1,6 @@
 //! The formats that have no cheaper way to a small picture than decoding all of it.
 
-use std::io::Cursor;
+use std::io::{Cursor, ErrorKind};
 
 use anyhow::{Error, Result, anyhow};
 use image::codecs::hdr::HdrDecoder;
@@ -9,7 +9,8 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use tiff::tags::Tag;
 
-use super::{Content, Conversion, Decoder, EXTENSIONS, MOST_BYTES, Pixels, alpha, check_memory, damaged};
+use super::error::{MAX_BYTES, check_memory, damaged, out_of_memory, past_decoder_limit};
+use super::{Content, Conversion, Decoder, EXTENSIONS, Pixels, alpha, exr};
 use crate::frame::Size;
 
 pub struct General<'a> {
@@ -33,7 +34,7 @@ impl<'a> General<'a> {
             return Ok(Self { decoder: Box::new(tga.flatten().ok_or_else(unknown)?), premultiplied: false });
         };
         let mut limits = Limits::no_limits();
-        limits.max_alloc = Some(MOST_BYTES);
+        limits.max_alloc = Some(MAX_BYTES);
         let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
         reader.limits(limits);
         // The WebP decoder can fill in what is missing from a lossy picture.
@@ -41,6 +42,9 @@ impl<'a> General<'a> {
             && u32::from_le_bytes(*length) as usize > bytes.len() - 7
         {
             return Err(damaged("it is shorter than its header says"));
+        }
+        if format == ImageFormat::OpenExr {
+            exr::check_sizes(bytes)?;
         }
         let premultiplied =
             format == ImageFormat::OpenExr || format == ImageFormat::Tiff && has_associated_alpha(bytes);
@@ -80,7 +84,8 @@ fn has_associated_alpha(bytes: &[u8]) -> bool {
 fn explain(error: ImageError) -> Error {
     match error {
         ImageError::Unsupported(cause) => anyhow!("the picture cannot be read ({cause}); save it as PNG or JPEG"),
-        ImageError::Limits(_) => anyhow!("the picture is past the limit of 1 GiB; scale it down"),
+        ImageError::Limits(_) => past_decoder_limit(),
+        ImageError::IoError(cause) if cause.kind() == ErrorKind::OutOfMemory => out_of_memory(),
         other => damaged(other),
     }
 }

@@ -2,30 +2,33 @@
 
 pub mod alpha;
 mod dds;
+mod error;
+mod exr;
 mod general;
 mod jpeg;
 mod ktx2;
 mod map;
 mod png;
 mod profile;
-pub(crate) mod quick_png;
+mod quick_png;
 mod shrink;
 
-use std::fmt::Display;
+use std::iter::successors;
 
-use anyhow::{Error, Result, anyhow, ensure};
+use anyhow::Result;
 use image::metadata::Orientation;
-use image::{ColorType, DynamicImage};
+use image::{DynamicImage, RgbaImage};
 
 pub use crate::assets::PICTURE_EXTENSIONS as EXTENSIONS;
 use crate::color::is_linear;
 use crate::frame::Size;
+use crate::sync::Mutex;
+pub use error::{TooLarge, is_out_of_memory};
 pub use map::{decode_map, size_of_map};
 use profile::Conversion;
 
-const MOST_PIXELS: u64 = 16_384 * 16_384;
-/// For a picture that has to be held whole.
-const MOST_BYTES: u64 = 1 << 30;
+/// Larger pictures that have to be held whole are decoded one at a time, so that their memory does not add up.
+const MAX_CONCURRENT: Size = Size::square(4096);
 
 /// What a picture's numbers mean, which decides how it is decoded and scaled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,6 +47,8 @@ pub enum Content {
 pub fn decode(bytes: &[u8], content: Content, bounds: Size) -> Result<DynamicImage> {
     let mut decoder = open(bytes)?;
     let stored = decoder.size();
+    static LARGE: Mutex<()> = Mutex::new(());
+    let _turn = (stored.pixels() > MAX_CONCURRENT.pixels() && !decoder.streams()).then(|| LARGE.lock());
     let (orientation, conversion) = match content {
         Content::Photo => (decoder.orientation(), decoder.conversion()),
         _ => (Orientation::NoTransforms, None),
@@ -60,7 +65,10 @@ pub fn decode(bytes: &[u8], content: Content, bounds: Size) -> Result<DynamicIma
     if let Some(conversion) = early {
         pixels.image = conversion.apply(pixels.image)?;
     }
-    let mut image = shrink::shrunk(pixels, content, size);
+    let Pixels { mut image, extent } = pixels;
+    if Size::of(&image) != size {
+        image = shrink::shrunk(&image, extent, content, size);
+    }
     if let Some(conversion) = late {
         image = conversion.apply(image)?;
     }
@@ -88,8 +96,18 @@ fn make_finite(image: &mut DynamicImage) {
 
 /// A decoded photo, shrunk further to fit inside `bounds`.
 pub(crate) fn shrink_into(image: DynamicImage, bounds: Size) -> DynamicImage {
-    let size = Size::of(&image).shrunk_into(bounds);
-    shrink::shrunk(image.into(), Content::Photo, size)
+    let (own, size) = (Size::of(&image), Size::of(&image).shrunk_into(bounds));
+    if size == own { image } else { shrink::shrunk(&image, extent_of(own), Content::Photo, size) }
+}
+
+/// The texels of each mip level of a map, down to a single one. On the CPU, GL would compile a shader to make them.
+pub(crate) fn mip_chain(top: RgbaImage, content: Content) -> Vec<Vec<u8>> {
+    let halved = |level: &DynamicImage| {
+        let size = Size::of(level);
+        let half = Size::new((size.width / 2).max(1), (size.height / 2).max(1));
+        (half != size).then(|| shrink::shrunk(level, extent_of(size), content, half))
+    };
+    successors(Some(top.into()), halved).map(DynamicImage::into_bytes).collect()
 }
 
 /// The size of a picture as it is stored, before any EXIF turn, from its header alone.
@@ -110,6 +128,11 @@ trait Decoder {
         None
     }
 
+    /// Whether it can give a small picture without holding the large one.
+    fn streams(&self) -> bool {
+        false
+    }
+
     /// The pixels, at any size from `least` to their own.
     fn read(self: Box<Self>, content: Content, least: Size) -> Result<Pixels>;
 }
@@ -122,8 +145,12 @@ struct Pixels {
 
 impl From<DynamicImage> for Pixels {
     fn from(image: DynamicImage) -> Self {
-        Self { extent: [image.width().into(), image.height().into()], image }
+        Self { extent: extent_of(Size::of(&image)), image }
     }
+}
+
+fn extent_of(size: Size) -> [f64; 2] {
+    [size.width.into(), size.height.into()]
 }
 
 fn open(bytes: &[u8]) -> Result<Box<dyn Decoder + '_>> {
@@ -134,44 +161,8 @@ fn open(bytes: &[u8]) -> Result<Box<dyn Decoder + '_>> {
         [b'D', b'D', b'S', b' ', ..] => Box::new(dds::Dds::open(bytes)?),
         _ => Box::new(general::General::open(bytes)?),
     };
-    check_size(decoder.size())?;
+    error::check_size(decoder.size())?;
     Ok(decoder)
-}
-
-/// The error for a picture that is sound, but past the limits.
-#[derive(Debug)]
-pub struct TooLarge(Size);
-
-impl std::fmt::Display for TooLarge {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (size, side) = (self.0, Size::MAX_SIDE);
-        write!(
-            f,
-            "the picture is {size}, past the limits of 16384x16384 pixels in all and {side} a side; scale it down"
-        )
-    }
-}
-
-impl std::error::Error for TooLarge {}
-
-fn check_size(size: Size) -> Result<()> {
-    ensure!(size.pixels() > 0, "the picture is {size}, so it is empty; save it again");
-    ensure!(size.pixels() <= MOST_PIXELS && size.longest_side() <= Size::MAX_SIDE, TooLarge(size));
-    Ok(())
-}
-
-fn check_memory(size: Size, color: ColorType) -> Result<()> {
-    let bytes = size.pixels() * u64::from(color.bytes_per_pixel());
-    ensure!(
-        bytes <= MOST_BYTES,
-        "the picture is {size} and takes {} MiB, past the limit of 1 GiB; scale it down",
-        bytes >> 20
-    );
-    Ok(())
-}
-
-fn damaged(cause: impl Display) -> Error {
-    anyhow!("the picture is truncated or corrupt ({}); save or download it again", cause.to_string().trim())
 }
 
 fn turned(size: Size, orientation: Orientation) -> Size {

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::io::Cursor;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use image::metadata::Orientation;
 use image::{ColorType, DynamicImage};
-use png::{BitDepth, Reader, Transformations};
+use png::{Adam7Info, BitDepth, DecodingError, InterlaceInfo, Reader, Transformations};
 
+use super::error::{check_memory, check_size, damaged, past_decoder_limit};
 use super::shrink::Shrinker;
-use super::{Content, Conversion, Decoder, Pixels, bytes_mut, check_memory, check_size, damaged, quick_png};
+use super::{Content, Conversion, Decoder, Pixels, bytes_mut, extent_of, quick_png};
 use crate::frame::Size;
 
 pub struct Png<'a> {
@@ -22,9 +23,9 @@ impl<'a> Png<'a> {
         let mut decoder = png::Decoder::new(Cursor::new(closed(bytes)));
         decoder.set_transformations(Transformations::EXPAND);
         decoder.set_ignore_text_chunk(true);
-        let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
+        let (width, height) = decoder.read_header_info().map_err(explain)?.size();
         check_size(Size::new(width, height))?;
-        Ok(Self { bytes, reader: decoder.read_info().map_err(damaged)? })
+        Ok(Self { bytes, reader: decoder.read_info().map_err(explain)? })
     }
 
     fn color(&self) -> ColorType {
@@ -48,8 +49,8 @@ impl<'a> Png<'a> {
             return Ok(image);
         }
         let mut image = DynamicImage::new(size.width, size.height, color);
-        self.reader.next_frame(bytes_mut(&mut image)).map_err(damaged)?;
-        self.reader.finish().map_err(damaged)?;
+        self.reader.next_frame(bytes_mut(&mut image)).map_err(explain)?;
+        self.reader.finish().map_err(explain)?;
         Self::to_native(color, bytes_mut(&mut image));
         Ok(image)
     }
@@ -57,20 +58,54 @@ impl<'a> Png<'a> {
     fn shrunk(&mut self, content: Content, to: Size) -> Result<DynamicImage> {
         let (from, color) = (self.size(), self.color());
         check_memory(to, color)?;
-        let start = || Shrinker::new(color, content, from, [from.width.into(), from.height.into()], to);
+        let start = || Shrinker::new(color, content, from, extent_of(from), to);
         let mut shrinker = start();
         if quick_png::each_row(self.bytes, |row| shrinker.push(row)).is_none() {
             shrinker = start();
-            let mut row = vec![0; from.width as usize * usize::from(color.bytes_per_pixel())];
-            for _ in 0..from.height {
-                self.reader.read_row(&mut row).map_err(damaged)?.ok_or_else(|| damaged("it has too few rows"))?;
-                Self::to_native(color, &mut row);
-                shrinker.push(&row);
-            }
-            self.reader.finish().map_err(damaged)?;
+            let mut native = Vec::new();
+            self.each_row(|row| {
+                row.clone_into(&mut native);
+                Self::to_native(color, &mut native);
+                shrinker.push(&native);
+            })?;
         }
         Ok(shrinker.finish())
     }
+
+    /// Hands over the rows from the top. Interlacing's last pass is the odd rows, so only the even ones are held.
+    fn each_row(&mut self, mut take: impl FnMut(&[u8])) -> Result<()> {
+        let (Size { width, height }, color) = (self.size(), self.color());
+        let length = width as usize * usize::from(color.bytes_per_pixel());
+        let held = Size::new(width, if self.reader.info().interlaced { height.div_ceil(2) } else { 0 });
+        check_memory(held, color)?;
+        let stride = length.next_multiple_of(2);
+        let (mut even_rows, mut pairs) = (vec![0; stride * held.height as usize], 0);
+        while let Some(row) = self.reader.next_interlaced_row().map_err(explain)? {
+            match row.interlace() {
+                InterlaceInfo::Null(_) => take(row.data()),
+                InterlaceInfo::Adam7(pass) if *pass == Adam7Info::new(7, pairs, width) => {
+                    take(&even_rows[pairs as usize * stride..][..length]);
+                    take(row.data());
+                    pairs += 1;
+                }
+                InterlaceInfo::Adam7(pass) => {
+                    png::expand_interlaced_row(
+                        &mut even_rows,
+                        stride / 2,
+                        row.data(),
+                        pass,
+                        color.bits_per_pixel() as u8,
+                    );
+                }
+            }
+        }
+        even_rows.chunks_exact(stride).skip(pairs as usize).for_each(|last| take(&last[..length]));
+        self.reader.finish().map_err(explain)
+    }
+}
+
+fn explain(error: DecodingError) -> Error {
+    if matches!(error, DecodingError::LimitsExceeded) { past_decoder_limit() } else { damaged(error) }
 }
 
 /// A file that ends early, closed after its last whole chunk. It then reads if it has all of its pixels.
@@ -111,11 +146,15 @@ impl Decoder for Png<'_> {
         Conversion::from_gamma(gamma.recip(), corners.map(|all| all.map(|(x, y)| [x.into_value(), y.into_value()])))
     }
 
+    fn streams(&self) -> bool {
+        !self.reader.info().interlaced
+    }
+
     fn read(mut self: Box<Self>, content: Content, least: Size) -> Result<Pixels> {
         let (info, size) = (self.reader.info(), self.size());
         if info.frame_control.is_some_and(|frame| Size::new(frame.width, frame.height) != size) {
             return Err(damaged("its first frame does not fill it"));
         }
-        Ok(if least == size || info.interlaced { self.whole()? } else { self.shrunk(content, least)? }.into())
+        Ok(if least == size { self.whole()? } else { self.shrunk(content, least)? }.into())
     }
 }

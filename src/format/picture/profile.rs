@@ -5,7 +5,7 @@ use image::{ColorType, DynamicImage};
 use moxcms::{Chromaticity, ColorPrimaries, ColorProfile, DataColorSpace, Layout};
 
 use super::bytes_mut;
-use crate::color::{linear_to_srgb, srgb_to_linear};
+use crate::color::{byte_encoder, byte_levels};
 
 /// Mid-grey, then colours on which curves and primaries other than sRGB's would show.
 const PROBES: [[u8; 3]; 6] = [[128; 3], [16; 3], [220; 3], [200, 60, 40], [60, 200, 40], [40, 60, 200]];
@@ -104,10 +104,8 @@ fn print_by_profile(profile: &ColorProfile, inks: &[u8], rgb: &mut [u8]) -> Resu
     let mut darkest = [0; 3];
     transform.transform(&[u8::MAX; 4], &mut darkest)?;
     transform.transform(inks, rgb)?;
-    let light = |level: usize| srgb_to_linear(level as f32 / 255.0);
-    let black = light(darkest[1].min(100).into());
-    let stretched: [u8; 256] =
-        std::array::from_fn(|level| (linear_to_srgb((light(level) - black) / (1.0 - black)) * 255.0).round() as u8);
+    let (black, encode) = (byte_levels()[usize::from(darkest[1].min(100))], byte_encoder());
+    let stretched = byte_levels().map(|light| encode((light - black) / (1.0 - black)));
     rgb.iter_mut().for_each(|level| *level = stretched[usize::from(*level)]);
     Ok(())
 }

@@ -2,6 +2,7 @@
 //!
 //! Undoing a row's filter is a chain, each pixel waiting for the one on its left, and it takes most of the
 //! `png` crate's time. Here sixteen rows go at once, each a few pixels behind the row above it.
+//! With that crate alone, `compare` would not be twice as quick as odiff on our own frames.
 
 use fearless_simd::{Level, dispatch};
 use image::{DynamicImage, RgbImage, RgbaImage};
@@ -20,7 +21,7 @@ const BEST_RATIO: usize = 1032;
 /// Decodes the pixels, with no regard to colour profile or orientation.
 ///
 /// Any other kind of file gives `None`, and so does a damaged one: a general decoder can then say what is wrong.
-pub(crate) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
+pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
     let mut bands = Bands::open(bytes)?;
     let Size { width, height } = bands.size;
     let mut pixels = memory::zeroed(bands.above.len() * height as usize);

@@ -6,16 +6,13 @@ use std::f64::consts::PI;
 use fearless_simd::{Level, dispatch};
 use image::{ColorType, DynamicImage};
 
-use super::{Content, Pixels, bytes_mut};
+use super::{Content, bytes_mut};
 use crate::color::{byte_encoder, byte_levels, linear_to_srgb, word_levels};
 use crate::frame::Size;
 
-/// The picture at `size`, which is no larger than it is.
-pub fn shrunk(Pixels { image, extent }: Pixels, content: Content, size: Size) -> DynamicImage {
-    if Size::of(&image) == size {
-        return image;
-    }
-    let mut shrinker = Shrinker::new(image.color(), content, Size::of(&image), extent, size);
+/// The picture at `size`, which is no larger than it is. `extent` is the width and height that it covers.
+pub fn shrunk(image: &DynamicImage, extent: [f64; 2], content: Content, size: Size) -> DynamicImage {
+    let mut shrinker = Shrinker::new(image.color(), content, Size::of(image), extent, size);
     let row = image.width() as usize * usize::from(image.color().bytes_per_pixel());
     image.as_bytes().chunks_exact(row).for_each(|row| shrinker.push(row));
     shrinker.finish()
@@ -149,10 +146,10 @@ impl Coding {
     }
 }
 
-/// `value` in 0..=1 times `most`, rounded. Unlike a cast from a float, adding 2²³ is vectorised.
+/// `value` in 0..=1 times `max`, rounded. Unlike a cast from a float, adding 2²³ is vectorised.
 #[inline(always)]
-pub fn nearest(value: f32, most: f32) -> u32 {
-    (value.clamp(0.0, 1.0) * most + 8_388_608.0).to_bits() & 0x7f_ffff
+fn nearest(value: f32, max: f32) -> u32 {
+    (value.clamp(0.0, 1.0) * max + 8_388_608.0).to_bits() & 0x7f_ffff
 }
 
 /// Takes the rows of a picture from the top, and filters down the columns first, which vectorises best.

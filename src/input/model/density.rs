@@ -6,8 +6,8 @@ use glam::{DMat3, DVec2};
 
 use crate::world::{Model, Slot};
 
-const MOST_TRIANGLES_OF_A_PART: usize = 400;
-const MOST_TRIANGLES: usize = 50_000;
+const MAX_TRIANGLES_OF_A_PART: usize = 400;
+const MAX_TRIANGLES: usize = 50_000;
 /// The share of the surface that may be stretched more than the measure says.
 const IGNORED_SHARE: f64 = 0.05;
 
@@ -23,7 +23,7 @@ pub fn spans(model: &Model, times: &[f64]) -> BTreeMap<(usize, Slot), DVec2> {
 
 fn spans_at(model: &Model, time: f64) -> BTreeMap<(usize, Slot), DVec2> {
     let mut samples = BTreeMap::<_, Vec<(DVec2, f64)>>::new();
-    let most = (MOST_TRIANGLES / model.parts.len().max(1)).clamp(1, MOST_TRIANGLES_OF_A_PART);
+    let most = (MAX_TRIANGLES / model.parts.len().max(1)).clamp(1, MAX_TRIANGLES_OF_A_PART);
     for part in &model.parts {
         let Some(material) = part.material.filter(|&material| !model.materials[material].maps.is_empty()) else {
             continue;

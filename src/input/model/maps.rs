@@ -1,7 +1,7 @@
 //! Decodes a model's maps at the size that a picture needs, and keeps them for the next one.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use anyhow::Result;
 use glam::{DVec2, Vec3};
@@ -9,11 +9,12 @@ use rayon::prelude::*;
 
 use super::density;
 use crate::assets::Assets;
-use crate::color::{is_linear, linear_to_srgb, recoded, srgb_to_linear};
+use crate::color::{is_linear, linear_to_srgb, recoded};
 use crate::effect::shading::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
 use crate::guess::{self, Guesser, Texels};
+use crate::memory;
 use crate::plan::{Format, Texture};
 use crate::sync::Mutex;
 use crate::world::{AlphaMode, EncodedImage, Filter, Material, Model, Slot};
@@ -21,10 +22,15 @@ use crate::world::{AlphaMode, EncodedImage, Filter, Material, Model, Slot};
 /// The fewest texels that a map keeps for each pixel that it covers.
 const TEXELS_PER_PIXEL: f64 = 1.2;
 /// Maps are not shrunk below this, nor kept above the other.
-const LEAST_SIDE: u32 = 64;
-const MOST_SIDE: u32 = 8192;
-/// Past this, all maps are halved together.
-const MOST_TEXELS: u64 = 128 << 20;
+const MIN_SIDE: u32 = 64;
+const MAX_SIDE: u32 = 8192;
+/// The texels that all maps may have together, for each pixel of the picture. A close-up sees few of them.
+const BUDGET_PER_PIXEL: f64 = 80.0;
+/// The smallest budget holds five maps of 2048×2048, and the largest two of 8192×8192.
+const MIN_BUDGET: u64 = 20 << 20;
+const MAX_BUDGET: u64 = 128 << 20;
+/// Making a map of this size leaves enough freed memory behind to matter.
+const LARGE_MAP: Size = Size::square(2048);
 
 /// How a picture's channels are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +64,8 @@ pub struct Demand<'a> {
     /// The instants whose poses count.
     pub times: &'a [f64],
     pub pixels_per_unit: f64,
+    /// How many pixels the picture has.
+    pub pixels: f64,
     /// Leaves out the maps that only change the colour.
     pub shape_only: bool,
     /// In place of the file's own filters.
@@ -80,9 +88,9 @@ impl super::Loaded {
 }
 
 impl Maps {
-    /// Each of the model's materials, with maps that are fine enough.
-    pub fn finishes(&self, model: &Model, demand: Demand, guesser: Guesser, assets: &Assets) -> Vec<Finish> {
-        let Demand { times, pixels_per_unit, shape_only, filter } = demand;
+    /// Each of the model's materials, with maps that are fine enough. A map that cannot be read costs a warning.
+    pub fn finishes(&self, model: &Model, demand: Demand, guesser: Guesser, assets: &Assets) -> Result<Vec<Finish>> {
+        let Demand { times, pixels_per_unit, pixels, shape_only, filter } = demand;
         let mut spans = density::spans(model, times);
         spans.retain(|&(material, slot), _| {
             let material = &model.materials[material];
@@ -99,17 +107,25 @@ impl Maps {
             *need = need.max(if is_whole { DVec2::INFINITY } else { *span * pixels_per_unit * TEXELS_PER_PIXEL });
         }
         let mut decoded = self.decoded.lock();
-        let mut jobs = sized(model, &needs);
+        let mut jobs = sized(model, &needs, ((pixels * BUDGET_PER_PIXEL) as u64).clamp(MIN_BUDGET, MAX_BUDGET));
         let will_do = |known: u32, wanted: u32| known == wanted || known < wanted && !self.exact;
         jobs.retain(|(key, halvings, _)| decoded.get(key).is_none_or(|(known, _)| !will_do(*known, *halvings)));
         let results: Vec<_> =
             jobs.par_iter().map(|&((image, reading), _, size)| decode(&model.images[image], reading, size)).collect();
         for ((key, halvings, _), result) in jobs.into_iter().zip(results) {
             let name = &model.images[key.0].name;
-            let warn = |error| {
-                assets.warn(format!("cannot read the texture {name}: {error:#}; its material is drawn without it"))
+            let texture = match result {
+                Ok(texture) => Some(Arc::new(texture)),
+                // The picture must not depend on how much memory happens to be free.
+                Err(error) if picture::is_out_of_memory(&error) => {
+                    return Err(error.context(format!("cannot read the texture {name}")));
+                }
+                Err(error) => {
+                    assets.warn(format!("cannot read the texture {name}: {error:#}; its material is drawn without it"));
+                    None
+                }
             };
-            decoded.insert(key, (halvings, result.map(Arc::new).map_err(warn).ok()));
+            decoded.insert(key, (halvings, texture));
         }
 
         let texture_of = |map: (usize, Slot)| decoded.get(&key(spans.get_key_value(&map)?.0))?.1.as_ref();
@@ -151,7 +167,7 @@ impl Maps {
                 [map.nearest, map.minifies_nearest] = [filter == Filter::Nearest; 2];
             }
         }
-        finishes
+        Ok(finishes)
     }
 }
 
@@ -190,70 +206,45 @@ fn changes_shape(slot: Slot, material: &Material, model: &Model) -> bool {
 }
 
 /// How many times to halve each picture, and the size that leaves. The largest come first, to keep all cores busy.
-fn sized(model: &Model, needs: &BTreeMap<Key, DVec2>) -> Vec<(Key, u32, Size)> {
+fn sized(model: &Model, needs: &BTreeMap<Key, DVec2>, budget: u64) -> Vec<(Key, u32, Size)> {
     let halved = |size: Size, times: u32| Size::new(size.width.div_ceil(1 << times), size.height.div_ceil(1 << times));
     let job = |(&key, need): (&Key, &DVec2)| {
         // A picture with no size fails again when it is decoded, and is reported then.
         let own = picture::size_of_map(&model.images[key.0]).unwrap_or(Size::square(1));
         let is_enough = |size: Size| {
-            f64::from(size.width) >= need.x && f64::from(size.height) >= need.y && size.longest_side() >= LEAST_SIDE
+            f64::from(size.width) >= need.x && f64::from(size.height) >= need.y && size.longest_side() >= MIN_SIDE
         };
-        let halves = |&times: &u32| is_enough(halved(own, times + 1)) || halved(own, times).longest_side() > MOST_SIDE;
+        let halves = |&times: &u32| is_enough(halved(own, times + 1)) || halved(own, times).longest_side() > MAX_SIDE;
         (key, (0..16).take_while(halves).count() as u32, own)
     };
     let mut jobs: Vec<_> = needs.iter().map(job).collect();
     jobs.sort_by_key(|&((image, _), ..)| std::cmp::Reverse(model.images[image].bytes.len()));
-    let fits = |&more: &u32| {
-        jobs.iter().map(|&(_, times, own)| halved(own, times + more).pixels()).sum::<u64>() <= MOST_TEXELS
+    // Only the largest are halved to meet the budget, so that a small palette beside them stays exact.
+    let capped = |cap: u64| {
+        jobs.iter().map(move |&(key, times, own)| {
+            let times = (times..16).find(|&times| halved(own, times).pixels() <= cap).unwrap_or(16);
+            (key, times, halved(own, times))
+        })
     };
-    let more = (0..8).find(fits).unwrap_or(8);
-    jobs.into_iter().map(|(key, times, own)| (key, times + more, halved(own, times + more))).collect()
+    let fits = |&cap: &u64| capped(cap).map(|(.., size)| size.pixels()).sum::<u64>() <= budget;
+    capped((0..=MAX_BUDGET.ilog2()).rev().map(|bits| 1 << bits).find(fits).unwrap_or(1)).collect()
 }
 
 fn decode(image: &EncodedImage, reading: Reading, bounds: Size) -> Result<Texture> {
     let is_color = reading == Reading::Color;
-    let picture = picture::decode_map(image, if is_color { Content::ColorMap } else { Content::Data }, bounds)?;
+    let content = if is_color { Content::ColorMap } else { Content::Data };
+    let picture = picture::decode_map(image, content, bounds)?;
     let (size, has_alpha) = (Size::of(&picture), picture.color().has_alpha());
     let picture =
         if is_color && is_linear(&picture) { recoded(picture.into_rgba32f(), linear_to_srgb) } else { picture };
-    let mut texels = picture.into_rgba8().into_raw();
+    let mut texels = picture.into_rgba8();
     if reading == Reading::Opacity && !has_alpha {
-        texels.as_chunks_mut::<4>().0.iter_mut().for_each(|texel| texel[3] = texel[1]);
+        texels.pixels_mut().for_each(|texel| texel[3] = texel[1]);
     }
-    let (mut levels, mut last) = (vec![texels], size);
-    while last.longest_side() > 1 {
-        let level;
-        (level, last) = next_level(&levels[levels.len() - 1], last, is_color);
-        levels.push(level);
+    let levels = picture::mip_chain(texels, content);
+    if size.pixels() >= LARGE_MAP.pixels() {
+        memory::trim();
     }
     let format = if is_color { Format::Srgb8 } else { Format::Rgba8 };
     Ok(Texture { label: image.name.clone(), size, format, cube: false, levels })
-}
-
-/// Each sRGB byte as 14 bits of linear light, and the way back.
-static CURVE: LazyLock<([u16; 256], Vec<u8>)> = LazyLock::new(|| {
-    const MOST: f32 = 16_383.0;
-    let there = std::array::from_fn(|byte| (srgb_to_linear(byte as f32 / 255.0) * MOST + 0.5) as u16);
-    (there, (0..=MOST as u16).map(|light| (linear_to_srgb(f32::from(light) / MOST) * 255.0 + 0.5) as u8).collect())
-});
-
-/// The mean of each 2×2 block. On the CPU, GL would compile a shader for this.
-fn next_level(texels: &[u8], size: Size, is_srgb: bool) -> (Vec<u8>, Size) {
-    let half = Size::new((size.width / 2).max(1), (size.height / 2).max(1));
-    let (width, texels, (there, back)) = (size.width as usize, texels.as_chunks::<4>().0, &*CURVE);
-    let mean = |block: [[u8; 4]; 4]| -> [u8; 4] {
-        std::array::from_fn(|channel| match is_srgb && channel < 3 {
-            true => back[usize::from(block.iter().map(|texel| there[usize::from(texel[channel])]).sum::<u16>() / 4)],
-            false => ((block.iter().map(|texel| u16::from(texel[channel])).sum::<u16>() + 2) / 4) as u8,
-        })
-    };
-    let mut level = Vec::with_capacity(half.pixels() as usize);
-    for rows in texels.chunks(2 * width).take(half.height as usize) {
-        let (upper, lower) = (&rows[..width], &rows[rows.len() - width..]);
-        let blocks = upper.chunks(2).zip(lower.chunks(2)).take(half.width as usize);
-        level.extend(
-            blocks.map(|(upper, lower)| mean([upper[0], upper[upper.len() - 1], lower[0], lower[lower.len() - 1]])),
-        );
-    }
-    (level.into_flattened(), half)
 }

@@ -26,6 +26,11 @@ pub(super) fn tonemap(options: &Options) -> Tonemap {
     })
 }
 
+/// More samples than usual can show more detail: this many times, along a side.
+fn oversampling(options: &Options) -> f64 {
+    f64::from(options.effects.scale().max(USUAL_SUPERSAMPLE)) / f64::from(USUAL_SUPERSAMPLE)
+}
+
 impl Loaded {
     /// Draws of the model under `transform`, for a pass of another plan that has this camera.
     ///
@@ -41,8 +46,10 @@ impl Loaded {
     ) -> Result<Vec<Draw>> {
         ensure!(!self.is_preview(), "{} has no mesh to draw; export it again with its meshes", self.path.display());
         let (times, filter) = (&[options.timeline.origin], options.model.texture_filter);
-        let demand = Demand { times, pixels_per_unit: f64::INFINITY, shape_only: false, filter };
-        let finishes = self.maps.finishes(&self.model, demand, options.model.guesser(assets), assets);
+        // A scene's camera can come as close as it likes, so only the picture's size bounds the maps.
+        let pixels = builder.size().pixels() as f64 * oversampling(options).powi(2);
+        let demand = Demand { times, pixels_per_unit: f64::INFINITY, pixels, shape_only: false, filter };
+        let finishes = self.maps.finishes(&self.model, demand, options.model.guesser(assets), assets)?;
         let subject = subject::subject(&self.model, &self.traits, finishes, transform, false, &options.model, assets);
         let lighting = light::lighting(&options.model, camera, DMat3::IDENTITY, false, assets)?;
         Ok(shading::direct_draws(builder, &subject, &lighting, linear))
@@ -52,11 +59,11 @@ impl Loaded {
         let (own, is_color) = (&options.model, options.model.layer == Layer::Color);
         let shows_environment = is_color && options.background == Some(Background::Environment);
         let times = (0..=16).map(|step| options.timeline.origin + self.model.duration * f64::from(step) / 16.0);
-        let mut pixels_per_unit = shot.pixels_per_unit(options.size.unwrap_or(DEFAULT_SIZE).height, times.clone());
-        // More samples than usual can show more detail.
-        pixels_per_unit *= f64::from(options.effects.scale().max(USUAL_SUPERSAMPLE)) / f64::from(USUAL_SUPERSAMPLE);
+        let (size, oversampling) = (options.size.unwrap_or(DEFAULT_SIZE), oversampling(options));
+        let pixels_per_unit = shot.pixels_per_unit(size.height, times.clone()) * oversampling;
+        let pixels = size.pixels() as f64 * oversampling.powi(2);
         let times = &times.take(if own.framing.whole_clip { usize::MAX } else { 1 }).collect::<Vec<_>>();
-        let demand = Demand { times, pixels_per_unit, shape_only: !is_color, filter: own.texture_filter };
+        let demand = Demand { times, pixels_per_unit, pixels, shape_only: !is_color, filter: own.texture_filter };
         let (finishes, lighting) = rayon::join(
             || self.maps.finishes(&self.model, demand, own.guesser(assets), assets),
             || light::lighting(own, shot.unturned.clone(), shot.upright, shows_environment, assets),
@@ -66,7 +73,7 @@ impl Loaded {
             subject: subject::subject(
                 &self.model,
                 &self.traits,
-                finishes,
+                finishes?,
                 shot.to_unit().into(),
                 shot.is_outside_all,
                 own,

@@ -1,12 +1,13 @@
 //! Decoding and shrinking pictures, against references that are worked out here.
 
 mod color;
+mod damage;
 mod jpeg;
 
-use std::io::Cursor;
+use std::io::{Cursor, Write};
 
 use image::{DynamicImage, GrayImage, ImageFormat, Rgb, RgbImage, Rgba, RgbaImage};
-use rtt_render::format::picture::{Content, decode, size_of};
+use rtt_render::format::picture::{Content, decode, is_out_of_memory, size_of};
 use rtt_render::frame::Size;
 
 use crate::support::assert_mentions;
@@ -185,25 +186,32 @@ fn a_huge_picture_is_refused_from_its_header() {
     }
 }
 
-#[test]
-fn damaged_pictures_never_panic() {
-    let rounds = std::env::var("RTT_MUTATIONS").map_or(150, |rounds| rounds.parse().unwrap());
-    let mut random = fastrand::Rng::with_seed(6);
-    let general = FORMATS.map(|format| encoded(noise(24, 16), format));
-    for original in general.into_iter().chain(jpeg::every_kind(48, 32)).chain([ktx2(&[[255; 4]; 3])]) {
-        for _ in 0..rounds {
-            let mut bytes = original.clone();
-            for _ in 0..random.usize(1..4) {
-                let at = random.usize(..bytes.len());
-                bytes[at] = if random.bool() { random.u8(..) } else { bytes[at] ^ 1 << random.u8(..8) };
-            }
-            let side = random.u32(1..16);
-            // A damaged header can ask for a picture that is within the limits but slow.
-            if size_of(&bytes).is_ok_and(|size| size.pixels() < 1 << 20)
-                && let Ok(image) = decode(&bytes, Content::ColorMap, Size::square(side))
-            {
-                assert!(Size::of(&image).longest_side() <= side);
-            }
+/// An 8-bit grey PNG, interlaced by the standard's table of passes.
+fn interlaced(image: &GrayImage) -> Vec<u8> {
+    let mut data = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    let passes = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)];
+    for (left, top, across, down) in passes.into_iter().filter(|pass| pass.0 < image.width()) {
+        for y in (top..image.height()).step_by(down) {
+            let row = (left..image.width()).step_by(across).map(|x| image[(x, y)][0]);
+            data.write_all(&[0].into_iter().chain(row).collect::<Vec<_>>()).unwrap();
         }
+    }
+    let (mut bytes, mut info) = (Vec::new(), png::Info::with_size(image.width(), image.height()));
+    info.interlaced = true;
+    let mut writer = png::Encoder::with_info(&mut bytes, info).unwrap().write_header().unwrap();
+    writer.write_chunk(png::chunk::IDAT, &data.finish().unwrap()).unwrap();
+    drop(writer);
+    bytes
+}
+
+#[test]
+fn an_interlaced_png_shrinks_as_a_plain_one_does() {
+    for (width, height) in [(40, 24), (33, 21), (1, 9), (9, 1), (3, 2)] {
+        let image = DynamicImage::from(noise(width, height)).into_luma8();
+        let (bytes, plain) = (interlaced(&image), encoded(image, ImageFormat::Png));
+        for side in [2, 7, 40] {
+            assert_eq!(within(&bytes, Content::Data, side), within(&plain, Content::Data, side));
+        }
+        assert_mentions(&refusal(&bytes[..bytes.len() - 24], 2), &["truncated"]);
     }
 }
