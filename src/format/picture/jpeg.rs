@@ -10,7 +10,7 @@ use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
-use zune_jpeg::{JpegDecoder, JpegScale};
+use zune_jpeg::{JpegDecoder, JpegScale, SampleRatios};
 
 use super::error::{check_memory, damaged, out_of_memory};
 use super::{Content, Conversion, Decoder, Pixels, profile};
@@ -107,9 +107,12 @@ impl Decoder for Jpeg<'_> {
         }
         let ratio =
             (f64::from(size.width) / f64::from(least.width)).min(f64::from(size.height) / f64::from(least.height));
+        let sampling = self.header.info().map(|info| info.sample_ratio);
         let (image, reduction) = self.decode(match content {
             Content::Photo if size.pixels() <= SMALL_PHOTO => 1.0,
             Content::Photo => ratio / FILTER_MARGIN,
+            // With colour halved along one axis only, an eighth has one colour sample for two pixels.
+            _ if matches!(sampling, Some(SampleRatios::H | SampleRatios::V)) => ratio.min(4.0),
             _ => ratio,
         })?;
         Ok(Pixels { image, extent: [size.width, size.height].map(|side| f64::from(side) / f64::from(reduction)) })

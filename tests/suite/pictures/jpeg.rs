@@ -36,9 +36,7 @@ fn a_reduced_picture_matches_the_whole_one_averaged() {
         let whole = image::load_from_memory(bytes).unwrap();
         for factor in [2, 4, 8] {
             let error = error_from_area_mean(&within(bytes, Content::Data, 168 / factor), &whole, factor);
-            // With colour halved along one axis only, an eighth has a colour sample for every two pixels.
-            let tolerance = if factor == 8 && (5..13).contains(&kind) { 6.0 } else { 1.2 };
-            assert!(error < tolerance, "kind {kind} at 1/{factor} is off by {error}");
+            assert!(error < 1.2, "kind {kind} at 1/{factor} is off by {error}");
         }
     }
 }
