@@ -9,7 +9,9 @@ use image::DynamicImage;
 /// A width and a height in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Size {
+    /// In pixels.
     pub width: u32,
+    /// In pixels.
     pub height: u32,
 }
 
@@ -19,26 +21,32 @@ impl Size {
     /// The most pixels in an output: 32768×32768.
     pub const MAX_PIXELS: u64 = 1 << 30;
 
+    /// A size, which is not checked until [`validated`](Self::validated).
     pub const fn new(width: u32, height: u32) -> Self {
         Self { width, height }
     }
 
+    /// A size with equal sides.
     pub const fn square(side: u32) -> Self {
         Self::new(side, side)
     }
 
+    /// A picture's size.
     pub fn of(image: &DynamicImage) -> Self {
         Self::new(image.width(), image.height())
     }
 
+    /// The width times the height.
     pub fn pixels(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }
 
+    /// The greater of the width and the height.
     pub fn longest_side(self) -> u32 {
         self.width.max(self.height)
     }
 
+    /// The width divided by the height.
     pub fn aspect(self) -> f64 {
         f64::from(self.width) / f64::from(self.height)
     }
@@ -107,5 +115,6 @@ pub enum Precision {
 pub struct Frame {
     /// The frame's number on its timeline.
     pub index: u32,
+    /// Its pixels, in the form that [`Precision`] names.
     pub image: DynamicImage,
 }

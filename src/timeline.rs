@@ -108,6 +108,7 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// The one part of a job that is not split.
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
     pub(crate) fn new(index: usize, count: usize) -> Self {
@@ -124,12 +125,13 @@ impl Shard {
         self.index
     }
 
+    /// How many parts there are.
     pub fn count(self) -> u32 {
         self.count
     }
 
     /// Whether the item with this number, or hash, is in this part.
-    pub fn holds(self, item: u64) -> bool {
+    pub(crate) fn holds(self, item: u64) -> bool {
         item % u64::from(self.count) == u64::from(self.index)
     }
 }

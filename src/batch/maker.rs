@@ -176,15 +176,15 @@ impl Making<'_> {
     }
 
     fn draw_stills(&self, plan: &Plan, shots: &[Shot]) -> Result<Option<String>> {
-        let mut player = self.runner.renderer()?.play(plan).because(Cause::Render)?;
+        let mut player = self.runner.renderer()?.play(plan)?;
         for of_frame in shots.chunk_by(|a, b| a.frames == b.frames) {
-            let image = player.frame(of_frame[0].frames.start).because(Cause::Render)?.image;
+            let image = player.frame(of_frame[0].frames.start)?.image;
             for shot in of_frame {
                 let mask = (shot.layer == Layer::Mask).then(|| dataset::mask(&image));
                 self.write_still(shot, mask.as_ref().unwrap_or(&image))?;
             }
         }
-        Ok(player.warning.map(str::to_owned))
+        Ok(player.warning)
     }
 
     fn draw_animation(&self, plan: &Plan, shot: &Shot, recipe: &Recipe) -> Result<Option<String>> {

@@ -8,7 +8,7 @@ use super::Picture;
 use crate::color::srgb_to_linear;
 use crate::frame::Precision;
 use crate::glsl::{Defines, embedded};
-use crate::plan::{Attachment, Builder, Compare, Extent, Format, Load, Output, Pass, Target};
+use crate::plan::{Attachment, Builder, Extent, Format, Output, Pass};
 
 /// How light above 1 is brought into range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema, serde::Serialize, clap::ValueEnum)]
@@ -38,29 +38,20 @@ pub fn add(
 ) -> Output {
     let (source, format) = (builder.attachment(picture.color), Format::from(precision));
     let has_right_form = (source.extent, source.format, picture.linear) == (Extent::OUTPUT, format, format.is_linear());
-    if has_right_form && picture.opaque && tonemap == Tonemap::None {
-        return Output { attachment: picture.color, precision, opaque: true };
-    }
+    let copy_of = (has_right_form && picture.opaque && tonemap == Tonemap::None).then_some(picture.color);
     let defines = tonemap
         .define(Defines::default())
         .flag("BACKDROP", backdrop.is_some())
         .flag("QUICK_INPUT", format == Format::Rgba8 && !source.format.is_linear())
         .flag("QUICK_OUTPUT", format == Format::Rgba8)
         .flag("LINEAR_OUTPUT", format.is_linear());
-    let mut draw = picture
+    let draw = picture
         .reader(builder, "present", defines, embedded!("effect/tonemap.glsl", "effect/present.frag"))
         .with("u_backdrop", backdrop.unwrap_or_default().map(srgb_to_linear));
     let attachment = builder.add_attachment(Attachment::new("the frame", Extent::OUTPUT, format));
-    let pass = match picture.depth.as_ref().and_then(|depth| depth.cover) {
-        None => Pass::covering("present", attachment, draw),
-        Some(cover) => {
-            draw.state.depth_test = Compare::Less;
-            let stored = |color: Vec3| if format.is_linear() { color.map(srgb_to_linear) } else { color };
-            let color = Load::Clear(backdrop.map_or(Vec4::ZERO, |color| stored(color).extend(1.0)));
-            let target = Target { color: vec![attachment], depth: Some(cover) };
-            Pass { color, depth: Load::Keep, ..Pass::covering("present", target, draw) }
-        }
-    };
-    builder.add_pass(pass);
-    Output { attachment, precision, opaque: picture.opaque || backdrop.is_some() }
+    builder.add_pass(Pass::covering("present", attachment, draw));
+    let stored = |color: Vec3| if format.is_linear() { color.map(srgb_to_linear) } else { color };
+    let empty = backdrop.map_or(Vec4::ZERO, |color| stored(color).extend(1.0));
+    let coverage = picture.depth.as_ref().and_then(|depth| depth.cover).map(|cover| (cover, empty));
+    Output { attachment, precision, opaque: picture.opaque || backdrop.is_some(), copy_of, coverage }
 }

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use anyhow::Result;
 use glam::DMat4;
 
-use super::moment::Stage;
-use super::surfaces::Surfaces;
+use super::attachments::Attachments;
+use super::builtins::Builtins;
 use super::tiling::Placement;
 use super::uploads::Uploads;
 use crate::diagnostic::{error_at, suggest};
 use crate::gl::{self, UniformKind, UniformSlot};
 use crate::glsl::{TILE_ORIGIN, TILE_TRANSFORM, variable_of};
-use crate::plan::{self, Attribute, Builtin, Cull, Draw, Image, Pass, Plan, Source, State, Uniform, Value};
+use crate::plan::{self, Attribute, Builtin, Draw, Image, Plan, Source, Uniform, Value};
 use crate::world::Animated;
 
 /// A compiled program, and the vertex data that each of its inputs takes.
@@ -36,26 +36,25 @@ impl Linked {
     }
 }
 
-pub struct ReadyDraw<'plan> {
-    pub draw: &'plan Draw,
+pub struct ReadyDraw {
     program: Rc<gl::Program>,
     vertices: gl::VertexArray,
     /// One for each of the program's uniforms.
-    feeds: Vec<Feed<'plan>>,
+    feeds: Vec<Feed>,
 }
 
-enum Feed<'plan> {
+enum Feed {
     /// Set all the same, because another draw may have changed it.
     Initial,
-    Value(&'plan Animated<Value>),
+    Value(Animated<Value>),
     Builtin(Builtin, usize),
     TileTransform,
     TileOrigin,
     Image(u32, Image, Rc<gl::Sampler>),
 }
 
-impl<'plan> ReadyDraw<'plan> {
-    pub fn new(draw: &'plan Draw, linked: &Linked, plan: &Plan, uploads: &mut Uploads) -> Result<Self> {
+impl ReadyDraw {
+    pub fn new(draw: &Draw, linked: &Linked, plan: &Plan, uploads: &mut Uploads) -> Result<Self> {
         let source = &plan.resources.programs[draw.program.0];
         let feed = |slot: &UniformSlot| match (draw.uniforms.iter().rfind(|given| given.name == slot.name), slot.kind) {
             (Some(uniform), _) => Feed::new(slot, uniform, plan, uploads),
@@ -74,16 +73,15 @@ impl<'plan> ReadyDraw<'plan> {
         }
         let feeds = linked.program.uniforms.iter().map(feed).collect::<Result<_>>()?;
         let vertices = gl::VertexArray::new(&uploads.context, uploads.mesh(draw.mesh), &linked.inputs)?;
-        Ok(Self { draw, program: linked.program.clone(), vertices, feeds })
+        Ok(Self { program: linked.program.clone(), vertices, feeds })
     }
 
     pub fn issue(
         &self,
-        pass: &Pass,
-        model: DMat4,
-        stage: &Stage,
+        (draw, model): (&Draw, DMat4),
+        builtins: &Builtins,
         placement: &Placement,
-        surfaces: &Surfaces,
+        attachments: &Attachments,
         uploads: &Uploads,
     ) {
         let program = &self.program;
@@ -92,40 +90,24 @@ impl<'plan> ReadyDraw<'plan> {
             match feed {
                 Feed::Initial => program.set(slot, &slot.initial),
                 Feed::Value(Animated::Fixed(value)) => program.set(slot, &value.0),
-                Feed::Value(value) => program.set(slot, &value.at(stage.moment.time).0),
-                Feed::Builtin(builtin, components) => program.set(slot, &stage.value(*builtin, model, *components).0),
+                Feed::Value(value) => program.set(slot, &value.at(builtins.instant.time).0),
+                Feed::Builtin(builtin, components) => {
+                    program.set(slot, &builtins.value(*builtin, model, *components).0)
+                }
                 Feed::TileTransform => program.set(slot, &placement.transform.to_array()),
                 Feed::TileOrigin => program.set(slot, &placement.origin.to_array()),
                 Feed::Image(unit, Image::Texture(id), sampler) => uploads.texture(*id).bind(*unit, sampler),
-                Feed::Image(unit, Image::Current(id), sampler) => surfaces.current(*id).bind(*unit, sampler),
-                Feed::Image(unit, Image::Previous(id), sampler) => surfaces.previous(*id).bind(*unit, sampler),
+                Feed::Image(unit, Image::Current(id), sampler) => attachments.current(*id).bind(*unit, sampler),
+                Feed::Image(unit, Image::Previous(id), sampler) => attachments.previous(*id).bind(*unit, sampler),
             }
         }
-        uploads.context.apply(&self.state(pass, model, stage), (stage.view * model).determinant() < 0.0);
-        self.vertices.draw(uploads.mesh(self.draw.mesh), self.draw.instances);
-    }
-
-    /// A solid shape that the near plane does not cut hides its own back, so that need not be drawn.
-    /// What is left of a convex one needs no sorting.
-    fn state(&self, pass: &Pass, model: DMat4, stage: &Stage) -> State {
-        let is_uncut = || {
-            let to_clip = stage.projection * stage.view * model;
-            let near = to_clip.row(2) + to_clip.row(3);
-            // Without a camera, clip space is left-handed and faces wind the other way.
-            stage.projection.determinant() < 0.0 && near.w > near.truncate().abs().element_sum()
-        };
-        match self.draw.shape.filter(|shape| !shape.is_flat() && pass.target.depth.is_some()) {
-            Some(shape) if self.draw.state == State::SOLID && is_uncut() => {
-                let is_sorted = shape.is_convex() && pass.has_depth_to_itself;
-                State { cull: Cull::Back, ..if is_sorted { State::OVERLAY } else { State::SOLID } }
-            }
-            _ => self.draw.state,
-        }
+        uploads.context.apply(&draw.state_at(builtins.instant.time), (builtins.view * model).determinant() < 0.0);
+        self.vertices.draw(uploads.mesh(draw.mesh), draw.instances);
     }
 }
 
-impl<'plan> Feed<'plan> {
-    fn new(slot: &UniformSlot, uniform: &'plan Uniform, plan: &Plan, uploads: &mut Uploads) -> Result<Self> {
+impl Feed {
+    fn new(slot: &UniformSlot, uniform: &Uniform, plan: &Plan, uploads: &mut Uploads) -> Result<Self> {
         let mismatch = |given: &str, remedy: &str| {
             let UniformSlot { name, type_name, .. } = slot;
             let brackets = if matches!(slot.kind, UniformKind::Numbers { array: true, .. }) { "[]" } else { "" };
@@ -151,7 +133,7 @@ impl<'plan> Feed<'plan> {
             (UniformKind::Sampler { .. }, _) => mismatch("numbers", "give it the name of a texture or a target"),
             (UniformKind::Numbers { .. }, Source::Binding(_)) => mismatch("a picture", "make it a sampler2D"),
             (UniformKind::Numbers { components, .. }, &Source::Builtin(builtin)) => {
-                match miscounted(slot, &Stage::default().value(builtin, DMat4::IDENTITY, components)) {
+                match miscounted(slot, &Builtins::default().value(builtin, DMat4::IDENTITY, components)) {
                     Some(given) => mismatch(&given, "change its type, or rename it"),
                     None => Ok(Self::Builtin(builtin, components)),
                 }
@@ -163,7 +145,7 @@ impl<'plan> Feed<'plan> {
                 } else if whole && value.is_fixed() && first.0.iter().any(|number| number.fract() != 0.0) {
                     return mismatch("a fraction", "give it whole numbers");
                 }
-                Ok(Self::Value(value))
+                Ok(Self::Value(value.clone()))
             }
         }
     }

@@ -1,42 +1,51 @@
 //! Runs plans. No input file is read on this side.
 
+mod accumulator;
+mod attachments;
+mod builtins;
 mod draw;
-mod exposure;
-mod machine;
-mod moment;
+mod executor;
 mod player;
 mod programs;
 mod run;
-mod surfaces;
+mod target_pool;
 mod tiling;
 mod uploads;
 
 use std::rc::Rc;
 
-use anyhow::Result;
-
 pub use player::Player;
-pub use run::{Cancelled, Schedule};
+pub(crate) use run::Cancelled;
+pub use run::Schedule;
 
 use self::programs::Programs;
-use self::tiling::Tiling;
+use self::target_pool::TargetPool;
+use crate::error::Because;
 use crate::gl::{self, Device, Driver};
 use crate::plan::Plan;
+use crate::{Cause, Result};
 
-/// A GL context, and the programs that it has compiled. It stays on the thread that made it.
+/// A GL context, with the programs and render targets that it keeps for later plans. Clones and players share it.
+/// It stays on the thread that made it.
 ///
 /// Each call makes the context current and then restores the one before, so a host can use an EGL
 /// context of its own on the same thread between calls.
+#[derive(Clone)]
 pub struct Renderer {
     context: Rc<gl::Context>,
     programs: Rc<Programs>,
+    targets: Rc<TargetPool>,
 }
 
 impl Renderer {
     /// Opens a surfaceless context, or fails if the process's driver is not of this kind.
     pub fn new(device: Device) -> Result<Self> {
-        let context = gl::Context::new(device)?;
-        Ok(Self { programs: Rc::new(Programs::new(context.clone())), context })
+        let context = gl::Context::new(device).because(Cause::Driver)?;
+        Ok(Self {
+            programs: Rc::new(Programs::new(context.clone())),
+            targets: Rc::new(TargetPool::new(context.clone())),
+            context,
+        })
     }
 
     /// What draws.
@@ -45,7 +54,7 @@ impl Renderer {
     }
 
     /// Compiles and uploads what `plan` needs.
-    pub fn play<'plan>(&self, plan: &'plan Plan) -> Result<Player<'plan>> {
-        Player::new(self, plan, Tiling::choose(plan, self.driver())?)
+    pub fn play(&self, plan: &Plan) -> Result<Player> {
+        Player::new(self, plan).because(Cause::Render)
     }
 }

@@ -1,57 +1,60 @@
 //! Draws frames on request, and reads them back.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use bytemuck::cast_slice_mut;
 use image::{DynamicImage, ImageBuffer};
 
 use super::Renderer;
-use super::exposure::{Band, Exposure, RUN};
-use super::machine::Machine;
+use super::accumulator::{Accumulator, CHUNK, SampleRows};
+use super::executor::Executor;
 use super::tiling::{Tile, Tiling};
+use crate::error::Because;
 use crate::frame::{Frame, Precision, Size};
 use crate::gl::{self, ReadBack};
 use crate::plan::{BlankRule, Coverage, Format, Plan, Rect};
 use crate::progress::{self, Count};
 use crate::{Cause, Error};
 
-/// A plan that is set up on a renderer. It draws any frame, in any order.
+/// A plan that is set up on a renderer. It draws any frame, in any order, and can outlive both.
 ///
 /// With [feedback](Plan::has_feedback), going forward is cheap and going back replays from frame 0.
-pub struct Player<'plan> {
-    pub(super) plan: &'plan Plan,
+pub struct Player {
+    pub(super) plan: Plan,
     pub(super) context: Rc<gl::Context>,
-    machine: Machine<'plan>,
+    executor: Executor,
     read_back: ReadBack,
-    exposure: Exposure,
+    accumulator: Accumulator,
     /// The plan's, until it has been applied.
-    blank_rule: Option<&'plan BlankRule>,
+    blank_rule: Option<Arc<BlankRule>>,
     /// For frames that are nearly blank.
-    pub(crate) warning: Option<&'plan str>,
+    pub(crate) warning: Option<String>,
     /// In words, so that it is aligned for every precision.
     later_rows: Vec<u32>,
     pub(super) tiling: Tiling,
 }
 
-impl<'plan> Player<'plan> {
-    pub(super) fn new(renderer: &Renderer, plan: &'plan Plan, tiling: Tiling) -> Result<Self> {
-        let (mut blank_rule, mut warning) = (plan.blank_rule.as_ref(), None);
-        if let Some(stand_in) = blank_rule.and_then(|rule| rule.stand_in.as_deref()) {
+impl Player {
+    pub(super) fn new(renderer: &Renderer, plan: &Plan) -> Result<Self> {
+        let tiling = Tiling::choose(plan, renderer.driver())?;
+        let (mut blank_rule, mut warning) = (plan.blank_rule.clone(), None);
+        if let Some(stand_in) = plan.blank_rule.as_ref().and_then(|rule| rule.stand_in.as_deref()) {
             let mut player = renderer.play(stand_in)?;
             player.frame(0)?;
             (blank_rule, warning) = (None, player.warning);
         }
         let context = renderer.context.clone();
         let _entered = context.enter()?;
-        let machine = Machine::new(&renderer.programs, plan, tiling.window_size())?;
+        let executor = Executor::new(renderer, plan, tiling.window_size())?;
         let read_back = ReadBack::new(&context, plan.output.precision.into())?;
         Ok(Self {
-            plan,
+            plan: plan.clone(),
             context,
-            machine,
+            executor,
             read_back,
-            exposure: Exposure::default(),
+            accumulator: Accumulator::default(),
             blank_rule,
             warning,
             later_rows: Vec::new(),
@@ -60,18 +63,18 @@ impl<'plan> Player<'plan> {
     }
 
     /// Draws the frame with this number.
-    pub fn frame(&mut self, index: u32) -> Result<Frame> {
+    pub fn frame(&mut self, index: u32) -> crate::Result<Frame> {
         let mut image = blank_image(self.plan.size, self.plan.output.precision);
-        self.draw_into(index, &mut image)?;
+        self.draw_into(index, &mut image).because(Cause::Render)?;
         Ok(Frame { index, image })
     }
 
     /// Draws a frame as full-width bands of rows from the top, so that a huge one is never held whole.
-    pub fn bands(&mut self, index: u32) -> impl Iterator<Item = Result<DynamicImage>> {
+    pub fn bands(&mut self, index: u32) -> impl Iterator<Item = crate::Result<DynamicImage>> {
         self.tiling.bands().map(move |tiles| {
             let size = Size::new(self.plan.size.width, tiles[0].core.size.height);
             let mut band = blank_image(size, self.plan.output.precision);
-            self.draw_band(index, &tiles, bytes_of(&mut band))?;
+            self.draw_band(index, &tiles, bytes_of(&mut band)).because(Cause::Render)?;
             Ok(band)
         })
     }
@@ -86,7 +89,7 @@ impl<'plan> Player<'plan> {
         self.refuse_blank(image)
     }
 
-    /// Any frame that shows something settles it for all, so the parts of a split run agree with the whole.
+    /// Any frame that shows something decides it for all, so the parts of a split run agree with the whole.
     fn refuse_blank(&mut self, image: &DynamicImage) -> Result<()> {
         /// So many other frames are tried for more than a speck.
         const SPECK_TRIES: usize = 8;
@@ -101,7 +104,7 @@ impl<'plan> Player<'plan> {
         if best == Coverage::Nothing {
             bail!(Error::new(Cause::Blank, &self.blank_rule.insert(rule).error));
         }
-        self.warning = (best == Coverage::Speck).then_some(&rule.warning);
+        self.warning = (best == Coverage::Speck).then(|| rule.warning.clone());
         Ok(())
     }
 
@@ -112,8 +115,8 @@ impl<'plan> Player<'plan> {
     /// Has the driver begin on a frame of one tile and one sample, without waiting for it.
     pub(super) fn start(&mut self, index: u32, read_back: &mut ReadBack) {
         let whole = self.plan.size.into();
-        self.machine.begin(index, whole);
-        read_back.start(self.machine.sample(index, 0, whole), whole);
+        self.executor.begin(index, whole);
+        read_back.start(self.executor.sample(index, 0, whole), whole);
     }
 
     /// Waits for the frame that was started with `read_back`.
@@ -141,34 +144,38 @@ impl<'plan> Player<'plan> {
     }
 
     fn draw_tile(&mut self, index: u32, tile: &Tile, pixels: &mut [u8]) -> Result<()> {
-        self.expose(index, tile, pixels)?;
-        while self.machine.recover_from_cut_loops(tile.window.size)? {
-            self.expose(index, tile, pixels)?;
+        self.accumulate(index, tile, pixels)?;
+        while self.executor.recover_from_cut_loops(tile.window.size)? {
+            self.accumulate(index, tile, pixels)?;
         }
         progress::add(Count::Tiles, 1);
         Ok(())
     }
 
-    fn expose(&mut self, index: u32, &Tile { window, core }: &Tile, pixels: &mut [u8]) -> Result<()> {
+    fn accumulate(&mut self, index: u32, &Tile { window, core }: &Tile, pixels: &mut [u8]) -> Result<()> {
         let area = Rect { x: core.x - window.x, y: core.y - window.y, size: core.size };
-        self.machine.begin(index, window);
-        self.read_back.read(self.machine.sample(index, 0, window), area, pixels)?;
+        self.executor.begin(index, window);
+        self.read_back.read(self.executor.sample(index, 0, window), area, pixels)?;
         let (samples, precision) = (self.plan.samples(), self.plan.output.precision);
         // A few rows are still in the cache when they are added. A GPU is better asked for all of them at once.
-        let rows = if self.context.driver().reads_directly { RUN as u32 } else { area.size.height };
+        let rows = if self.context.driver().reads_directly { CHUNK as u32 } else { area.size.height };
         let row_bytes = self.bytes_in(area.size.width);
         for sample in 1..samples {
             progress::add(Count::Samples, 1);
-            let drawn = self.machine.sample(index, sample, window);
+            let drawn = self.executor.sample(index, sample, window);
             for top in (0..area.size.height).step_by(rows as usize) {
                 let part = area.rows_from_top(top, rows);
                 self.later_rows.resize(row_bytes * part.size.height as usize / 4, 0);
                 let later = cast_slice_mut(&mut self.later_rows);
                 self.read_back.read(drawn, part, later)?;
-                self.exposure.add(precision, pixels, &Band { pixels: later, start: row_bytes * top as usize, sample });
+                self.accumulator.add(
+                    precision,
+                    pixels,
+                    &SampleRows { pixels: later, start: row_bytes * top as usize, sample },
+                );
             }
         }
-        self.exposure.develop(precision, pixels, samples);
+        self.accumulator.resolve(precision, pixels, samples);
         Ok(())
     }
 

@@ -14,7 +14,7 @@ use crate::plan;
 const UNROLLINGS: [usize; 2] = [2_000, 12_000];
 
 pub struct Programs {
-    pub context: Rc<gl::Context>,
+    context: Rc<gl::Context>,
     /// By the text of both stages.
     compiled: RefCell<HashMap<[String; 2], Rc<gl::Program>>>,
 }
@@ -41,10 +41,10 @@ impl Programs {
     }
 
     fn compile(&self, source: &plan::Program, unrolling: usize) -> Result<Rc<gl::Program>> {
-        const MOST_KEPT: usize = 128;
+        const MAX_KEPT: usize = 128;
         let program = Rc::new(gl::Program::link(&self.context, source, unrolling)?);
         let mut compiled = self.compiled.borrow_mut();
-        if compiled.len() >= MOST_KEPT {
+        if compiled.len() >= MAX_KEPT {
             // Those in use stay, since they remember how far they had to be unrolled.
             compiled.retain(|_, kept| Rc::strong_count(kept) > 1 || kept.unrolling > 0);
         }

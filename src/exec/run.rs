@@ -11,6 +11,8 @@ use image::DynamicImage;
 
 use super::player::blank_image;
 use super::{Player, Renderer};
+use crate::Cause;
+use crate::error::Because;
 use crate::frame::Frame;
 use crate::gl::ReadBack;
 use crate::plan::Plan;
@@ -30,7 +32,7 @@ pub struct Schedule<'a> {
     pub frames: &'a [u32],
     /// How many frames to work on at once. The result does not depend on it.
     pub jobs: NonZero<usize>,
-    /// Setting it ends the run with [`Cancelled`].
+    /// Setting it ends the run with [`Cause::Interrupted`].
     pub cancel: &'a AtomicBool,
     /// Called as each frame is done.
     pub on_frame: &'a (dyn Fn() + Sync),
@@ -38,7 +40,7 @@ pub struct Schedule<'a> {
 
 /// The error of a run that was cancelled.
 #[derive(Clone, Copy, Debug)]
-pub struct Cancelled;
+pub(crate) struct Cancelled;
 
 impl fmt::Display for Cancelled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -62,8 +64,8 @@ impl Schedule<'_> {
 }
 
 impl Renderer {
-    /// Draws the scheduled frames of `plan` into `sink`.
-    pub fn run(&self, plan: &Plan, schedule: &Schedule, sink: &dyn Sink) -> Result<()> {
+    /// Draws the scheduled frames of `plan` into `sink`. A sink's error has [`Cause::Output`].
+    pub fn run(&self, plan: &Plan, schedule: &Schedule, sink: &dyn Sink) -> crate::Result<()> {
         if schedule.frames.is_empty() { Ok(()) } else { self.play(plan)?.run(schedule, sink) }
     }
 }
@@ -75,27 +77,36 @@ impl Plan {
     }
 }
 
-impl Player<'_> {
-    pub(crate) fn run(&mut self, schedule: &Schedule, sink: &dyn Sink) -> Result<()> {
+impl Player {
+    pub(crate) fn run(&mut self, schedule: &Schedule, sink: &dyn Sink) -> crate::Result<()> {
+        // Errors of drawing have their causes by now.
+        self.feed(schedule, sink).because(Cause::Output)
+    }
+
+    fn feed(&mut self, schedule: &Schedule, sink: &dyn Sink) -> Result<()> {
         progress::add(Count::Planned, schedule.frames.len());
         let _entered = self.context.enter()?;
         if !self.tiling.is_whole() && self.plan.may_come_in_bands() {
             return schedule.frames.iter().try_for_each(|&index| {
-                sink.stream(index, &mut self.bands(index).map(|band| schedule.proceed().and(band)))?;
+                sink.stream(
+                    index,
+                    &mut self.bands(index).map(|band| schedule.proceed().and(band.map_err(Into::into))),
+                )?;
                 schedule.end_frame()
             });
         }
         let affordable = (MAX_BYTES_IN_FLIGHT / self.plan.frame_bytes()).max(1) as usize;
         let jobs = schedule.jobs.get().min(schedule.frames.len()).min(affordable);
-        let (plan, mut drawer) = (self.plan, Drawer::new(self, schedule.frames, affordable)?);
-        let new_image = || blank_image(plan.size, plan.output.precision);
+        let (size, precision) = (self.plan.size, self.plan.output.precision);
+        let mut queue = FrameQueue::new(self, schedule.frames, affordable).because(Cause::Render)?;
+        let new_image = || blank_image(size, precision);
         let append =
             |packet: Result<Vec<u8>>| progress::waiting(|| sink.append(packet?)).and_then(|()| schedule.end_frame());
         if jobs == 1 {
             // The pixels are still in this core's cache, and no thread is woken.
             return (0..schedule.frames.len())
                 .try_fold(new_image(), |image, position| {
-                    let frame = drawer.draw(position, image)?;
+                    let frame = queue.draw(position, image)?;
                     append(sink.encode(&frame)).map(|()| frame.image)
                 })
                 .map(drop);
@@ -116,7 +127,7 @@ impl Player<'_> {
             {
                 let is_left = position < schedule.frames.len();
                 let frame =
-                    is_left.then(|| drawer.draw(position, spare.take().unwrap_or_else(new_image))).transpose()?;
+                    is_left.then(|| queue.draw(position, spare.take().unwrap_or_else(new_image))).transpose()?;
                 let earlier = (position >= jobs).then(|| packets.recv()).transpose().context("an encoder has ended")?;
                 frame.into_iter().for_each(|frame| _ = send_frame.send(frame));
                 if let Some((packet, image)) = earlier {
@@ -130,22 +141,22 @@ impl Player<'_> {
 }
 
 /// Draws a run's frames in order. On a GPU, the next few are on their way back meanwhile.
-struct Drawer<'a, 'plan> {
-    player: &'a mut Player<'plan>,
+struct FrameQueue<'a> {
+    player: &'a mut Player,
     frames: &'a [u32],
     idle: Vec<ReadBack>,
     started: VecDeque<ReadBack>,
 }
 
-impl<'a, 'plan> Drawer<'a, 'plan> {
-    fn new(player: &'a mut Player<'plan>, frames: &'a [u32], affordable: usize) -> Result<Self> {
+impl<'a> FrameQueue<'a> {
+    fn new(player: &'a mut Player, frames: &'a [u32], affordable: usize) -> Result<Self> {
         let is_one_read = player.tiling.is_whole() && player.plan.samples() == 1;
         let reads = if is_one_read && !player.context.driver().reads_directly { GPU_READS.min(affordable) } else { 0 };
         let idle = (0..reads).map(|_| player.new_read_back()).collect::<Result<_>>()?;
         Ok(Self { player, frames, idle, started: VecDeque::new() })
     }
 
-    fn draw(&mut self, position: usize, mut image: DynamicImage) -> Result<Frame> {
+    fn draw(&mut self, position: usize, mut image: DynamicImage) -> crate::Result<Frame> {
         while let Some(&index) = self.frames.get(position + self.started.len())
             && let Some(mut read_back) = self.idle.pop()
         {
@@ -153,9 +164,10 @@ impl<'a, 'plan> Drawer<'a, 'plan> {
             self.started.push_back(read_back);
         }
         match self.started.pop_front() {
-            Some(read_back) => self.player.finish(&read_back, &mut image).map(|()| self.idle.push(read_back))?,
-            None => self.player.draw_into(self.frames[position], &mut image)?,
+            Some(read_back) => self.player.finish(&read_back, &mut image).map(|()| self.idle.push(read_back)),
+            None => self.player.draw_into(self.frames[position], &mut image),
         }
+        .because(Cause::Render)?;
         Ok(Frame { index: self.frames[position], image })
     }
 }

@@ -92,7 +92,13 @@ impl Tiling {
             let pixels = attachment.extent.beside(self.window_size()).pixels();
             pixels * attachment.format.bytes_per_pixel() * u64::from(attachment.samples)
         };
-        attachments(plan).map(bytes).sum()
+        let owners = plan
+            .resources
+            .attachments
+            .iter()
+            .zip(&plan.usage)
+            .filter(|(_, usage)| usage.written && usage.alias_of.is_none());
+        owners.map(|(attachment, _)| bytes(attachment)).sum()
     }
 
     /// Rows of tiles from the top, each from the left.
@@ -127,7 +133,7 @@ fn margin_for(plan: &Plan) -> Result<u32> {
     ensure!(!plan.has_feedback(), "each frame builds on the whole of the frame before");
     // How far in from a tile's edge each attachment is spoilt.
     let mut spoilt = vec![0; plan.resources.attachments.len()];
-    for pass in &plan.passes {
+    for pass in plan.passes.iter() {
         let tiled: Vec<_> = pass.target.attachments().map(|id| attachment(id).extent.follows_output()).collect();
         ensure!(tiled.iter().all(|&one| one == tiled[0]), "only some attachments of {} follow the output", pass.label);
         let mut reach = pass.target.attachments().map(|id| spoilt[id.0]).max().unwrap_or(0);

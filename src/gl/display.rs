@@ -53,7 +53,7 @@ pub struct Unavailable(pub(super) String);
 
 impl Unavailable {
     /// `cause`, and the packages that give a working driver.
-    pub fn without_driver(cause: impl fmt::Display) -> Self {
+    pub(crate) fn without_driver(cause: impl fmt::Display) -> Self {
         Self(format!("{cause}; {INSTALL_MESA}"))
     }
 }

@@ -8,15 +8,21 @@ use super::{Device, Unavailable};
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Driver {
+    /// `GL_VENDOR`.
     pub vendor: String,
+    /// `GL_RENDERER`, which names the GPU or the software rasteriser.
     pub renderer: String,
+    /// `GL_VERSION`.
     pub version: String,
+    /// `GL_SHADING_LANGUAGE_VERSION`.
     pub glsl_version: String,
     /// The longest side of a texture.
     pub max_texture_size: u32,
     /// The longest side of anything that is drawn into.
     pub max_target_size: u32,
+    /// The most samples in a pixel of a multisampled target.
     pub max_samples: u32,
+    /// The most colours that one pass can draw.
     pub max_color_attachments: u32,
     /// The most textures that one shader can sample.
     pub max_texture_units: u32,

@@ -41,7 +41,7 @@ impl Input {
 
     pub fn plan(&self, options: &Options) -> Result<Plan> {
         match &self.model {
-            Some(model) => model.plan(options, &self.assets.fork()),
+            Some(model) => Ok(model.plan(options, &self.assets.fork())?),
             None => load_through(self.assets.fork(), self.path.as_deref(), options),
         }
     }

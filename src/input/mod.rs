@@ -25,7 +25,7 @@ use crate::effect::{self, Effects, Picture};
 use crate::files::{MemoryFile, extension_of};
 use crate::format;
 use crate::frame::Size;
-use crate::plan::{Builder, Plan};
+use crate::plan::{Builder, Plan, optimize};
 
 const DEFAULT_SIZE: Size = Size::square(512);
 const SHADER_EXTENSIONS: &[&str] = &["glsl", "frag", "json"];
@@ -57,7 +57,7 @@ impl Kind {
 }
 
 /// An input's own passes, before the effects.
-struct Lowered {
+pub(crate) struct Lowered {
     builder: Builder,
     picture: Picture,
     /// The options' effects, with the input's defaults.
@@ -83,6 +83,10 @@ pub fn load_through(assets: Assets, path: Option<&Path>, options: &Options) -> R
 
 impl Lowered {
     fn finish(self, options: &Options, assets: &Assets) -> Result<Plan> {
+        self.unoptimized(options, assets).and_then(optimize)
+    }
+
+    pub(crate) fn unoptimized(self, options: &Options, assets: &Assets) -> Result<Plan> {
         let Self { mut builder, picture, effects } = self;
         if let Some(cull) = options.cull {
             builder.override_cull(cull);
@@ -96,7 +100,7 @@ impl Lowered {
     }
 }
 
-fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> Result<Lowered> {
+pub(crate) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> Result<Lowered> {
     let Some(path) = path else { return scene::lower(None, options, assets) };
     let kind = Kind::of(path);
     if options.texture.is_some() && !matches!(kind, Some(Kind::Scene | Kind::Model)) {

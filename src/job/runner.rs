@@ -132,7 +132,7 @@ impl Runner {
     }
 
     pub fn renderer(&self) -> Result<&Renderer> {
-        let opened = self.renderer.get_or_init(|| Renderer::new(self.device).because(Cause::Driver));
+        let opened = self.renderer.get_or_init(|| Renderer::new(self.device));
         opened.as_ref().map_err(|error| Error::new(error.cause(), error))
     }
 
@@ -167,14 +167,14 @@ impl Runner {
             cancel: &AtomicBool::new(false),
             on_frame: &|| (),
         };
-        let mut player = self.renderer()?.play(plan).because(Cause::Render)?;
-        player.run(&schedule, sink).because(Cause::Render)?;
-        Ok(player.warning.map(str::to_owned))
+        let mut player = self.renderer()?.play(plan)?;
+        player.run(&schedule, sink)?;
+        Ok(player.warning)
     }
 
     /// Draws one frame.
     pub fn draw_one(&self, plan: &Plan) -> Result<Frame> {
-        self.renderer()?.play(plan).and_then(|mut player| player.frame(0)).because(Cause::Render)
+        self.renderer()?.play(plan)?.frame(0)
     }
 
     pub fn run(&mut self, task: &Render, pipes: Vec<File>) -> Outcome {

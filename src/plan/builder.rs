@@ -144,37 +144,11 @@ impl Builder {
         for program in &self.resources.programs {
             program.fragment.check_inputs(&program.vertex).map_err(|error| program.error(&error.to_string()))?;
         }
-        self.detach_idle_depth();
         let usage = flow::trace(&self.resources.attachments, &self.passes, self.shutter.is_some())?;
-        let Self { size, resources, passes, shutter, blank_rule, .. } = self;
+        let Self { size, shutter, .. } = self;
+        let (resources, passes, blank_rule) =
+            (self.resources.into(), self.passes.into(), self.blank_rule.map(Arc::new));
         Ok(Plan { size, timeline, tile_size, resources, passes, usage, shutter, output, blank_rule, record })
-    }
-
-    /// Finds the depth buffers that at most one draw uses, and drops those that cannot change a picture.
-    /// On the CPU one costs a third of a simple pass.
-    fn detach_idle_depth(&mut self) {
-        let uses_depth = |draw: &Draw| draw.state.depth_test != Compare::Always || draw.state.depth_write;
-        let mut shared: BTreeSet<_> = self.passes.iter().flat_map(Pass::sampled).collect();
-        let (mut tested, mut needed) = (BTreeSet::new(), BTreeSet::new());
-        for pass in &self.passes {
-            let Some(depth) = pass.target.depth else { continue };
-            if pass.target.color.is_empty() || self.attachment(depth).format.has_stencil() {
-                shared.insert(depth);
-            }
-            for draw in pass.draws.iter().filter(|draw| uses_depth(draw)) {
-                if pass.depth != Load::Clear(1.0) || !tested.insert(depth) {
-                    shared.insert(depth);
-                }
-                // A flat shape passes the depth test everywhere when it is alone.
-                if !(draw.shape.is_some_and(Shape::is_flat) && draw.state.depth_test == Compare::Less) {
-                    needed.insert(depth);
-                }
-            }
-        }
-        for pass in &mut self.passes {
-            pass.target.depth.take_if(|depth| !shared.contains(depth) && !needed.contains(depth));
-            pass.has_depth_to_itself = pass.target.depth.is_some_and(|depth| !shared.contains(&depth));
-        }
     }
 
     fn validate(&self, pass: &Pass) -> Result<()> {

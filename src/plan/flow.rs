@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Attachment, AttachmentId, Image, Load, Pass, Phase, Plan, Storage};
+use super::{Attachment, AttachmentId, Image, Load, Pass, Phase, Storage};
 use crate::diagnostic::error_at;
 
 /// What the passes do with one attachment.
@@ -17,6 +17,10 @@ pub struct Usage {
     pub history: bool,
     /// Each frame starts from what the one before left.
     pub kept: bool,
+    /// Its first pass replaces all of it, so what it holds before that does not matter.
+    pub overwritten: bool,
+    /// An earlier attachment whose memory it shares.
+    pub alias_of: Option<AttachmentId>,
 }
 
 impl Usage {
@@ -35,7 +39,8 @@ pub fn trace(attachments: &[Attachment], passes: &[Pass], has_shutter: bool) -> 
             let is_current = binding.image == Image::Current(id);
             let is_redrawn = pass.phase != Phase::Once && is_drawn(id, |phase| phase != Phase::Once);
             let remedy = "sample its previous frame, by adding `.previous` to the name, or";
-            let fault = if attachments[id.0].storage == Some(Storage::Renderbuffer) {
+            // Our own effects, which have no place in a file, get the texture that they need.
+            let fault = if attachments[id.0].storage == Some(Storage::Renderbuffer) && uniform.origin.is_some() {
                 format!("samples {label}, which is a renderbuffer; make its storage \"texture\"")
             } else if !is_drawn(id, |_| true) {
                 format!("samples {label}, which no pass draws; add a pass with that target")
@@ -55,6 +60,7 @@ pub fn trace(attachments: &[Attachment], passes: &[Pass], has_shutter: bool) -> 
         }
         for id in pass.target.attachments() {
             let used = &mut usage[id.0];
+            used.overwritten |= !used.written && !keeps(pass, id, &attachments[id.0]);
             used.written = true;
             if pass.phase != Phase::Once && used.redrawn.is_none() {
                 used.redrawn = Some(pass.phase);
@@ -78,23 +84,4 @@ fn keeps(pass: &Pass, id: AttachmentId, attachment: &Attachment) -> bool {
         pass.color == Load::Keep
     };
     loads || pass.viewport.is_some()
-}
-
-impl Plan {
-    /// For each pass, whether later frames depend on it. Replaying a frame runs only those.
-    pub(crate) fn passes_that_feed_back(&self) -> Vec<bool> {
-        let mut matters: Vec<_> = self.usage.iter().map(Usage::persists).collect();
-        let mut needed = vec![false; self.passes.len()];
-        for (pass, needed) in self.passes.iter().zip(&mut needed).rev() {
-            *needed = pass.target.attachments().any(|id| matters[id.0]);
-            if *needed {
-                let sampled = pass.bindings().filter_map(|(_, binding)| match binding.image {
-                    Image::Current(id) => Some(id),
-                    _ => None,
-                });
-                sampled.chain(pass.target.attachments()).for_each(|id| matters[id.0] = true);
-            }
-        }
-        needed
-    }
 }

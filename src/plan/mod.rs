@@ -3,6 +3,7 @@
 mod blank;
 mod builder;
 mod flow;
+mod optimize;
 mod pass;
 mod resource;
 mod state;
@@ -12,9 +13,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use glam::Vec4;
+
 pub use blank::{BlankRule, Coverage};
 pub use builder::Builder;
 pub use flow::Usage;
+pub use optimize::optimize;
 pub use pass::*;
 pub use resource::*;
 pub use state::*;
@@ -25,21 +29,21 @@ use crate::frame::{Precision, Size};
 use crate::timeline::Timeline;
 use crate::world::{Animated, Mesh};
 
-/// Everything needed to draw any frame of one input. Threads can share it.
-#[derive(Debug)]
+/// Everything needed to draw any frame of one input. Threads can share it, and a clone is cheap.
+#[derive(Clone, Debug)]
 pub struct Plan {
     pub(crate) size: Size,
     pub(crate) timeline: Timeline,
     /// The longest side of a tile, where the user wants tiles.
     pub(crate) tile_size: Option<u32>,
-    pub(crate) resources: Resources,
+    pub(crate) resources: Arc<Resources>,
     /// In the order in which they run.
-    pub(crate) passes: Vec<Pass>,
+    pub(crate) passes: Arc<Vec<Pass>>,
     /// What the passes do with each attachment.
     pub(crate) usage: Vec<Usage>,
     pub(crate) shutter: Option<Shutter>,
     pub(crate) output: Output,
-    pub(crate) blank_rule: Option<BlankRule>,
+    pub(crate) blank_rule: Option<Arc<BlankRule>>,
     pub(crate) record: Record,
 }
 
@@ -59,6 +63,10 @@ pub struct Output {
     pub precision: Precision,
     /// Whether every alpha is known to be 1.
     pub opaque: bool,
+    /// The attachment that the last pass converts, if that changes none of its pixels.
+    pub copy_of: Option<AttachmentId>,
+    /// A depth attachment that is above a half wherever the frame differs from this colour.
+    pub coverage: Option<(AttachmentId, Vec4)>,
 }
 
 /// Samples of time within each frame. The frame is the mean of what the output holds after each.

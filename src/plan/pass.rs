@@ -95,8 +95,8 @@ pub struct Pass {
     /// Without one, the view and projection are the identity.
     pub camera: Option<Animated<Camera>>,
     pub draws: Vec<Draw>,
-    /// Set by the builder: its depth buffer serves only to sort the surfaces of one draw.
-    pub has_depth_to_itself: bool,
+    /// Whether it runs for the frames that are only replayed on the way to a later one.
+    pub is_replayed: bool,
     pub origin: Option<Location>,
 }
 
@@ -113,7 +113,7 @@ impl Pass {
             viewport: None,
             camera: None,
             draws: Vec::new(),
-            has_depth_to_itself: false,
+            is_replayed: true,
             origin: None,
         }
     }
@@ -143,6 +143,8 @@ pub struct Draw {
     pub mesh: MeshId,
     pub transform: Animated<DMat4>,
     pub state: State,
+    /// Replaces `state`, where that changes with time.
+    pub animated_state: Option<Animated<State>>,
     pub uniforms: Vec<Uniform>,
     pub instances: u32,
     /// A point in the mesh's space. Draws that have one come after the others, the farthest first.
@@ -154,7 +156,21 @@ pub struct Draw {
 impl Draw {
     pub fn new(program: ProgramId, mesh: MeshId, state: State) -> Self {
         let transform = DMat4::IDENTITY.into();
-        Self { program, mesh, transform, state, uniforms: Vec::new(), instances: 1, sort_point: None, shape: None }
+        Self {
+            program,
+            mesh,
+            transform,
+            state,
+            animated_state: None,
+            uniforms: Vec::new(),
+            instances: 1,
+            sort_point: None,
+            shape: None,
+        }
+    }
+
+    pub fn state_at(&self, time: f64) -> State {
+        self.animated_state.as_ref().map_or(self.state, |state| state.at(time))
     }
 
     /// The same draw with one more uniform.

@@ -23,9 +23,12 @@ pub enum Compare {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema, serde::Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Cull {
+    /// Draw every face.
     #[default]
     None,
+    /// Leave out faces that point away from the camera.
     Back,
+    /// Leave out faces that point at the camera.
     Front,
 }
 

@@ -1,7 +1,8 @@
 //! The library, as a host program uses it.
 
 use glow::HasContext;
-use rtt_render::{Device, Options, Renderer, Size};
+use rtt_render::glam::DVec3;
+use rtt_render::{Cause, Device, Options, Player, Renderer, Size};
 use surfman::mesa_surfaceless::connection::Connection;
 use surfman::{ContextAttributeFlags, ContextAttributes, GLVersion};
 
@@ -58,6 +59,41 @@ fn a_failed_set_up_leaves_the_renderer_usable() {
     let broken =
         rtt_render::load(Some(&sandbox.write("s.toml", "passes = [{ shader = 'a.frag' }]")), &small()).unwrap();
     let (renderer, plan) = (Renderer::new(Device::Auto).unwrap(), rtt_render::load(None, &small()).unwrap());
-    assert!(renderer.play(&broken).is_err());
+    assert_eq!(renderer.play(&broken).err().unwrap().cause(), Cause::Render);
     assert_eq!(renderer.play(&plan).unwrap().frame(0).unwrap().image.into_rgba8(), sandbox.snapshot("--size 64x36"));
+}
+
+#[test]
+fn a_player_outlives_its_plan_and_its_renderer() {
+    struct Host {
+        player: Player,
+    }
+    fn host() -> Host {
+        let plan = rtt_render::load(None, &small()).unwrap();
+        Host { player: Renderer::new(Device::Auto).unwrap().play(&plan).unwrap() }
+    }
+    assert_eq!(host().player.frame(0).unwrap().image.into_rgba8(), Sandbox::new().snapshot("--size 64x36"));
+}
+
+#[test]
+fn a_picture_without_its_model_is_a_blank_error() {
+    let mut options = small();
+    (options.model.framing.eye, options.model.framing.target) = (Some(DVec3::Z * 1e4), Some(DVec3::Z * 2e4));
+    let plan = rtt_render::load(Some(&fixture("models/awkward/clean.stl")), &options).unwrap();
+    let error = Renderer::new(Device::Auto).unwrap().play(&plan).unwrap().frame(0).unwrap_err();
+    assert_eq!(error.cause(), Cause::Blank);
+}
+
+#[test]
+fn nothing_of_one_plan_shows_in_the_next() {
+    let (sandbox, renderer) = (Sandbox::new(), Renderer::new(Device::Auto).unwrap());
+    let pixel_of = |first_pass: &str| {
+        let scene = format!("targets.a = {{}}\npasses = [{{ target = 'a', {first_pass} }}, {{ texture = 'a' }}]");
+        let plan = rtt_render::load(Some(&sandbox.write("s.toml", scene)), &small()).unwrap();
+        renderer.play(&plan).unwrap().frame(0).unwrap().image.into_rgba8()[(32, 18)].0
+    };
+    for untouched in ["clear = false", "clear = false, once = true"] {
+        assert_eq!(pixel_of("clear = '#ff0000'"), [255, 0, 0, 255]);
+        assert_eq!(pixel_of(untouched), [0; 4], "{untouched}");
+    }
 }

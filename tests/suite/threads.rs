@@ -12,7 +12,7 @@ use image::{DynamicImage, Rgba, RgbaImage};
 use rtt_render::exec::Schedule;
 use rtt_render::frame::Frame;
 use rtt_render::sink::Sink;
-use rtt_render::{Device, Options, Renderer, Size};
+use rtt_render::{Cause, Device, Options, Renderer, Size};
 
 use crate::support::{Sandbox, expect_exit, share_off};
 
@@ -82,7 +82,7 @@ impl<F: Fn(u32) -> Result<()> + Sync> Sink for Dawdler<F> {
 }
 
 /// The frames that reach the sink, and how the run ends.
-fn run(jobs: usize, on_encode: impl Fn(u32) -> Result<()> + Sync) -> (Vec<u32>, Result<()>) {
+fn run(jobs: usize, on_encode: impl Fn(u32) -> Result<()> + Sync) -> (Vec<u32>, rtt_render::Result<()>) {
     let plan = rtt_render::load(None, &Options { size: Some(Size::square(8)), ..Options::default() }).unwrap();
     let (frames, jobs) = (Vec::from_iter(0..FRAMES), NonZero::new(jobs).unwrap());
     let schedule = Schedule { frames: &frames, jobs, cancel: &AtomicBool::new(false), on_frame: &|| () };
@@ -103,8 +103,9 @@ fn a_slow_sink_gets_every_frame_in_order_and_holds_the_run_back() {
 #[test]
 fn a_sinks_error_or_panic_ends_the_run() {
     for jobs in [1, 2, 6] {
-        let (appended, ending) = run(jobs, |index| if index == 70 { bail!("no room") } else { Ok(()) });
-        assert_eq!(ending.unwrap_err().to_string(), "no room");
+        let (appended, ending) = run(jobs, |index| if index == 70 { bail!(std::fmt::Error) } else { Ok(()) });
+        let error = ending.unwrap_err();
+        assert_eq!((error.cause(), error.downcast_ref()), (Cause::Output, Some(&std::fmt::Error)));
         assert!(appended.len() <= 70 && appended.iter().copied().eq(0..appended.len() as u32));
         let panicking = || run(jobs, |index| if index == 70 { panic!("a host's bug") } else { Ok(()) });
         assert!(catch_unwind(AssertUnwindSafe(panicking)).is_err());

@@ -26,9 +26,7 @@ pub struct Ground {
 /// Finds the shadow from the subject as seen from below, and lays it on `light`.
 pub(super) fn add(builder: &mut Builder, scene: &Scene, ground: Ground, stored: &Stored, light: AttachmentId) {
     let Ground { centre, up, radius } = ground;
-    let is_still = scene.subject.is_still();
-    let canvas =
-        |size| Canvas { size: Some(size), scale: 1, phase: if is_still { Phase::Once } else { Phase::Sample } };
+    let canvas = |size| Canvas { size: Some(size), scale: 1 };
     let lens = Lens::Orthographic { height: 2.0 * radius, near: 0.9 * radius, far: 3.0 * radius };
     let below = Camera::looking_at(centre - up * radius, centre, up.any_orthonormal_vector(), lens);
 
@@ -53,7 +51,7 @@ pub(super) fn add(builder: &mut Builder, scene: &Scene, ground: Ground, stored: 
     let draw = (builder.full_screen("the ground's shade", shader))
         .with("u_underside", Binding::new(Image::Current(underside), Sampler::new(Filter::Nearest, Wrap::Clamp)))
         .with("u_heights", DVec2::new(-0.05, 1.0));
-    builder.add_pass(canvas(SHADE).pass(scene, "the ground's shade", shade, vec![draw]));
+    builder.add_pass(Pass::covering("the ground's shade", shade, draw));
 
     let source = embedded!("shading/view.glsl", "shading/ground.frag");
     let fragment = Shader::built_in(Stage::Fragment, Defines::default(), source);

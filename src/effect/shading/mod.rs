@@ -20,7 +20,7 @@ pub(crate) use material::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
 use super::Tonemap;
 use crate::frame::Size;
 use crate::glsl::{Defines, embedded};
-use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format, Phase};
+use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format};
 use crate::world::{Animated, Camera, Light, Mesh};
 use opaque::Canvas;
 use painter::{Job, Painter};
@@ -71,14 +71,6 @@ pub(crate) struct Subject {
     pub scale: f64,
 }
 
-impl Subject {
-    pub fn is_still(&self) -> bool {
-        self.pieces.iter().all(|piece| piece.mesh.is_fixed() && piece.transform.is_fixed())
-            && self.lights.iter().all(Light::is_still)
-            && self.finishes.iter().all(|finish| finish.material.animation.is_none())
-    }
-}
-
 /// A subject with a radius of about 1, and how it is shown.
 pub(crate) struct Scene {
     pub subject: Subject,
@@ -120,11 +112,10 @@ pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles:
 
     // Occlusion and refraction look far across the picture, so tiles share a small one of the whole view.
     let survey = is_tiled.then(|| {
-        let phase = if scene.subject.is_still() && scene.camera.is_fixed() { Phase::Once } else { Phase::Sample };
-        let canvas = Canvas { size: Some(builder.size().shrunk_into(SURVEY)), scale: scale.min(2), phase };
+        let canvas = Canvas { size: Some(builder.size().shrunk_into(SURVEY)), scale: scale.min(2) };
         opaque::store(builder, scene, &solid, canvas)
     });
-    let stored = opaque::store(builder, scene, &solid, Canvas { size: None, scale, phase: Phase::Sample });
+    let stored = opaque::store(builder, scene, &solid, Canvas { size: None, scale });
     let whole = survey.as_ref().unwrap_or(&stored);
     let shaded @ Shaded { light, .. } = stored.light(builder, scene, whole.depth);
     if scene.early_tonemap() != Tonemap::None {
@@ -145,7 +136,7 @@ pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles:
 
 /// Draws a layer other than colour from one sample at the centre of each pixel. See-through surfaces count as solid.
 pub(crate) fn add_layer(builder: &mut Builder, scene: &Scene, layer: Layer) -> AttachmentId {
-    let canvas = Canvas { size: None, scale: 1, phase: Phase::Sample };
+    let canvas = Canvas { size: None, scale: 1 };
     let stored = opaque::store(builder, scene, &scene.subject.pieces.iter().collect::<Vec<_>>(), canvas);
     let defines = Defines::default().flag("DEPTH", layer == Layer::Depth).flag("NORMAL", layer == Layer::Normal);
     let draw = opaque::screen_draw(builder, "the layer", defines, embedded!("shading/layer.frag"))

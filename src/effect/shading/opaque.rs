@@ -8,14 +8,13 @@ use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
 use crate::plan::*;
 use crate::world::Wrap;
 
-/// The pixels that a chain of passes draws, and when.
+/// The pixels that a chain of passes draws.
 #[derive(Clone, Copy)]
 pub(super) struct Canvas {
     /// `None` follows the output.
     pub size: Option<Size>,
     /// Samples along each side of a pixel.
     pub scale: u32,
-    pub phase: Phase,
 }
 
 impl Canvas {
@@ -35,7 +34,7 @@ impl Canvas {
     }
 
     pub fn pass(self, scene: &Scene, label: &str, target: impl Into<Target>, draws: Vec<Draw>) -> Pass {
-        Pass { phase: self.phase, camera: Some(scene.camera.clone()), draws, ..Pass::new(label, target) }
+        Pass { camera: Some(scene.camera.clone()), draws, ..Pass::new(label, target) }
     }
 
     /// A pass into `color` that is tested against a depth which is already drawn.

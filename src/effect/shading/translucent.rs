@@ -27,7 +27,7 @@ pub(super) fn backdrop(builder: &mut Builder, canvas: Canvas, light: AttachmentI
     let defines = Defines::default().value("SCALE", canvas.scale).flag("LINEAR", true);
     let shader = Shader::built_in(Stage::Fragment, defines, embedded!("effect/picture.glsl", "shading/backdrop.frag"));
     let draw = builder.full_screen("the backdrop", shader).with("u_picture", Binding::nearby(light, 0));
-    builder.add_pass(Pass { phase: canvas.phase, ..Pass::covering("the backdrop", backdrop, draw) });
+    builder.add_pass(Pass::covering("the backdrop", backdrop, draw));
     backdrop
 }
 

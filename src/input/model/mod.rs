@@ -25,9 +25,11 @@ pub use crate::world::View;
 pub use options::{Fit, Framing, ModelOptions};
 
 use super::{Background, DEFAULT_SIZE, Lowered, Options, picture};
+use crate::Cause;
 use crate::assets::Assets;
 use crate::effect::shading::{self, Shaded};
 use crate::effect::{Depth, Effects, Picture};
+use crate::error::Because;
 use crate::frame::Size;
 use crate::guess::Surroundings;
 use crate::plan::{BlankRule, Builder, Plan};
@@ -106,9 +108,9 @@ impl Loaded {
     }
 
     /// The plan holds every file and warning that `assets` has seen so far.
-    pub fn plan(&self, options: &Options, assets: &Assets) -> Result<Plan> {
-        options.validate()?;
-        self.lower(options, assets)?.finish(options, assets)
+    pub fn plan(&self, options: &Options, assets: &Assets) -> crate::Result<Plan> {
+        options.validate().because(Cause::Usage)?;
+        self.lower(options, assets).and_then(|lowered| lowered.finish(options, assets)).because(Cause::Input)
     }
 
     /// The camera of the plan with these options, in the file's own coordinates.

@@ -13,87 +13,87 @@ use crate::color::{byte_encoder, linear_to_srgb, srgb_to_linear_quickly, word_le
 use crate::frame::Precision;
 
 /// Pixels that move or hold still together.
-pub const RUN: usize = 32;
+pub const CHUNK: usize = 32;
 
-/// Premultiplied light: red, green, blue and alpha, each for every pixel of a run.
-type Sums = [[f32; RUN]; 4];
+/// Premultiplied light: red, green, blue and alpha, each for every pixel of a chunk.
+type Sums = [[f32; CHUNK]; 4];
 
-/// The light gathered so far, for runs of pixels that have differed from the first sample.
+/// The light gathered so far, for chunks of pixels that have differed from the first sample.
 #[derive(Default)]
-pub struct Exposure {
-    runs: Vec<Run>,
+pub struct Accumulator {
+    chunks: Vec<Chunk>,
     sums: Vec<Sums>,
 }
 
 #[derive(Clone, Copy)]
-enum Run {
-    /// With the first of the equal runs that lead up to it, so that a plain background is compared with one cached run.
+enum Chunk {
+    /// With the first of the equal chunks that lead up to it, so that a plain background is compared with one cached chunk.
     Still { like: u32 },
     /// With its place in `sums`.
     Moving { place: u32 },
 }
 
-/// Part of one of a frame's later samples. Each sample's bands come in order.
-pub struct Band<'a> {
+/// Part of one of a frame's later samples. Each sample's rows come in order.
+pub struct SampleRows<'a> {
     pub pixels: &'a [u8],
-    /// Where it starts in the frame, in bytes. That is where a run starts.
+    /// Where it starts in the frame, in bytes. That is where a chunk starts.
     pub start: usize,
     /// How many samples came before.
     pub sample: u32,
 }
 
-impl Exposure {
+impl Accumulator {
     /// Adds to the pixels in `first`, the frame's first sample.
-    pub fn add(&mut self, precision: Precision, first: &[u8], band: &Band) {
+    pub fn add(&mut self, precision: Precision, first: &[u8], rows: &SampleRows) {
         dispatch!(Level::new(), _ => match precision {
-            Precision::Eight => self.add_as::<u8>(first, band),
-            Precision::Sixteen => self.add_as::<u16>(first, band),
-            Precision::Float => self.add_as::<f32>(first, band),
+            Precision::Eight => self.add_as::<u8>(first, rows),
+            Precision::Sixteen => self.add_as::<u16>(first, rows),
+            Precision::Float => self.add_as::<f32>(first, rows),
         })
     }
 
     /// Replaces the first of the `samples` with the mean of them all, and starts afresh.
-    pub fn develop(&mut self, precision: Precision, first: &mut [u8], samples: u32) {
+    pub fn resolve(&mut self, precision: Precision, first: &mut [u8], samples: u32) {
         match precision {
-            Precision::Eight => self.develop_as::<u8>(first, samples),
-            Precision::Sixteen => self.develop_as::<u16>(first, samples),
-            Precision::Float => self.develop_as::<f32>(first, samples),
+            Precision::Eight => self.resolve_as::<u8>(first, samples),
+            Precision::Sixteen => self.resolve_as::<u16>(first, samples),
+            Precision::Float => self.resolve_as::<f32>(first, samples),
         }
         self.sums.clear();
-        self.runs.clear();
+        self.chunks.clear();
     }
 
     #[inline(always)]
-    fn add_as<C: Channel>(&mut self, first: &[u8], band: &Band) {
-        let (first, later) = (Runs::<C>::of(first), Runs::<C>::of(band.pixels));
-        let start = band.start / size_of::<[[C; 4]; RUN]>();
+    fn add_as<C: Channel>(&mut self, first: &[u8], rows: &SampleRows) {
+        let (first, later) = (Chunks::<C>::of(first), Chunks::<C>::of(rows.pixels));
+        let start = rows.start / size_of::<[[C; 4]; CHUNK]>();
         for at in start..start + later.count() {
-            if at == self.runs.len() {
-                let like = match self.runs.last() {
-                    Some(&Run::Still { like }) if are_same(first.get(like as usize), first.get(at)) => like,
+            if at == self.chunks.len() {
+                let like = match self.chunks.last() {
+                    Some(&Chunk::Still { like }) if are_same(first.get(like as usize), first.get(at)) => like,
                     _ => at as u32,
                 };
-                self.runs.push(Run::Still { like });
+                self.chunks.push(Chunk::Still { like });
             }
-            let place = match self.runs[at] {
-                Run::Moving { place } => place as usize,
-                Run::Still { like } if are_same(first.get(like as usize), later.get(at - start)) => continue,
-                Run::Still { .. } => {
+            let place = match self.chunks[at] {
+                Chunk::Moving { place } => place as usize,
+                Chunk::Still { like } if are_same(first.get(like as usize), later.get(at - start)) => continue,
+                Chunk::Still { .. } => {
                     let place = self.sums.len();
-                    self.runs[at] = Run::Moving { place: place as u32 };
-                    self.sums.push([[0.0; RUN]; 4]);
-                    gather(&mut self.sums[place], first.get(at), band.sample as f32);
+                    self.chunks[at] = Chunk::Moving { place: place as u32 };
+                    self.sums.push([[0.0; CHUNK]; 4]);
+                    add_weighted(&mut self.sums[place], first.get(at), rows.sample as f32);
                     place
                 }
             };
-            gather(&mut self.sums[place], later.get(at - start), 1.0);
+            add_weighted(&mut self.sums[place], later.get(at - start), 1.0);
         }
     }
 
-    fn develop_as<C: Channel>(&self, first: &mut [u8], samples: u32) {
+    fn resolve_as<C: Channel>(&self, first: &mut [u8], samples: u32) {
         let encode = C::encoder();
-        for (pixels, run) in cast_slice_mut::<_, [C; 4]>(first).chunks_mut(RUN).zip(&self.runs) {
-            let Run::Moving { place } = *run else { continue };
+        for (pixels, chunk) in cast_slice_mut::<_, [C; 4]>(first).chunks_mut(CHUNK).zip(&self.chunks) {
+            let Chunk::Moving { place } = *chunk else { continue };
             let sums = &self.sums[place as usize];
             for (at, pixel) in pixels.iter_mut().enumerate() {
                 let sum = Vec4::from_array(from_fn(|channel| sums[channel][at]));
@@ -104,13 +104,13 @@ impl Exposure {
     }
 }
 
-/// Pixels as whole runs. The last is padded with zeros.
-struct Runs<'a, C> {
-    whole: &'a [[[C; 4]; RUN]],
-    last: Option<[[C; 4]; RUN]>,
+/// Pixels as whole chunks. The last is padded with zeros.
+struct Chunks<'a, C> {
+    whole: &'a [[[C; 4]; CHUNK]],
+    last: Option<[[C; 4]; CHUNK]>,
 }
 
-impl<'a, C: Channel> Runs<'a, C> {
+impl<'a, C: Channel> Chunks<'a, C> {
     fn of(bytes: &'a [u8]) -> Self {
         let (whole, rest) = cast_slice::<_, [C; 4]>(bytes).as_chunks();
         let padded = || from_fn(|at| rest.get(at).copied().unwrap_or([C::zeroed(); 4]));
@@ -122,20 +122,20 @@ impl<'a, C: Channel> Runs<'a, C> {
     }
 
     #[inline(always)]
-    fn get(&self, at: usize) -> &[[C; 4]; RUN] {
+    fn get(&self, at: usize) -> &[[C; 4]; CHUNK] {
         self.last.as_ref().filter(|_| at == self.whole.len()).unwrap_or_else(|| &self.whole[at])
     }
 }
 
 /// With no early exit it compiles to a few vector instructions, where `==` would call `memcmp`.
 #[inline(always)]
-fn are_same<C: Channel>(one: &[[C; 4]; RUN], other: &[[C; 4]; RUN]) -> bool {
+fn are_same<C: Channel>(one: &[[C; 4]; CHUNK], other: &[[C; 4]; CHUNK]) -> bool {
     let (one, other) = (cast_slice::<_, u8>(one), cast_slice::<_, u8>(other));
     one.iter().zip(other).fold(true, |same, (one, other)| same & (one == other))
 }
 
 #[inline(always)]
-fn gather<C: Channel>(sums: &mut Sums, pixels: &[[C; 4]; RUN], times: f32) {
+fn add_weighted<C: Channel>(sums: &mut Sums, pixels: &[[C; 4]; CHUNK], times: f32) {
     for (at, &pixel) in pixels.iter().enumerate() {
         let [red, green, blue, alpha] = C::decode(pixel);
         let weight = alpha * times;

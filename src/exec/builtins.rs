@@ -3,41 +3,48 @@
 use glam::{DMat3, DMat4, DVec3};
 
 use crate::frame::Size;
-use crate::plan::{Builtin, Value};
+use crate::plan::{Builtin, Pass, Value};
 use crate::timeline::Fps;
 
 /// One shutter sample of one frame.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Moment {
+pub struct SampleTime {
     pub time: f64,
     pub frame: u32,
     pub sample: u32,
     pub fps: Fps,
 }
 
-/// A pass at a moment.
+/// What the built-in uniforms of a pass are computed from.
 #[derive(Clone, Copy, Debug)]
-pub struct Stage {
-    pub moment: Moment,
+pub struct Builtins {
+    pub instant: SampleTime,
     pub viewport: Size,
     pub view: DMat4,
     pub projection: DMat4,
 }
 
-impl Stage {
+impl Builtins {
+    pub fn new(pass: &Pass, instant: SampleTime, viewport: Size) -> Self {
+        let camera = pass.camera.as_ref().map(|camera| camera.at(instant.time));
+        let matrices = camera.map(|camera| (camera.view, camera.lens.projection(viewport.aspect())));
+        let (view, projection) = matrices.unwrap_or_default();
+        Self { instant, viewport, view, projection }
+    }
+
     /// The value for a draw with this `model` matrix. Where a built-in has two forms, `components` picks one.
     pub fn value(&self, builtin: Builtin, model: DMat4, components: usize) -> Value {
-        let Self { moment, viewport, view, projection } = *self;
+        let Self { instant, viewport, view, projection } = *self;
         let for_normals = |matrix| {
             let normal = DMat3::from_mat4(matrix).inverse().transpose();
             if components == 16 { DMat4::from_mat3(normal).into() } else { normal.into() }
         };
         match builtin {
-            Builtin::Time => moment.time.into(),
-            Builtin::Frame => moment.frame.into(),
-            Builtin::FrameDuration => moment.fps.duration_of(1.0).into(),
-            Builtin::FrameRate => moment.fps.duration_of(1.0).recip().into(),
-            Builtin::Sample => moment.sample.into(),
+            Builtin::Time => instant.time.into(),
+            Builtin::Frame => instant.frame.into(),
+            Builtin::FrameDuration => instant.fps.duration_of(1.0).into(),
+            Builtin::FrameRate => instant.fps.duration_of(1.0).recip().into(),
+            Builtin::Sample => instant.sample.into(),
             Builtin::Resolution => {
                 let size = DVec3::new(viewport.width.into(), viewport.height.into(), 1.0);
                 if components == 3 { size.into() } else { size.truncate().into() }
@@ -57,9 +64,9 @@ impl Stage {
     }
 }
 
-impl Default for Stage {
+impl Default for Builtins {
     fn default() -> Self {
         let (view, projection) = (DMat4::IDENTITY, DMat4::IDENTITY);
-        Self { moment: Moment::default(), viewport: Size::square(1), view, projection }
+        Self { instant: SampleTime::default(), viewport: Size::square(1), view, projection }
     }
 }

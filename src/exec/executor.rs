@@ -1,0 +1,171 @@
+//! The frame loop: runs a plan's passes in their phases. Its context must be current.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use glam::DMat4;
+
+use super::Renderer;
+use super::attachments::Attachments;
+use super::builtins::{Builtins, SampleTime};
+use super::draw::{Linked, ReadyDraw};
+use super::tiling::Placement;
+use super::uploads::Uploads;
+use crate::frame::Size;
+use crate::gl::{Clear, Framebuffer};
+use crate::plan::{AttachmentId, Draw, Extent, Image, Pass, Phase, Plan, Rect};
+use crate::progress::{self, Count};
+
+pub struct Executor {
+    plan: Plan,
+    renderer: Renderer,
+    /// The programs that are drawn with, by their places in the plan.
+    linked: BTreeMap<usize, Linked>,
+    /// One for each of the plan's passes.
+    passes: Vec<ReadyPass>,
+    attachments: Attachments,
+    uploads: Uploads,
+    /// The frame that follows what the attachments hold, and the window that they hold it for.
+    reached: Option<(u32, Rect)>,
+}
+
+struct ReadyPass {
+    extent: Extent,
+    framebuffers: Vec<Framebuffer>,
+    draws: Vec<ReadyDraw>,
+    /// The attachments whose current picture it samples.
+    inputs: Vec<AttachmentId>,
+}
+
+impl Executor {
+    /// Sets `plan` up for an output, or tiles, of size `window`.
+    pub fn new(renderer: &Renderer, plan: &Plan, window: Size) -> Result<Self> {
+        let context = &renderer.context;
+        let attachments = Attachments::new(&renderer.targets, plan, window)?;
+        let used: BTreeSet<_> = plan.passes.iter().flat_map(|pass| &pass.draws).map(|draw| draw.program.0).collect();
+        let sources = used.into_iter().map(|index| (index, &plan.resources.programs[index]));
+        let linked = sources.map(|(index, source)| Ok((index, Linked::new(renderer.programs.get(source)?, source)?)));
+        let linked = linked.collect::<Result<BTreeMap<_, _>>>()?;
+        let mut wanted = vec![Vec::new(); plan.resources.meshes.len()];
+        for draw in plan.passes.iter().flat_map(|pass| &pass.draws) {
+            for (_, attribute) in &linked[&draw.program.0].inputs {
+                if !wanted[draw.mesh.0].contains(attribute) {
+                    wanted[draw.mesh.0].push(*attribute);
+                }
+            }
+        }
+        let mut uploads = Uploads::new(context, plan, &wanted)?;
+        let mut passes = Vec::new();
+        for pass in plan.passes.iter() {
+            let framebuffers = attachments.framebuffers(context, &pass.target).with_context(|| pass.label.clone())?;
+            let draws =
+                pass.draws.iter().map(|draw| ReadyDraw::new(draw, &linked[&draw.program.0], plan, &mut uploads));
+            // Without history, an attachment's previous picture is its current one.
+            let inputs = pass.bindings().filter_map(|(_, binding)| match binding.image {
+                Image::Previous(id) if plan.usage[id.0].history => None,
+                image => image.attachment(),
+            });
+            let extent = pass.target.attachments().next().map_or(Extent::OUTPUT, |id| plan.attachment(id).extent);
+            let (draws, inputs) = (draws.collect::<Result<_>>()?, inputs.collect());
+            passes.push(ReadyPass { extent, framebuffers, draws, inputs });
+        }
+        context.check("setting up")?;
+        Ok(Self { plan: plan.clone(), renderer: renderer.clone(), linked, passes, attachments, uploads, reached: None })
+    }
+
+    /// Begins the `window` of frame `index`, replaying whatever it depends on.
+    pub fn begin(&mut self, index: u32, window: Rect) {
+        let has_feedback = self.plan.has_feedback();
+        let next = match self.reached {
+            Some((next, held)) if held == window && (next <= index || !has_feedback) => next,
+            reached => {
+                self.attachments.reset();
+                // Moving to another tile leaves fixed-size attachments as they were.
+                let is_lost = |_: &Pass, extent: Extent| has_feedback || reached.is_none() || extent.follows_output();
+                self.run_phase(Phase::Once, self.instant(0, None), window, &is_lost);
+                0
+            }
+        };
+        for earlier in next..if has_feedback { index } else { next } {
+            progress::add(Count::Samples, 1);
+            self.attachments.advance();
+            self.run_phase(Phase::Frame, self.instant(earlier, None), window, &|pass, _| pass.is_replayed);
+            let last = self.instant(earlier, Some(self.plan.samples() - 1));
+            self.run_phase(Phase::Sample, last, window, &|pass, _| pass.is_replayed);
+        }
+        self.attachments.advance();
+        self.run_phase(Phase::Frame, self.instant(index, None), window, &|_, _| true);
+        self.reached = Some((index.saturating_add(1), window));
+    }
+
+    /// Draws a shutter sample of the frame that was begun, and returns what holds it. The next frame builds on the last.
+    pub fn sample(&mut self, index: u32, sample: u32, window: Rect) -> &Framebuffer {
+        self.run_phase(Phase::Sample, self.instant(index, Some(sample)), window, &|_, _| true);
+        self.attachments.readable(self.plan.output.attachment)
+    }
+
+    /// If the driver has cut any loops short since the last call, sets the plan up again with those loops unrolled.
+    /// Returns whether it did, in which case what was drawn is wrong.
+    pub fn recover_from_cut_loops(&mut self, window: Size) -> Result<bool> {
+        let programs = self.linked.iter().map(|(&index, linked)| (&self.plan.resources.programs[index], linked));
+        let cut: Vec<_> = programs.filter(|(_, linked)| linked.program.take_cut_loops()).collect();
+        if cut.is_empty() {
+            return Ok(false);
+        }
+        cut.into_iter().try_for_each(|(source, linked)| self.renderer.programs.unroll(source, &linked.program))?;
+        *self = Self::new(&self.renderer, &self.plan, window)?;
+        Ok(true)
+    }
+
+    fn instant(&self, frame: u32, sample: Option<u32>) -> SampleTime {
+        let offset = self.plan.shutter.zip(sample).map_or(0.0, |(shutter, sample)| shutter.offset(sample));
+        let timeline = self.plan.timeline;
+        let time = timeline.time_of(f64::from(frame) + offset);
+        SampleTime { time, frame, sample: sample.unwrap_or(0), fps: timeline.fps }
+    }
+
+    fn run_phase(
+        &mut self,
+        phase: Phase,
+        instant: SampleTime,
+        window: Rect,
+        is_needed: &dyn Fn(&Pass, Extent) -> bool,
+    ) {
+        self.attachments.restore(phase);
+        let passes = self.plan.passes.iter().zip(&self.passes);
+        for (pass, ready) in passes.filter(|(pass, ready)| pass.phase == phase && is_needed(pass, ready.extent)) {
+            let viewport = pass.viewport.unwrap_or(ready.extent.beside(self.plan.size).into());
+            if let Some(placement) = Placement::of(viewport, ready.extent, window) {
+                let builtins = Builtins::new(pass, instant, viewport.size);
+                ready.run(pass, &builtins, &placement, &self.attachments, &mut self.uploads);
+            }
+        }
+    }
+}
+
+impl ReadyPass {
+    fn run(
+        &self,
+        pass: &Pass,
+        builtins: &Builtins,
+        placement: &Placement,
+        attachments: &Attachments,
+        uploads: &mut Uploads,
+    ) {
+        self.inputs.iter().for_each(|&id| attachments.resolve_and_mipmap(id));
+        let clear = Clear { color: pass.color.cleared(), depth: pass.depth.cleared(), stencil: pass.stencil.cleared() };
+        attachments.open(&pass.target, &self.framebuffers).begin(placement.area, clear);
+        let time = builtins.instant.time;
+        let mut draws: Vec<_> =
+            pass.draws.iter().map(|draw| (draw, draw.transform.at(time))).zip(&self.draws).collect();
+        let nearness = |(draw, model): (&Draw, DMat4)| {
+            let in_view = |point| builtins.view.transform_point3(model.transform_point3(point)).z;
+            draw.sort_point.map_or(f64::NEG_INFINITY, in_view)
+        };
+        draws.sort_by(|a, b| nearness(a.0).total_cmp(&nearness(b.0)));
+        for ((draw, model), ready) in draws {
+            uploads.pose(draw.mesh, time);
+            ready.issue((draw, model), builtins, placement, attachments, uploads);
+        }
+    }
+}

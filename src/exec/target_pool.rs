@@ -1,0 +1,87 @@
+//! The render targets of one context. Those that a plan is done with are kept for the next.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use crate::frame::Size;
+use crate::gl::{self, Framebuffer};
+use crate::plan::{Format, Storage};
+
+/// Enough for a thumbnail's targets. Larger ones take far longer to draw than to allocate.
+const MAX_IDLE_BYTES: u64 = 64 << 20;
+const MAX_IDLE_TARGETS: u64 = 256;
+
+/// Targets that agree in all of this can stand in for each other.
+#[derive(Clone, Copy, PartialEq)]
+pub struct TargetKind {
+    pub size: Size,
+    pub format: Format,
+    pub storage: Storage,
+    pub samples: u32,
+    pub is_cube: bool,
+    /// Clearing leaves mip levels as they were, so only a plan that makes them again may have them.
+    pub is_mipmapped: bool,
+}
+
+pub struct RenderTarget {
+    kind: TargetKind,
+    pub image: gl::Image,
+    /// Of this image alone, to clear, copy and read it.
+    pub framebuffer: Framebuffer,
+    /// For a cube map, what its faces are copied to.
+    pub cube: Option<gl::Image>,
+}
+
+pub struct TargetPool {
+    context: Rc<gl::Context>,
+    /// The most recently taken comes last. One that nothing else holds is idle.
+    targets: RefCell<Vec<Rc<RenderTarget>>>,
+}
+
+impl TargetPool {
+    pub fn new(context: Rc<gl::Context>) -> Self {
+        Self { context, targets: RefCell::default() }
+    }
+
+    /// A target that holds nothing of an earlier picture. It is cleared if it `must_be_clear`.
+    pub fn take(&self, kind: TargetKind, must_be_clear: bool) -> Result<Rc<RenderTarget>> {
+        let mut targets = self.targets.borrow_mut();
+        let idle = targets.iter().position(|target| target.kind == kind && Rc::strong_count(target) == 1);
+        let target = idle.map_or_else(|| self.allocate(kind).map(Rc::new), |at| Ok(targets.remove(at)))?;
+        // llvmpipe zeroes new memory, while a GPU may give back what was freed.
+        if must_be_clear || idle.is_some() || !self.context.driver().is_software() {
+            target.framebuffer.reset();
+        }
+        targets.push(target.clone());
+        Ok(target)
+    }
+
+    /// Frees the idle targets that do not fit in the limit, keeping the most recent.
+    pub fn trim(&self) {
+        let (mut targets, mut room) = (self.targets.borrow_mut(), MAX_IDLE_BYTES);
+        for at in (0..targets.len()).rev() {
+            let TargetKind { size, format, samples, .. } = targets[at].kind;
+            let bytes = size.pixels() * format.bytes_per_pixel() * u64::from(samples);
+            if Rc::strong_count(&targets[at]) == 1 {
+                match room.checked_sub(bytes.max(MAX_IDLE_BYTES / MAX_IDLE_TARGETS)) {
+                    Some(left) => room = left,
+                    None => drop(targets.remove(at)),
+                }
+            }
+        }
+    }
+
+    fn allocate(&self, kind: TargetKind) -> Result<RenderTarget> {
+        let image = gl::Image::blank(&self.context, kind.size, kind.format, kind.storage, kind.samples)?;
+        let cube = kind.is_cube.then(|| image.blank_cube(&self.context)).transpose()?;
+        Ok(RenderTarget { kind, framebuffer: Framebuffer::new(&self.context, &[&image])?, image, cube })
+    }
+}
+
+impl RenderTarget {
+    pub fn sampled(&self) -> &gl::Image {
+        self.cube.as_ref().unwrap_or(&self.image)
+    }
+}
