@@ -139,7 +139,8 @@ fn colors(header: &[u8], attributes: &[u16], count: usize) -> Vec<[u16; 4]> {
     let magics = stated.filter(|_| !header.starts_with(MESHLAB));
     let whole = magics.map_or(UNCOLORED, |&[red, green, blue]| from_srgb_bytes([red, green, blue, 255]));
     let is_marked = |attribute: &u16| attribute >> 15 == 1;
-    if magics.is_none() && !attributes.iter().any(is_marked) {
+    // Autodesk writes the top bit alone, which in Magics means no colour.
+    if magics.is_none() && attributes.iter().all(|&attribute| attribute <= 0x8000) {
         return Vec::new();
     }
     let color = |attribute: u16| {

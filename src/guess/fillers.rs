@@ -29,8 +29,8 @@ const MATERIALS: [(&str, Vec3); 13] = [
     ("filament", Vec3::new(0.0, 174.0 / 255.0, 66.0 / 255.0)),
     ("filament", Vec3::new(38.0 / 255.0, 166.0 / 255.0, 154.0 / 255.0)),
 ];
-/// The sRGB levels of the vertex colours that they fill in: white, and MeshLab's grey.
-const VERTEX_LEVELS: [f32; 2] = [1.0, 192.0 / 255.0];
+/// The sRGB levels of the vertex colours that they fill in: white, MeshLab's grey, and Fusion's steel.
+const VERTEX_LEVELS: [f32; 3] = [1.0, 192.0 / 255.0, 156.0 / 255.0];
 /// An opacity below this shows nothing.
 const INVISIBLE: f32 = 0.01;
 

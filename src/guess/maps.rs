@@ -65,7 +65,8 @@ fn holds_normals(texels: Texels) -> bool {
 
 /// Whether the parts show both clear and solid texels.
 ///
-/// An atlas may be clear only between its islands, and an alpha that holds gloss is seldom fully clear.
+/// An atlas may be clear only between its islands, and an alpha that holds gloss is seldom fully clear. One that marks
+/// paint is, but nobody models and paints faces that are not to be seen.
 fn cuts_out(texels: Texels, map: &Map, parts: &[&crate::world::Part]) -> bool {
     const CLEAR: u8 = 25;
     const TRIANGLES: usize = 2048;
@@ -81,17 +82,22 @@ fn cuts_out(texels: Texels, map: &Map, parts: &[&crate::world::Part]) -> bool {
         triangles.extend(some.map(|vertices| vertices.map(|vertex| map.transform.transform_point2(uvs[vertex]))));
     }
     let Size { width, height } = texels.size;
-    let alpha_at = |(sample, &[a, b, c]): (usize, &[Vec2; 3])| {
+    let texel_at = |(sample, &[a, b, c]): (usize, &[Vec2; 3])| {
         // Roberts's R2 sequence, folded into the triangle.
         let square = (Vec2::new(0.754_877_7, 0.569_840_3) * sample as f32 + 0.3).fract_gl();
         let weights = if square.element_sum() > 1.0 { 1.0 - square } else { square };
         let place = (a + (b - a) * weights.x + (c - a) * weights.y).fract_gl() * Vec2::new(width as f32, height as f32);
-        texels.rgba[((place.y as u32).min(height - 1) * width + (place.x as u32).min(width - 1)) as usize][3]
+        texels.rgba[((place.y as u32).min(height - 1) * width + (place.x as u32).min(width - 1)) as usize]
     };
-    let alphas = triangles.iter().cycle().take(SAMPLES).enumerate().map(alpha_at);
-    let (clear, solid) = alphas.fold((0, 0), |(clear, solid), alpha| {
-        (clear + usize::from(alpha < CLEAR), solid + usize::from(alpha >= CUTOFF))
-    });
-    // A few are only the rims of islands.
-    clear.min(solid) > SAMPLES / 500
+    let samples: Vec<_> = triangles.iter().cycle().take(SAMPLES).enumerate().map(texel_at).collect();
+    let clear = samples.iter().filter(|texel| texel[3] < CLEAR).count();
+    let solid = samples.iter().filter(|texel| texel[3] >= CUTOFF).count();
+    let of_triangle = |number| samples.iter().skip(number).step_by(triangles.len());
+    let unseen: Vec<_> = (0..triangles.len()).filter(|&it| of_triangle(it).all(|texel| texel[3] < CLEAR)).collect();
+    let is_painted = |&&number: &&usize| {
+        let sums = || of_triangle(number).map(|texel| texel[..3].iter().map(|&level| u16::from(level)).sum::<u16>());
+        sums().max() > sums().min().map(|least| least + 12)
+    };
+    // A few clear samples are only the rims of islands.
+    clear.min(solid) > SAMPLES / 500 && unseen.iter().filter(is_painted).count() * 10 < triangles.len()
 }

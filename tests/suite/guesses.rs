@@ -193,6 +193,19 @@ fn a_colour_maps_alpha_cuts_holes_unless_it_is_uniform_or_never_clear() {
 }
 
 #[test]
+fn an_alpha_that_would_hide_whole_painted_faces_cuts_nothing() {
+    let sandbox = Sandbox::new();
+    // Each square has its own half of the map.
+    let faces = "vt 0.45 0\nvt 0.45 1\nvt 0.55 0\nvt 0.55 1\nusemtl car\nf 1/1 2/5 5/6 4/4\nf 2/7 3/2 6/3 5/8\n";
+    squares(&sandbox, "newmtl car\nmap_Kd map.png", "", faces);
+    let alphas = || draw(&sandbox, "a.obj").halves().map(|pixel| pixel[3]);
+    texture(&sandbox, |x| if x < 32 { [8 * x as u8, 0, 0, 0] } else { GREEN });
+    assert_eq!(alphas(), [255, 255]);
+    texture(&sandbox, |x| if x < 32 { CLEAR } else { GREEN });
+    assert_eq!(alphas(), [0, 255]);
+}
+
+#[test]
 fn a_bump_map_is_judged_by_its_texels() {
     let sandbox = Sandbox::new();
     let shaded = |statement: &str, options: &str| {
@@ -290,6 +303,10 @@ fn an_stls_attribute_words_are_colours_as_its_header_says() {
     draw(&sandbox, "a.stl").shows([RED; 2]).is_silent();
     write(b"", [0xfc00, 0x83e0]);
     draw(&sandbox, "a.stl").shows([RED, GREEN]).is_silent();
+    write(b"STLB ATF 7.0", [0x8000; 2]);
+    draw(&sandbox, "a.stl --color magenta").shows([BARE; 2]).is_silent();
+    write(b"STLB ATF 7.6 COLOR=\xa0\xa0\xa0\xff", [0x4e73; 2]);
+    draw(&sandbox, "a.stl --color magenta").shows([BARE; 2]).reports("filler");
     write(b"", [0xfc00; 2]);
     draw(&sandbox, "a.stl --color magenta").shows([BARE; 2]).reports("filler");
     draw(&sandbox, "a.stl --no-guess filler").shows([RED; 2]).is_silent();

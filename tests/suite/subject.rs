@@ -149,3 +149,10 @@ fn a_table_is_seen_from_the_usual_side_and_a_rug_from_above() {
     assert!(rug().snapshot(&sandbox, "--size 60 --no-guess view") == rug().snapshot(&sandbox, usual));
     assert_mentions(&sandbox.run("model.gltf --size 60 --out a.png").stderr, &["elevation 55", "--no-guess view"]);
 }
+
+#[test]
+fn a_triangle_with_no_area_is_no_subject() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.obj", "v -9 0 9\nv 9 0 9\nv 0 0 -9\nv 0 0 0\nv 0.1 0 0\nv 0.2 0 0\nf 1 2 3\nf 4 5 6\n");
+    assert!(sandbox.snapshot("a.obj --size 64") == sandbox.snapshot("a.obj --size 64 --fit all"));
+}

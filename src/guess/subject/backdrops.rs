@@ -94,8 +94,15 @@ impl<'a> Backdrop<'a> {
             };
             piece.bounds.diagonal() >= gain * subject.diagonal()
         };
-        subject.diagonal() > 0.0 && self.pieces.iter().all(surrounds)
+        subject.diagonal() > 0.0 && self.pieces.iter().all(surrounds) && rest.placed.iter().any(can_show)
     }
+}
+
+/// A leftover triangle with no area is no subject.
+fn can_show(placed: &Placed) -> bool {
+    let least = 1e-9 * placed.bounds().diagonal().powi(2);
+    placed.blocks.mesh.topology != Topology::Triangles
+        || placed.some_primitives(SAMPLES).0.any(|first| area_vector(placed.primitive(first)).length() > least)
 }
 
 /// The shape of a bare surface, as seen from some point.
