@@ -133,3 +133,8 @@ impl<T, E: Into<anyhow::Error>> Because<T> for Result<T, E> {
         self.map_err(|error| Error::of(cause, error.into()))
     }
 }
+
+/// The same for the error of several steps.
+pub(crate) fn with_cause<T>(cause: Cause, steps: impl FnOnce() -> anyhow::Result<T>) -> Result<T> {
+    steps().because(cause)
+}

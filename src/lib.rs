@@ -1,4 +1,5 @@
 #![doc = include_str!("../docs/library.md")]
+#![warn(missing_docs)]
 
 pub mod assets;
 pub mod exec;
@@ -8,9 +9,6 @@ pub mod input;
 pub mod sink;
 pub mod timeline;
 
-#[doc(hidden)]
-pub mod format;
-
 mod batch;
 mod cli;
 mod color;
@@ -18,6 +16,7 @@ mod diagnostic;
 mod effect;
 mod error;
 mod files;
+mod format;
 mod gl;
 mod glsl;
 mod guess;

@@ -28,6 +28,7 @@ pub struct Record {
     pub files: BTreeSet<PathBuf>,
     /// What was looked for and is not at its very path, with what was found.
     pub(crate) searches: BTreeMap<Search, Option<PathBuf>>,
+    /// Each is a sentence for the user.
     pub warnings: Vec<String>,
 }
 
@@ -149,6 +150,7 @@ impl Assets {
         self.record.lock().clone()
     }
 
+    /// As [`so_far`](Self::so_far), at the end of the load.
     pub fn into_record(self) -> Record {
         self.record.into_inner()
     }

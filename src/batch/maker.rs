@@ -137,7 +137,7 @@ impl Making<'_> {
             let input = Input::open(Some(source), &recipe.options_for(kind, &shots[0], asset_root), assets)?;
             let recipe = recipe.for_model(input.model.as_ref())?;
             let first = input.plan(&recipe.options_for(kind, &shots[0], asset_root))?;
-            Ok((input, recipe, first))
+            anyhow::Ok((input, recipe, first))
         })?;
         let options = |shot: &Shot| recipe.options_for(kind, shot, asset_root);
         let (mut first, mut blank, mut shows) = (Some(first), Vec::new(), false);
@@ -154,7 +154,7 @@ impl Making<'_> {
             self.draw(&Plan { blank_rule: None, ..plan }, alike, &recipe)?;
         }
         if let Some(model) = input.model.as_ref().filter(|_| recipe.has_cameras(kind)) {
-            let camera = |shot: &Shot| model.camera(&options(shot), &input.assets);
+            let camera = |shot: &Shot| Ok(model.camera(&options(shot), &input.assets)?);
             self.write(CAMERAS, dataset::cameras(&recipe, name, &camera).because(Cause::Input)?.as_bytes())?;
         }
         // A folder of passes changes when it gains one.

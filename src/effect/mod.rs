@@ -82,6 +82,7 @@ impl Effects {
         self.supersample.unwrap_or(1)
     }
 
+    /// Whether a focus or an aperture is given.
     pub fn has_depth_of_field(&self) -> bool {
         !matches!(self.aperture, Some(Animated::Fixed(0.0))) && (self.aperture.is_some() || self.focus.is_some())
     }

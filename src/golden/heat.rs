@@ -1,12 +1,14 @@
 //! A picture of where two pictures differ.
 
-use anyhow::{Result, ensure};
+use anyhow::ensure;
 use image::{DynamicImage, RgbaImage};
 use rayon::prelude::*;
 
 use super::metric::Pair;
 use super::picture::read_levels;
 use super::{Comparison, Region, Tolerance};
+use crate::Cause;
+use crate::error::with_cause;
 use crate::frame::Size;
 
 /// The colours of differences of 1, 4, 16, 64 and 256 levels.
@@ -21,24 +23,26 @@ pub fn heat_map(
     actual: &DynamicImage,
     tolerance: &Tolerance,
     comparison: &Comparison,
-) -> Result<RgbaImage> {
-    let size = Size::of(expected);
-    ensure!(size == Size::of(actual), "pictures of different sizes have no heat map");
-    let pair = Pair::new(expected, actual, &tolerance.ignored)?;
-    let (width, palette) = (size.width as usize, Palette::new());
-    let mut map = RgbaImage::new(size.width, size.height);
-    let rows = map.as_chunks_mut::<4>().0.par_chunks_mut(width).enumerate();
-    rows.for_each_with(vec![[0.0; 4]; width], |levels, (y, row)| {
-        read_levels(expected, y, 0..width, levels);
-        for (pixel, [red, green, blue, _]) in row.iter_mut().zip(&*levels) {
-            let grey = ((red + 2.0 * green + blue) / 16.0).min(64.0) as u8;
-            *pixel = [grey, grey, grey, u8::MAX];
-        }
-        pair.ignored_in_row(y).for_each(|span| row[span].fill(IGNORED));
-        pair.for_each_difference(y, |x, distance| row[x] = palette.colour_of(distance));
-    });
-    comparison.failures().filter_map(|measure| measure.region).for_each(|region| outline(&mut map, region));
-    Ok(map)
+) -> crate::Result<RgbaImage> {
+    with_cause(Cause::Usage, || {
+        let size = Size::of(expected);
+        ensure!(size == Size::of(actual), "pictures of different sizes have no heat map");
+        let pair = Pair::new(expected, actual, &tolerance.ignored)?;
+        let (width, palette) = (size.width as usize, Palette::new());
+        let mut map = RgbaImage::new(size.width, size.height);
+        let rows = map.as_chunks_mut::<4>().0.par_chunks_mut(width).enumerate();
+        rows.for_each_with(vec![[0.0; 4]; width], |levels, (y, row)| {
+            read_levels(expected, y, 0..width, levels);
+            for (pixel, [red, green, blue, _]) in row.iter_mut().zip(&*levels) {
+                let grey = ((red + 2.0 * green + blue) / 16.0).min(64.0) as u8;
+                *pixel = [grey, grey, grey, u8::MAX];
+            }
+            pair.ignored_in_row(y).for_each(|span| row[span].fill(IGNORED));
+            pair.for_each_difference(y, |x, distance| row[x] = palette.colour_of(distance));
+        });
+        comparison.failures().filter_map(|measure| measure.region).for_each(|region| outline(&mut map, region));
+        Ok(map)
+    })
 }
 
 /// The ramp in steps of a sixteenth of a doubling, which are the leading bits of a float.

@@ -15,20 +15,28 @@ use crate::json::{as_text, text_module};
 /// How two pictures are compared. The default passes driver noise.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tolerance {
+    /// What counts as a difference.
     pub method: Method,
     /// Rectangles that are left out.
     pub ignored: Vec<Region>,
 }
 
+/// How two pictures are compared.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Method {
     /// The four rules that tell driver noise from change, with any limits that replace their own.
     Rules(Vec<Limit>),
     /// At most `budget` pixels may differ by more than `levels`, of 255, in any channel.
-    Pixels { levels: f64, budget: Budget },
+    Pixels {
+        /// How far each channel may differ, out of 255.
+        levels: f64,
+        /// How many pixels may differ by more.
+        budget: Budget,
+    },
 }
 
 impl Method {
+    /// No pixel may differ.
     pub const EXACT: Self = Self::Pixels { levels: 0.0, budget: Budget::Count(0) };
 }
 
@@ -89,7 +97,9 @@ fn parse_amount(text: &str) -> Result<f64> {
 /// A user's own limit for one rule.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limit {
+    /// The rule whose limit is replaced.
     pub rule: Rule,
+    /// In that rule's unit.
     pub value: f64,
 }
 
@@ -114,7 +124,9 @@ impl FromStr for Limit {
 /// How many pixels may differ.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Budget {
+    /// A number of pixels.
     Count(u64),
+    /// A share of all pixels, from 0 to 100.
     Percent(f64),
 }
 
@@ -151,9 +163,13 @@ impl FromStr for Budget {
 /// A rectangle of pixels, counted from the top left corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Region {
+    /// Its left column.
     pub x: u32,
+    /// Its top row.
     pub y: u32,
+    /// In pixels.
     pub width: u32,
+    /// In pixels.
     pub height: u32,
 }
 

@@ -24,6 +24,7 @@ pub enum Rule {
 }
 
 impl Rule {
+    /// As `--limit` and reports spell it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Structure => "structure",
@@ -38,6 +39,7 @@ impl Rule {
 /// One rule's reading.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Measure {
+    /// The rule that measured it.
     pub rule: Rule,
     /// In the rule's unit.
     #[serde(deserialize_with = "crate::json::or_infinite")]
@@ -49,6 +51,7 @@ pub struct Measure {
 }
 
 impl Measure {
+    /// Whether the value is past its limit.
     pub fn fails(&self) -> bool {
         self.value > self.limit
     }
@@ -75,7 +78,9 @@ impl fmt::Display for Measure {
 /// The result of comparing two pictures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
+    /// The golden's size.
     pub expected_size: Size,
+    /// The other picture's. Two sizes never pass.
     pub actual_size: Size,
     /// How many pixels differ at all.
     pub differing_pixels: u64,
@@ -92,10 +97,12 @@ impl Comparison {
         Self { expected_size, actual_size, differing_pixels: 0, largest_difference: 0.0, measures: Vec::new() }
     }
 
+    /// Whether the sizes are equal and no rule fails.
     pub fn passes(&self) -> bool {
         self.expected_size == self.actual_size && self.failures().next().is_none()
     }
 
+    /// The measures that are past their limits.
     pub fn failures(&self) -> impl Iterator<Item = &Measure> {
         self.measures.iter().filter(|measure| measure.fails())
     }

@@ -6,7 +6,9 @@ use anyhow::Result;
 
 use super::model::Loaded;
 use super::{Kind, Options, load_through};
+use crate::Cause;
 use crate::assets::Assets;
+use crate::error::Because;
 use crate::format::Selection;
 use crate::plan::Plan;
 
@@ -39,9 +41,9 @@ impl Input {
         self.path.as_deref().map_or(Some(Kind::Scene), Kind::of)
     }
 
-    pub fn plan(&self, options: &Options) -> Result<Plan> {
+    pub fn plan(&self, options: &Options) -> crate::Result<Plan> {
         match &self.model {
-            Some(model) => Ok(model.plan(options, &self.assets.fork())?),
+            Some(model) => model.plan(options, &self.assets.fork()),
             None => load_through(self.assets.fork(), self.path.as_deref(), options),
         }
     }
@@ -55,8 +57,8 @@ pub struct Loader(Option<Input>);
 
 impl Loader {
     /// As [`load`](super::load).
-    pub fn load(&mut self, path: Option<&Path>, options: &Options) -> Result<Plan> {
-        self.open(path, options, Assets::default())?.plan(options)
+    pub fn load(&mut self, path: Option<&Path>, options: &Options) -> crate::Result<Plan> {
+        self.open(path, options, Assets::default()).because(Cause::Input)?.plan(options)
     }
 
     pub(crate) fn open(&mut self, path: Option<&Path>, options: &Options, assets: Assets) -> Result<&Input> {

@@ -20,8 +20,10 @@ pub use loader::Loader;
 pub use options::{Background, Options};
 pub(crate) use texture::read_picture;
 
+use crate::Cause;
 use crate::assets::Assets;
 use crate::effect::{self, Effects, Picture};
+use crate::error::with_cause;
 use crate::files::{MemoryFile, extension_of};
 use crate::format;
 use crate::frame::Size;
@@ -33,13 +35,18 @@ const SHADER_EXTENSIONS: &[&str] = &["glsl", "frag", "json"];
 /// The kinds of input, told apart by their extensions. A folder of pass files is a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// A scene file.
     Scene,
+    /// A 3D model.
     Model,
+    /// A fragment shader, a folder of passes or a Shadertoy export.
     Shader,
+    /// A still picture.
     Picture,
 }
 
 impl Kind {
+    /// `None` if the path is no kind of input.
     pub fn of(path: &Path) -> Option<Self> {
         if shader::is_project(path) { Some(Self::Shader) } else { Self::by_extension(path) }
     }
@@ -65,20 +72,24 @@ pub(crate) struct Lowered {
 }
 
 /// Reads an input and plans how to draw it. `None` is the reference scene. It needs no GL.
-pub fn load(path: Option<&Path>, options: &Options) -> Result<Plan> {
+pub fn load(path: Option<&Path>, options: &Options) -> crate::Result<Plan> {
     load_through(Assets::default(), path, options)
 }
 
 /// As [`load`], for a file that is in memory. It stands at `path`, which gives its format and where it finds other files.
-pub fn load_bytes(bytes: &[u8], path: &Path, options: &Options) -> Result<Plan> {
-    let file = MemoryFile::of(bytes)?;
-    load_through(Assets::aliasing(path.to_owned(), file.path()), Some(path), options)
+pub fn load_bytes(bytes: &[u8], path: &Path, options: &Options) -> crate::Result<Plan> {
+    with_cause(Cause::Input, || {
+        let file = MemoryFile::of(bytes)?;
+        Ok(load_through(Assets::aliasing(path.to_owned(), file.path()), Some(path), options)?)
+    })
 }
 
 /// As [`load`], reading every file through `assets`.
-pub fn load_through(assets: Assets, path: Option<&Path>, options: &Options) -> Result<Plan> {
-    options.validate()?;
-    lower(path, options, &assets)?.finish(options, &assets)
+pub fn load_through(assets: Assets, path: Option<&Path>, options: &Options) -> crate::Result<Plan> {
+    with_cause(Cause::Input, || {
+        options.validate()?;
+        lower(path, options, &assets)?.finish(options, &assets)
+    })
 }
 
 impl Lowered {

@@ -163,7 +163,7 @@ impl Job {
         self.frames.is_none() && (destination.is_animation() || self.turns() && destination.is_numbered())
     }
 
-    pub(crate) fn destination(&self) -> anyhow::Result<Destination> {
+    pub(crate) fn destination(&self) -> Result<Destination> {
         Destination::new(self.out.as_deref(), &self.encoding, self.frames.unwrap_or(1))
     }
 

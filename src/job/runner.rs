@@ -146,7 +146,10 @@ impl Runner {
     }
 
     /// Loads on the job's threads while this one opens GL, if it has not yet. The two take about as long.
-    pub fn load<T: Send>(&self, load: impl FnOnce() -> anyhow::Result<T> + Send) -> Result<T> {
+    pub fn load<T: Send, E: Into<anyhow::Error> + Send>(
+        &self,
+        load: impl FnOnce() -> Result<T, E> + Send,
+    ) -> Result<T> {
         let mut loaded = None;
         self.threads.as_ref().expect("`use_threads` comes first").in_place_scope(|scope| {
             scope.spawn(|_| loaded = Some(load()));
@@ -199,7 +202,7 @@ impl Runner {
 
     fn plan(&mut self, task: &Render) -> Result<Planned> {
         self.use_threads(task.threads)?;
-        let (mut job, destination) = (task.job.clone(), task.job.destination().because(Cause::Usage)?);
+        let (mut job, destination) = (task.job.clone(), task.job.destination()?);
         let mut loader = std::mem::take(&mut self.loader);
         let planned = self.load(|| {
             let ((path, assets), mut usual_fps) = (task.source(), Fps::default());
@@ -213,7 +216,7 @@ impl Runner {
             let options = job.options_at(usual_fps, destination.precision())?;
             let idle = input.kind().into_iter().flat_map(|kind| idle_options(kind, input.model.as_ref(), &options));
             let idle_options = idle.map(|idle| idle.to_string()).collect();
-            Ok(Planned { plan: input.plan(&options)?, job, options, idle_options })
+            anyhow::Ok(Planned { plan: input.plan(&options)?, job, options, idle_options })
         });
         self.loader = if task.reuses_model { loader } else { Loader::default() };
         planned
@@ -222,7 +225,7 @@ impl Runner {
     fn finish(&self, task: &Render, planned: Planned, part: Part, outcome: &mut Outcome) -> Result<()> {
         let Planned { job, options, plan, idle_options } = &planned;
         (outcome.warnings, outcome.idle_options) = (plan.warnings().into(), idle_options.clone());
-        let (renderer, destination) = (self.renderer()?, job.destination().because(Cause::Usage)?);
+        let (renderer, destination) = (self.renderer()?, job.destination()?);
         (outcome.size, outcome.driver) = (Some(plan.size()), Some(renderer.driver().clone()));
         outcome.files = plan.files().iter().cloned().collect();
         // With feedback each part would replay every frame, and bands cannot wait for their turn.

@@ -9,6 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::format::{Codec, Encoding, Format};
 use super::gif;
 use super::pattern::Pattern;
+use crate::Cause;
+use crate::error::Because;
+use crate::error::with_cause;
 use crate::files::extension_of;
 use crate::frame::Precision;
 use crate::timeline::Fps;
@@ -36,27 +39,29 @@ pub(super) enum Place {
 
 impl Destination {
     /// Settles the place and the format for a run of `frame_count` frames. It writes nothing.
-    pub fn new(out: Option<&Path>, encoding: &Encoding, frame_count: u32) -> Result<Self> {
-        ensure!(
-            (1..=MOST_FRAMES).contains(&frame_count),
-            "a run has from 1 to {MOST_FRAMES} frames, not {frame_count}; use --start to go on in another run"
-        );
-        let (place, format) = match out {
-            Some(path) => resolve(path, encoding.format, frame_count)?,
-            None => default_place(encoding.format.unwrap_or(Format::Png), frame_count),
-        };
-        ensure!(
-            !matches!((&place, format), (Place::Numbered(_), Format::Mp4 | Format::Webm)),
-            "{format} is one file for the whole run; name it, as in --out video.{format}"
-        );
-        Ok(Self { place, codec: Codec::new(format, encoding)? })
+    pub fn new(out: Option<&Path>, encoding: &Encoding, frame_count: u32) -> crate::Result<Self> {
+        with_cause(Cause::Usage, || {
+            ensure!(
+                (1..=MOST_FRAMES).contains(&frame_count),
+                "a run has from 1 to {MOST_FRAMES} frames, not {frame_count}; use --start to go on in another run"
+            );
+            let (place, format) = match out {
+                Some(path) => resolve(path, encoding.format, frame_count)?,
+                None => default_place(encoding.format.unwrap_or(Format::Png), frame_count),
+            };
+            ensure!(
+                !matches!((&place, format), (Place::Numbered(_), Format::Mp4 | Format::Webm)),
+                "{format} is one file for the whole run; name it, as in --out video.{format}"
+            );
+            Ok(Self { place, codec: Codec::new(format, encoding)? })
+        })
     }
 
     /// The one file at `path`, whatever its name looks like. It is a PNG unless `encoding` says otherwise.
-    pub fn file(path: &Path, encoding: &Encoding) -> Result<Self> {
+    pub fn file(path: &Path, encoding: &Encoding) -> crate::Result<Self> {
         Ok(Self {
             place: Place::File(path.into()),
-            codec: Codec::new(encoding.format.unwrap_or(Format::Png), encoding)?,
+            codec: Codec::new(encoding.format.unwrap_or(Format::Png), encoding).because(Cause::Usage)?,
         })
     }
 

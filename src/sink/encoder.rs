@@ -83,7 +83,7 @@ struct Stills(Clip);
 
 impl Encoder for Stills {
     fn encode(&self, image: &DynamicImage) -> Result<Vec<u8>> {
-        encode_picture(image, self.0.codec.format, Some(self.0.codec.quality))
+        Ok(encode_picture(image, self.0.codec.format, Some(self.0.codec.quality))?)
     }
 
     fn stream(&self, bands: Bands, out: &mut Target) -> Result<()> {

@@ -16,16 +16,25 @@ const MOST_HELD_PIXELS: u64 = 1 << 26;
 /// A format that frames can be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
+    /// PNG, with 8 or 16 bits a channel.
     Png,
+    /// JPEG, laid on white.
     Jpeg,
+    /// Lossless WebP.
     Webp,
+    /// OpenEXR, in linear light.
     Exr,
+    /// Animated PNG.
     Apng,
+    /// Animated GIF.
     Gif,
+    /// Uncompressed YUV4MPEG2 video.
     Y4m,
     /// RGBA pixels with no header.
     Raw,
+    /// H.264 video, through ffmpeg.
     Mp4,
+    /// VP9 video, through ffmpeg.
     Webm,
 }
 

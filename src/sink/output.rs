@@ -17,6 +17,9 @@ use super::pattern::Pattern;
 use super::resume::Recipe;
 use super::target::Target;
 use super::{Format, Run, Sink, gif};
+use crate::Cause;
+use crate::error::Because;
+use crate::error::with_cause;
 use crate::files::{self, Guard};
 use crate::frame::{Frame, Size};
 use crate::progress;
@@ -42,8 +45,8 @@ enum Writer {
 
 impl Output {
     /// Works out which frames are wanted, and fails now if they could not be written.
-    pub fn open(destination: &Destination, run: &Run) -> Result<Self> {
-        Self::open_part(destination, run, Guard::default(), Part::default())
+    pub fn open(destination: &Destination, run: &Run) -> crate::Result<Self> {
+        Self::open_part(destination, run, Guard::default(), Part::default()).because(Cause::Output)
     }
 
     /// The same for one part of the run. `guard` has any inputs beside the run's.
@@ -153,11 +156,13 @@ impl Output {
     }
 
     /// Ends the output, once it has had all of its [`frames`](Self::frames).
-    pub fn finish(self) -> Result<()> {
-        let Writer::Single(file, gatherer) = self.writer else { return Ok(()) };
-        progress::waiting(|| {
-            gatherer.iter().try_for_each(Gatherer::wait)?;
-            Arc::into_inner(file).context("the output is still in use")?.finish()
+    pub fn finish(self) -> crate::Result<()> {
+        with_cause(Cause::Output, || {
+            let Writer::Single(file, gatherer) = self.writer else { return Ok(()) };
+            progress::waiting(|| {
+                gatherer.iter().try_for_each(Gatherer::wait)?;
+                Arc::into_inner(file).context("the output is still in use")?.finish()
+            })
         })
     }
 }

@@ -10,7 +10,9 @@ use image::{DynamicImage, RgbaImage};
 
 use super::format::{DEFAULT_QUALITY, Format};
 use super::{exr, jpeg, png};
+use crate::Cause;
 use crate::color::{is_linear, linear_to_srgb, recoded, srgb_to_linear};
+use crate::error::with_cause;
 use crate::format::picture::alpha::straightened;
 use crate::frame::Size;
 
@@ -18,19 +20,21 @@ use crate::frame::Size;
 ///
 /// Integer pixels are taken as sRGB and floats as linear light. They are converted if the format holds the other.
 /// Alpha is straight, as in a frame; an EXR file gets it premultiplied.
-pub fn encode_picture(image: &DynamicImage, format: Format, quality: Option<u8>) -> Result<Vec<u8>> {
-    let size = Size::of(image);
-    format.check_sides(size)?;
-    let image = in_encoding_of(format, image);
-    let mut file = Cursor::new(Vec::new());
-    match format {
-        Format::Png => return png::encode(&image),
-        Format::Jpeg => jpeg::write(size, quality.unwrap_or(DEFAULT_QUALITY), &mut once(Ok(image)), &mut file)?,
-        Format::Exr => exr::write(size, &mut once(Ok(image)), &mut file)?,
-        Format::Webp => rgba8(&image).write_with_encoder(WebPEncoder::new_lossless(&mut file))?,
-        _ => bail!("{format} is not a format for still pictures; use png, jpg, webp or exr"),
-    }
-    Ok(file.into_inner())
+pub fn encode_picture(image: &DynamicImage, format: Format, quality: Option<u8>) -> crate::Result<Vec<u8>> {
+    with_cause(Cause::Output, || {
+        let size = Size::of(image);
+        format.check_sides(size)?;
+        let image = in_encoding_of(format, image);
+        let mut file = Cursor::new(Vec::new());
+        match format {
+            Format::Png => return png::encode(&image),
+            Format::Jpeg => jpeg::write(size, quality.unwrap_or(DEFAULT_QUALITY), &mut once(Ok(image)), &mut file)?,
+            Format::Exr => exr::write(size, &mut once(Ok(image)), &mut file)?,
+            Format::Webp => rgba8(&image).write_with_encoder(WebPEncoder::new_lossless(&mut file))?,
+            _ => bail!("{format} is not a format for still pictures; use png, jpg, webp or exr"),
+        }
+        Ok(file.into_inner())
+    })
 }
 
 /// As [`encode_picture`], for a picture whose floats are premultiplied, as those of a decoded one are.
@@ -41,8 +45,8 @@ pub(crate) fn encode_decoded(image: &DynamicImage, format: Format) -> Result<Vec
             exr::write_premultiplied(Size::of(image), &mut once(Ok(Cow::Borrowed(image))), &mut file)?;
             Ok(file.into_inner())
         }
-        (DynamicImage::ImageRgba32F(_), _) => encode_picture(&straightened(image.clone()), format, None),
-        _ => encode_picture(image, format, None),
+        (DynamicImage::ImageRgba32F(_), _) => Ok(encode_picture(&straightened(image.clone()), format, None)?),
+        _ => Ok(encode_picture(image, format, None)?),
     }
 }
 

@@ -11,16 +11,22 @@ use anyhow::Result;
 use blake3::{Hash, Hasher};
 use serde::Serialize;
 
+use crate::Cause;
 use crate::assets::read_error;
+use crate::error::Because;
 use crate::timeline::{Fps, Shard};
 use crate::{Driver, Options, Plan, Size};
 
 /// What an output needs to know of the frames to come.
 #[derive(Clone, Debug)]
 pub struct Run<'a> {
+    /// The size of each frame.
     pub size: Size,
+    /// The rate that an animation plays at.
     pub fps: Fps,
+    /// The numbers of the frames, in all shards.
     pub frames: Range<u32>,
+    /// The part of them that this run draws.
     pub shard: Shard,
     /// Whether to keep what an earlier run with the same fingerprint has written.
     pub resume: bool,
@@ -34,14 +40,15 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     /// All of these frames of a plan that was loaded with `options`, drawn afresh on `driver`.
-    pub fn new(plan: &'a Plan, options: &Options, driver: &Driver, frames: Range<u32>) -> Result<Self> {
+    pub fn new(plan: &'a Plan, options: &Options, driver: &Driver, frames: Range<u32>) -> crate::Result<Self> {
         Ok(Self {
             size: plan.size(),
             fps: options.timeline.fps,
             frames,
             shard: Shard::WHOLE,
             resume: false,
-            fingerprint: with_contents(fingerprint(options, Some(&driver.description())), plan)?,
+            fingerprint: with_contents(fingerprint(options, Some(&driver.description())), plan)
+                .because(Cause::Input)?,
             inputs: plan.files(),
             opaque: plan.is_opaque(),
         })

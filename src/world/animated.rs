@@ -11,15 +11,19 @@ use crate::sync::Mutex;
 /// Purity is what lets frames be drawn in any order, on any thread.
 #[derive(Clone)]
 pub enum Animated<T> {
+    /// The same at every instant.
     Fixed(T),
+    /// A function of the time in seconds.
     Timed(Arc<dyn Fn(f64) -> T + Send + Sync>),
 }
 
 impl<T: Clone + Send + Sync + 'static> Animated<T> {
+    /// A value that `at` gives for each instant.
     pub fn timed(at: impl Fn(f64) -> T + Send + Sync + 'static) -> Self {
         Self::Timed(Arc::new(at))
     }
 
+    /// Its value at this many seconds.
     pub fn at(&self, time: f64) -> T {
         match self {
             Self::Fixed(value) => value.clone(),
@@ -27,10 +31,12 @@ impl<T: Clone + Send + Sync + 'static> Animated<T> {
         }
     }
 
+    /// Whether it is known never to change.
     pub fn is_fixed(&self) -> bool {
         matches!(self, Self::Fixed(_))
     }
 
+    /// Converts its value at every instant.
     pub fn map<U>(self, convert: impl Fn(T) -> U + Send + Sync + 'static) -> Animated<U> {
         match self {
             Self::Fixed(value) => Animated::Fixed(convert(value)),

@@ -7,13 +7,28 @@ use glam::{DMat4, DVec3};
 /// A projection, without the aspect, which comes from what it is drawn into.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lens {
-    /// `fov` is vertical, in degrees.
-    Perspective { fov: f64, near: f64, far: f64 },
-    /// `height` is the whole height of the view.
-    Orthographic { height: f64, near: f64, far: f64 },
+    /// What is farther looks smaller.
+    Perspective {
+        /// The vertical field of view, in degrees.
+        fov: f64,
+        /// The distance to the near plane.
+        near: f64,
+        /// The distance to the far plane.
+        far: f64,
+    },
+    /// Parallel projection.
+    Orthographic {
+        /// What the picture spans from bottom to top.
+        height: f64,
+        /// The distance to the near plane.
+        near: f64,
+        /// The distance to the far plane.
+        far: f64,
+    },
 }
 
 impl Lens {
+    /// OpenGL's projection matrix, for a picture with this width over its height.
     pub fn projection(self, aspect: f64) -> DMat4 {
         match self {
             Self::Perspective { fov, near, far } => opengl::perspective(fov.to_radians(), aspect, near, far),
@@ -30,6 +45,7 @@ impl Lens {
 pub struct Camera {
     /// From world space to the camera's space.
     pub view: DMat4,
+    /// Its projection.
     pub lens: Lens,
 }
 

@@ -9,20 +9,27 @@ use serde::{Deserialize, Serialize};
 
 use super::Animated;
 
+/// How a texture is sampled between its texels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Filter {
+    /// The nearest texel.
     Nearest,
+    /// A blend of the nearest texels.
     #[default]
     Linear,
 }
 
+/// What a texture gives outside its edges.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Wrap {
+    /// The texture again.
     #[default]
     Repeat,
+    /// The texture again, mirrored each time.
     Mirror,
+    /// The texels at its edge.
     Clamp,
 }
 

@@ -9,13 +9,16 @@ use glam::DMat3;
 /// A direction to look from, in degrees.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
+    /// Degrees around the model, from its front towards its right.
     pub azimuth: f64,
+    /// Degrees above it.
     pub elevation: f64,
 }
 
 impl View {
     /// From the front right, a little above.
     pub const USUAL: Self = Self::new(30.0, 22.0);
+    /// The views that `--view` names.
     pub const NAMES: [(&str, Self); 7] = [
         ("front", Self::new(0.0, 0.0)),
         ("back", Self::new(180.0, 0.0)),
@@ -26,6 +29,7 @@ impl View {
         ("iso", Self::new(45.0, 35.264_389_682_754_654)),
     ];
 
+    /// Both are in degrees.
     pub const fn new(azimuth: f64, elevation: f64) -> Self {
         Self { azimuth, elevation }
     }

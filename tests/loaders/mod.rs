@@ -7,6 +7,7 @@ mod fbx;
 mod gltf;
 mod mtl;
 mod obj;
+mod pictures;
 mod ply;
 mod stl;
 mod threemf;

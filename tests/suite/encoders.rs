@@ -28,7 +28,7 @@ fn open(sandbox: &Sandbox, name: &str, like: &DynamicImage, count: usize, fps: &
         inputs: &BTreeSet::new(),
         opaque: false,
     };
-    Output::open(&Destination::new(Some(&sandbox.path(name)), &encoding, count as u32)?, &run)
+    Ok(Output::open(&Destination::new(Some(&sandbox.path(name)), &encoding, count as u32)?, &run)?)
 }
 
 fn write(sandbox: &Sandbox, name: &str, frames: &[RgbaImage], fps: &str) -> Cursor<Vec<u8>> {

@@ -19,7 +19,6 @@ mod library;
 mod materials;
 mod outputs;
 mod overwriting;
-mod pictures;
 mod processes;
 mod reference;
 mod report;

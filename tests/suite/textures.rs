@@ -8,6 +8,7 @@ use std::os::unix::fs::symlink;
 
 use image::{ImageFormat, Rgb, RgbImage, RgbaImage};
 
+use crate::common::dds;
 use crate::support::{Sandbox, assert_mentions, assert_pixel};
 
 const RED: [u8; 3] = [255, 0, 0];
@@ -234,16 +235,6 @@ fn the_first_of_a_numbered_series_still_repeats() {
     assert_eq!(draw(&sandbox, "m.obj"), (Some(RED), String::new()));
 }
 
-/// A square DDS file. A `dxgi` format gets a DX10 header.
-pub fn dds(side: u32, levels: u32, four_cc: &[u8; 4], dxgi: Option<u32>, data: &[u8]) -> Vec<u8> {
-    let mut words = [0; 31];
-    words[..7].copy_from_slice(&[124, 0x2_1007, side, side, 0, 0, levels]);
-    words[18..21].copy_from_slice(&[32, 4, u32::from_le_bytes(*four_cc)]);
-    words[26] = 0x40_1008;
-    let words = words.into_iter().chain(dxgi.into_iter().flat_map(|format| [format, 3, 0, 1, 0]));
-    [b"DDS ", &*words.flat_map(u32::to_le_bytes).collect::<Vec<_>>(), data].concat()
-}
-
 /// A BC1 block of one 5:6:5 colour.
 fn bc1(color: u16) -> [u8; 8] {
     u64::from(color).to_le_bytes()
@@ -303,4 +294,26 @@ fn a_png_needs_its_pixels_but_not_its_closing_chunk() {
     }
     sandbox.write("a.png", &whole[..whole.len() - 24]);
     assert_mentions(&sandbox.fail("a.png --out b.png", 2), &["truncated"]);
+}
+
+#[test]
+fn running_out_of_memory_is_not_called_corruption() {
+    let sandbox = Sandbox::new();
+    // Each is padded to a length that could hold 16000×16000 pixels.
+    let mut progressive = Vec::new();
+    let mut encoder = jpeg_encoder::Encoder::new(&mut progressive, 90);
+    encoder.set_progressive(true);
+    encoder.encode(&[7; 3 * 64], 8, 8, jpeg_encoder::ColorType::Rgb).unwrap();
+    let height = memchr::memmem::find(&progressive, b"\xff\xc2").unwrap() + 5;
+    progressive[height..height + 4].copy_from_slice(&16_000_u16.to_be_bytes().repeat(2));
+    let mut qoi = crate::compare::encoded(RgbImage::new(1, 1), ImageFormat::Qoi);
+    qoi[4..12].copy_from_slice(&16_000_u32.to_be_bytes().repeat(2));
+    for (name, mut bytes) in [("a.jpg", progressive), ("a.qoi", qoi)] {
+        bytes.resize(5 << 20, 0);
+        let path = sandbox.write(name, bytes);
+        let mut limited = std::process::Command::new("sh");
+        limited.args(["-c", "ulimit -d 600000 && exec \"$@\"", "sh", crate::support::BINARY]);
+        limited.arg(path).args(["--out", "/dev/null", "--format", "png"]).env("LP_NUM_THREADS", "0");
+        assert_mentions(&crate::support::expect_exit(&mut limited, 2).stderr, &[name, "not enough memory"]);
+    }
 }

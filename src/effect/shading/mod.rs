@@ -34,6 +34,7 @@ const SURVEY: Size = Size::square(1024);
 /// What a picture of a model holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Layer {
+    /// The shaded picture.
     #[default]
     Color,
     /// The distance along the camera's axis, in the file's units.

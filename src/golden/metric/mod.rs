@@ -18,6 +18,8 @@ use rayon::prelude::*;
 use self::tile::{LEVEL, SIDE, Tile};
 use super::picture::{distance, read_levels};
 use super::{Comparison, Limit, Measure, Method, Region, Tolerance};
+use crate::Cause;
+use crate::error::with_cause;
 use crate::frame::Size;
 
 /// Compares two pictures of any bit depth. Alpha counts, and colour counts as far as it shows.
@@ -25,16 +27,18 @@ use crate::frame::Size;
 /// Floats are [`premultiplied`](crate::format::picture::alpha::premultiplied), as an EXR file holds them.
 ///
 /// It is an error if the ignored regions leave nothing to compare.
-pub fn compare(expected: &DynamicImage, actual: &DynamicImage, tolerance: &Tolerance) -> Result<Comparison> {
-    let mut comparison = Comparison::of_sizes(Size::of(expected), Size::of(actual));
-    if comparison.passes() {
-        let pair = Pair::new(expected, actual, &tolerance.ignored)?;
-        match &tolerance.method {
-            Method::Rules(limits) => apply_rules_past_bumps(pair, limits, &mut comparison),
-            Method::Pixels { levels, budget } => pixels::count(&pair, *levels, *budget, &mut comparison),
+pub fn compare(expected: &DynamicImage, actual: &DynamicImage, tolerance: &Tolerance) -> crate::Result<Comparison> {
+    with_cause(Cause::Usage, || {
+        let mut comparison = Comparison::of_sizes(Size::of(expected), Size::of(actual));
+        if comparison.passes() {
+            let pair = Pair::new(expected, actual, &tolerance.ignored)?;
+            match &tolerance.method {
+                Method::Rules(limits) => apply_rules_past_bumps(pair, limits, &mut comparison),
+                Method::Pixels { levels, budget } => pixels::count(&pair, *levels, *budget, &mut comparison),
+            }
         }
-    }
-    Ok(comparison)
+        Ok(comparison)
+    })
 }
 
 /// Two pictures of one size.

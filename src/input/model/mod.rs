@@ -29,7 +29,7 @@ use crate::Cause;
 use crate::assets::Assets;
 use crate::effect::shading::{self, Shaded};
 use crate::effect::{Depth, Effects, Picture};
-use crate::error::Because;
+use crate::error::{Because, with_cause};
 use crate::frame::Size;
 use crate::guess::Surroundings;
 use crate::plan::{BlankRule, Builder, Plan};
@@ -68,22 +68,25 @@ struct Framed {
 
 impl Loaded {
     /// Reads a model. Of the options, only `model.selection`, `model.no_lights` and `texture` count.
-    pub fn open(path: &Path, options: &Options, assets: &Assets) -> Result<Self> {
-        let mut model = format::load_model(path, &options.model.selection, assets)?;
-        let given = options.texture.as_ref().map(|picture| texture::supply(&mut model, picture, assets)).transpose()?;
-        guess::settle(&mut model, options.model.guesser(assets));
-        if !options.model.no_lights {
-            guess::expose(&mut model, options.model.guesser(assets));
-        }
-        merge::merge_small_parts(&mut model);
-        let traits = subject::prepare(&mut model);
-        Ok(Self {
-            path: path.to_owned(),
-            model,
-            traits,
-            maps: Maps::default(),
-            has_given_texture: given == Some(true),
-            framed: Mutex::default(),
+    pub fn open(path: &Path, options: &Options, assets: &Assets) -> crate::Result<Self> {
+        with_cause(Cause::Input, || {
+            let mut model = format::load_model(path, &options.model.selection, assets)?;
+            let given =
+                options.texture.as_ref().map(|picture| texture::supply(&mut model, picture, assets)).transpose()?;
+            guess::settle(&mut model, options.model.guesser(assets));
+            if !options.model.no_lights {
+                guess::expose(&mut model, options.model.guesser(assets));
+            }
+            merge::merge_small_parts(&mut model);
+            let traits = subject::prepare(&mut model);
+            Ok(Self {
+                path: path.to_owned(),
+                model,
+                traits,
+                maps: Maps::default(),
+                has_given_texture: given == Some(true),
+                framed: Mutex::default(),
+            })
         })
     }
 
@@ -114,9 +117,11 @@ impl Loaded {
     }
 
     /// The camera of the plan with these options, in the file's own coordinates.
-    pub fn camera(&self, options: &Options, assets: &Assets) -> Result<Animated<Camera>> {
-        options.validate()?;
-        Ok(self.shot(options, assets)?.camera)
+    pub fn camera(&self, options: &Options, assets: &Assets) -> crate::Result<Animated<Camera>> {
+        with_cause(Cause::Input, || {
+            options.validate()?;
+            Ok(self.shot(options, assets)?.camera)
+        })
     }
 
     pub(super) fn lower(&self, options: &Options, assets: &Assets) -> Result<Lowered> {

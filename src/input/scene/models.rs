@@ -38,8 +38,10 @@ impl<'a> Lowering<'a> {
         let model = match self.models.entry(file) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let loaded =
-                    at.blame(Loaded::open(&path, &Options { texture: None, ..self.options.clone() }, self.assets))?;
+                let loaded = at.blame(
+                    Loaded::open(&path, &Options { texture: None, ..self.options.clone() }, self.assets)
+                        .map_err(Into::into),
+                )?;
                 at.require(!loaded.is_preview(), format!("{file} has no mesh to draw; export it with its meshes"))?;
                 entry.insert(SceneModel { loaded: Rc::new(loaded), bare: None })
             }

@@ -92,11 +92,15 @@ impl From<PathBuf> for ChannelSource {
     }
 }
 
+/// How a channel's picture is sampled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum ChannelFilter {
+    /// The nearest texel.
     Nearest,
+    /// A blend of the four nearest.
     Linear,
+    /// A blend of the two nearest mip levels too.
     Mipmap,
 }
 
@@ -128,9 +132,11 @@ impl FromStr for Mouse {
 /// The date and time of day at time 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Date {
+    /// In full, such as 2024.
     pub year: u16,
     /// From 1.
     pub month: u8,
+    /// Of the month, from 1.
     pub day: u8,
     /// Since midnight.
     pub seconds: f64,

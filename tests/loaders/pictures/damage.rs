@@ -1,12 +1,9 @@
 //! Damaged files. A panic fails these tests, and so does a huge allocation, which aborts them.
 
-use std::process::Command;
-
 use exr::prelude::{Blocks, Compression, Encoding, Image, LineOrder, SpecificChannels, Vec2, WritableImage};
 
 use super::*;
-use crate::support::{Sandbox, expect_exit};
-use crate::textures::dds;
+use crate::loader_tests::common::dds;
 
 fn exr(compression: Compression, blocks: Blocks) -> Vec<u8> {
     let channels = SpecificChannels::rgb(|Vec2(x, y): Vec2<usize>| (x as f32 / 8.0, y as f32 / 8.0, 0.5_f32));
@@ -86,24 +83,5 @@ fn an_impossible_size_is_called_corrupt() {
     window[right + 3] = 0x30;
     for bytes in [level, window] {
         assert_mentions(&refusal(&bytes, 8), &["corrupt", "claims"]);
-    }
-}
-
-#[test]
-fn running_out_of_memory_is_not_called_corruption() {
-    let sandbox = Sandbox::new();
-    // Each is padded to a length that could hold 16000×16000 pixels.
-    let mut progressive = jpeg::every_kind(48, 32).swap_remove(3);
-    let height = memchr::memmem::find(&progressive, b"\xff\xc2").unwrap() + 5;
-    progressive[height..height + 4].copy_from_slice(&16_000_u16.to_be_bytes().repeat(2));
-    let mut qoi = encoded(noise(1, 1), ImageFormat::Qoi);
-    qoi[4..12].copy_from_slice(&16_000_u32.to_be_bytes().repeat(2));
-    for (name, mut bytes) in [("a.jpg", progressive), ("a.qoi", qoi)] {
-        bytes.resize(5 << 20, 0);
-        let path = sandbox.write(name, bytes);
-        let mut limited = Command::new("sh");
-        limited.args(["-c", "ulimit -d 600000 && exec \"$@\"", "sh", env!("CARGO_BIN_EXE_rtt-render")]);
-        limited.arg(path).args(["--out", "/dev/null", "--format", "png"]).env("LP_NUM_THREADS", "0");
-        assert_mentions(&expect_exit(&mut limited, 2).stderr, &[name, "not enough memory"]);
     }
 }

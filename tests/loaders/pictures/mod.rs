@@ -6,11 +6,11 @@ mod jpeg;
 
 use std::io::{Cursor, Write};
 
+use crate::format::picture::{Content, decode, is_out_of_memory, size_of};
+use crate::frame::Size;
 use image::{DynamicImage, GrayImage, ImageFormat, Rgb, RgbImage, Rgba, RgbaImage};
-use rtt_render::format::picture::{Content, decode, is_out_of_memory, size_of};
-use rtt_render::frame::Size;
 
-use crate::support::assert_mentions;
+use crate::loader_tests::common::assert_mentions;
 
 const FORMATS: [ImageFormat; 9] = {
     use ImageFormat::{Bmp, Gif, Ico, Jpeg, Png, Qoi, Tga, Tiff, WebP};
