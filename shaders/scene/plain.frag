@@ -13,12 +13,15 @@ uniform vec3 u_eye;
 in vec3 v_position;
 in vec3 v_normal;
 
+// Blinn-Phong. A surface that faces a light from above shows about its own colour, and the sky shapes the unlit side.
+const float AMBIENT = 0.32, SKY = 0.1, DIFFUSE = 0.62, SPECULAR = 0.3, SHININESS = 60.0;
+
 vec3 lit(vec4 surface) {
     vec3 to_eye = normalize(u_eye - v_position), to_light = normalize(u_light);
     vec3 normal = normalize(v_normal) * (gl_FrontFacing ? 1.0 : -1.0);
     float facing = max(dot(normal, to_light), 0.0);
-    float highlight = pow(max(dot(normal, normalize(to_light + to_eye)), 0.0), 60.0);
-    return surface.rgb * (0.32 + 0.1 * normal.y + 0.62 * facing) + 0.3 * highlight * facing * surface.a;
+    float highlight = pow(max(dot(normal, normalize(to_light + to_eye)), 0.0), SHININESS);
+    return surface.rgb * (AMBIENT + SKY * normal.y + DIFFUSE * facing) + SPECULAR * highlight * facing * surface.a;
 }
 #endif
 

@@ -8,8 +8,10 @@ void main() {
     vec4 color = rtt_shade();
 #ifdef SHOWN
 #ifdef UNCLAMPED
+    // The largest half float, so that infinity can be averaged and tone-mapped.
+    const float MAX_LIGHT = 65504.0;
     // A screen shows both negative numbers and NaN as black.
-    color = min(mix(vec4(0.0), color, greaterThan(color, vec4(0.0))), 65504.0);
+    color = min(mix(vec4(0.0), color, greaterThan(color, vec4(0.0))), MAX_LIGHT);
 #elif defined KEEP_ALPHA
     color = clamp(color, 0.0, 1.0);
 #endif

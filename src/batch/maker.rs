@@ -132,7 +132,7 @@ impl Making<'_> {
 
     fn draw_input(&mut self, shots: &[Shot]) -> Result<()> {
         let (Thumbnails { recipe, name, source, asset_root, .. }, kind, assets) = (self.task, self.kind, self.assets());
-        let source = shader::drawn_for(source).filter(|_| kind == Kind::Shader).unwrap_or(source);
+        let source = shader::input_of_file(source).filter(|_| kind == Kind::Shader).unwrap_or(source);
         let (input, recipe, first) = self.runner.load(|| {
             let input = Input::open(Some(source), &recipe.options_for(kind, &shots[0], asset_root), assets)?;
             let recipe = recipe.for_model(input.model.as_ref())?;
@@ -222,7 +222,7 @@ fn is_input(path: &Path, kind: Kind, assets: &Assets) -> bool {
     };
     match kind {
         Kind::Scene => assets.text(path).map_or(true, |text| text.split(['\n', '\r']).any(starts_passes)),
-        Kind::Shader => shader::drawn_for(path).is_some_and(|drawn| shader::is_shader(drawn, assets)),
+        Kind::Shader => shader::input_of_file(path).is_some_and(|drawn| shader::is_shader(drawn, assets)),
         Kind::Model | Kind::Picture => true,
     }
 }

@@ -29,7 +29,7 @@ const LABEL: &str = "depth of field";
 
 /// The pixels whose signed radius is above `from` and up to `to`, in texels of `side` pixels.
 #[derive(Clone, Copy)]
-struct Band {
+struct RadiusBand {
     from: f64,
     to: f64,
     side: u32,
@@ -37,12 +37,12 @@ struct Band {
 
 /// A band's texels, and how far each block of them must look for others that spread over it.
 struct Taps {
-    band: Band,
+    band: RadiusBand,
     texels: AttachmentId,
     searches: AttachmentId,
 }
 
-struct Passes<'a> {
+struct BlurPasses<'a> {
     builder: &'a mut Builder,
     /// The picture's light and radii.
     pixels: AttachmentId,
@@ -75,7 +75,7 @@ pub fn add(builder: &mut Builder, picture: &Picture, effects: &Effects) -> Resul
         .with("u_max_radius", reach);
     builder.add_pass(Pass::covering("blur radius", pixels, draw));
     let ends = band_ends(builder.size(), reach);
-    Ok(picture.processed(Passes { builder, pixels }.blur(&ends)))
+    Ok(picture.processed(BlurPasses { builder, pixels }.blur(&ends)))
 }
 
 /// Where each band ends. A small picture shows its pixels more plainly, and can afford more taps for each.
@@ -85,7 +85,7 @@ fn band_ends(size: Size, reach: u32) -> Vec<f64> {
     ends.chain([f64::from(reach + 1)]).collect()
 }
 
-impl Band {
+impl RadiusBand {
     fn widest(self) -> f64 {
         if self.to < 0.0 { self.from } else { self.to }
     }
@@ -99,9 +99,9 @@ impl Band {
 /// A sampler's name, its picture, and how many pixels away it is fetched.
 type Input = (&'static str, AttachmentId, u32);
 
-impl Passes<'_> {
+impl BlurPasses<'_> {
     fn blur(&mut self, ends: &[f64]) -> AttachmentId {
-        let sharp = Band { from: -ends[0], to: ends[0], side: 1 };
+        let sharp = RadiusBand { from: -ends[0], to: ends[0], side: 1 };
         let draw = self.draw(sharp, embedded!("effect/dof/range.frag"), &[("u_pixels", self.pixels, WIDEST_TEXEL)]);
         let ranges = self.pass(WIDEST_TEXEL, Format::Rg32f, Load::Discard, draw);
         let nothing = Attachment::new(LABEL, Extent::Fixed(Size::square(1)), Format::Rgba32f);
@@ -111,9 +111,9 @@ impl Passes<'_> {
         let [mut near, mut fill, mut far] = [nothing; 3];
         for (index, pair) in ends.windows(2).enumerate().rev() {
             let side = 2 << index;
-            let taps = self.reduce(Band { from: pair[0], to: pair[1], side }, ranges);
+            let taps = self.reduce(RadiusBand { from: pair[0], to: pair[1], side }, ranges);
             far = self.gather(&taps, Load::Discard, embedded!("effect/dof/far.frag"), &[("u_far", far)]);
-            let taps = self.reduce(Band { from: -pair[1], to: -pair[0], side }, ranges);
+            let taps = self.reduce(RadiusBand { from: -pair[1], to: -pair[0], side }, ranges);
             near = self.gather(&taps, SPARSE, embedded!("effect/dof/near.frag"), &[("u_near", near)]);
             fill = self.fill(&taps, near, fill);
         }
@@ -122,14 +122,14 @@ impl Passes<'_> {
         self.gather(&taps, Load::Discard, embedded!("effect/dof/sharp.frag"), &layers)
     }
 
-    fn reduce(&mut self, band: Band, ranges: AttachmentId) -> Taps {
+    fn reduce(&mut self, band: RadiusBand, ranges: AttachmentId) -> Taps {
         let inputs = [("u_pixels", self.pixels, band.side), ("u_ranges", ranges, 0)];
         let draw = self.draw(band, embedded!("effect/dof/reduce.frag"), &inputs);
         let texels = self.pass(band.side, Format::Rgba32f, SPARSE, draw);
         self.search(band, texels)
     }
 
-    fn search(&mut self, band: Band, texels: AttachmentId) -> Taps {
+    fn search(&mut self, band: RadiusBand, texels: AttachmentId) -> Taps {
         // A search that a tile's edge cuts short is still far enough for all that the tile holds.
         let draw = self.draw(band, embedded!("effect/dof/blocks.frag"), &[("u_taps", texels, 0)]);
         let blocks = self.pass(band.side * BLOCK, Format::Rg32f, Load::Discard, draw);
@@ -170,7 +170,7 @@ impl Passes<'_> {
         self.pass(band.side, Format::Rgba32f, SPARSE, draw)
     }
 
-    fn draw(&mut self, band: Band, body: Listing, inputs: &[Input]) -> Draw {
+    fn draw(&mut self, band: RadiusBand, body: Listing, inputs: &[Input]) -> Draw {
         let defines = Defines::default().value("BLOCK", BLOCK).value("WIDEST_TEXEL", WIDEST_TEXEL);
         let body = embedded!("effect/dof/packing.glsl").then(body);
         let shader = Shader::built_in(Stage::Fragment, defines.flag("FULL_SIZE", band.side == 1), body);

@@ -27,7 +27,7 @@ pub struct Accumulator {
 
 #[derive(Clone, Copy)]
 enum Chunk {
-    /// With the first of the equal chunks that lead up to it, so that a plain background is compared with one cached chunk.
+    /// With the first of the equal chunks before it, so that a plain background is compared with one cached chunk.
     Still { like: u32 },
     /// With its place in `sums`.
     Moving { place: u32 },

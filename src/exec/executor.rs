@@ -106,13 +106,15 @@ impl Executor {
 
     /// If the driver has cut any loops short since the last call, sets the plan up again with those loops unrolled.
     /// Returns whether it did, in which case what was drawn is wrong.
-    pub fn recover_from_cut_loops(&mut self, window: Size) -> Result<bool> {
+    pub fn unroll_truncated_loops(&mut self, window: Size) -> Result<bool> {
         let programs = self.linked.iter().map(|(&index, linked)| (&self.plan.resources.programs[index], linked));
-        let cut: Vec<_> = programs.filter(|(_, linked)| linked.program.take_cut_loops()).collect();
-        if cut.is_empty() {
+        let truncated: Vec<_> = programs.filter(|(_, linked)| linked.program.take_truncation()).collect();
+        if truncated.is_empty() {
             return Ok(false);
         }
-        cut.into_iter().try_for_each(|(source, linked)| self.renderer.programs.unroll(source, &linked.program))?;
+        truncated
+            .into_iter()
+            .try_for_each(|(source, linked)| self.renderer.programs.unroll(source, &linked.program))?;
         *self = Self::new(&self.renderer, &self.plan, window)?;
         Ok(true)
     }

@@ -86,11 +86,11 @@ impl Player {
             (band, rest) = rest.split_at_mut(self.bytes_in(self.plan.size.width) * tiles[0].core.size.height as usize);
             self.draw_band(index, &tiles, band)?;
         }
-        self.refuse_blank(image)
+        self.check_not_blank(image)
     }
 
     /// Any frame that shows something decides it for all, so the parts of a split run agree with the whole.
-    fn refuse_blank(&mut self, image: &DynamicImage) -> Result<()> {
+    fn check_not_blank(&mut self, image: &DynamicImage) -> Result<()> {
         /// So many other frames are tried for more than a speck.
         const SPECK_TRIES: usize = 8;
         let Some(rule) = self.blank_rule.take() else { return Ok(()) };
@@ -122,7 +122,7 @@ impl Player {
     /// Waits for the frame that was started with `read_back`.
     pub(super) fn finish(&mut self, read_back: &ReadBack, image: &mut DynamicImage) -> Result<()> {
         read_back.finish(self.plan.size.into(), bytes_of(image))?;
-        self.refuse_blank(image)
+        self.check_not_blank(image)
     }
 
     fn draw_band(&mut self, index: u32, tiles: &[Tile], band: &mut [u8]) -> Result<()> {
@@ -145,7 +145,7 @@ impl Player {
 
     fn draw_tile(&mut self, index: u32, tile: &Tile, pixels: &mut [u8]) -> Result<()> {
         self.accumulate(index, tile, pixels)?;
-        while self.executor.recover_from_cut_loops(tile.window.size)? {
+        while self.executor.unroll_truncated_loops(tile.window.size)? {
             self.accumulate(index, tile, pixels)?;
         }
         progress::add(Count::Tiles, 1);

@@ -11,7 +11,7 @@ use crate::plan;
 
 /// The sizes, in tokens, that loops are unrolled to each time that the driver cuts them short.
 /// Larger ones take llvmpipe minutes to compile.
-const UNROLLINGS: [usize; 2] = [2_000, 12_000];
+const UNROLL_BUDGETS: [usize; 2] = [2_000, 12_000];
 
 pub struct Programs {
     context: Rc<gl::Context>,
@@ -29,24 +29,26 @@ impl Programs {
         known.map_or_else(|| self.compile(source, 0), Ok)
     }
 
-    /// Replaces a program whose loops were `cut` with one that does more in each iteration.
-    pub fn unroll(&self, source: &plan::Program, cut: &gl::Program) -> Result<()> {
-        let Some(unrolling) = UNROLLINGS.into_iter().find(|&unrolling| unrolling > cut.unrolling) else {
+    /// Replaces a program whose loops were `truncated` with one that does more in each iteration.
+    pub fn unroll(&self, source: &plan::Program, truncated: &gl::Program) -> Result<()> {
+        let Some(unroll_budget) =
+            UNROLL_BUDGETS.into_iter().find(|&unroll_budget| unroll_budget > truncated.unroll_budget)
+        else {
             return Err(source.error(&format!(
                 "its loops never end, or run past this driver's limit of {LOOP_LIMIT} iterations a pixel even when \
                  unrolled, so the picture would be wrong; lower their counts, or use a GPU or Mesa 26.2 or later"
             )));
         };
-        self.compile(source, unrolling).map(drop)
+        self.compile(source, unroll_budget).map(drop)
     }
 
-    fn compile(&self, source: &plan::Program, unrolling: usize) -> Result<Rc<gl::Program>> {
+    fn compile(&self, source: &plan::Program, unroll_budget: usize) -> Result<Rc<gl::Program>> {
         const MAX_KEPT: usize = 128;
-        let program = Rc::new(gl::Program::link(&self.context, source, unrolling)?);
+        let program = Rc::new(gl::Program::link(&self.context, source, unroll_budget)?);
         let mut compiled = self.compiled.borrow_mut();
         if compiled.len() >= MAX_KEPT {
             // Those in use stay, since they remember how far they had to be unrolled.
-            compiled.retain(|_, kept| Rc::strong_count(kept) > 1 || kept.unrolling > 0);
+            compiled.retain(|_, kept| Rc::strong_count(kept) > 1 || kept.unroll_budget > 0);
         }
         compiled.insert(key(source), program.clone());
         Ok(program)

@@ -85,3 +85,21 @@ impl RenderTarget {
         self.cube.as_ref().unwrap_or(&self.image)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn idle_targets_are_reused_up_to_the_limit() {
+        let context = gl::Context::new(gl::Device::Auto).unwrap();
+        let (_entered, pool) = (context.enter().unwrap(), TargetPool::new(context));
+        let (size, format, storage) = (Size::square(1024), Format::Rgba32f, Storage::Texture);
+        let kind = TargetKind { size, format, storage, samples: 1, is_cube: false, is_mipmapped: false };
+        let take_six = || [(); 6].map(|()| pool.take(kind, false).unwrap());
+        let first = take_six().map(|target| Rc::downgrade(&target));
+        pool.trim();
+        let reused = take_six().into_iter().filter(|target| first.iter().any(|old| old.as_ptr() == Rc::as_ptr(target)));
+        assert_eq!(reused.count(), 4, "each takes 16 MiB");
+    }
+}

@@ -9,12 +9,12 @@ use crate::plan::{Attachment, Extent, Format, Plan, Rect};
 use crate::world::Topology;
 
 /// A frame whose attachments take more than this is drawn in tiles, if it can be.
-const COMFORTABLE_BYTES: u64 = 512 << 20;
+const MAX_UNTILED_BYTES: u64 = 512 << 20;
 /// The most that the attachments of one context may take.
 const MAX_BYTES: u64 = 8 << 30;
 /// GL counts the bytes of a read in a signed 32-bit number.
 const MAX_READ_BYTES: u64 = i32::MAX as u64;
-const BAND_BYTES: u64 = 64 << 20;
+const MAX_BAND_BYTES: u64 = 64 << 20;
 const TILE_SIDE: u32 = 4096;
 /// GL drops a wide point or line as soon as its centre leaves the viewport.
 const POINT_REACH: u32 = 64;
@@ -47,7 +47,7 @@ impl Tiling {
         let pixel_bytes = Format::from(plan.output.precision).bytes_per_pixel();
         let fits = frame.longest_side() * scale <= limit && plan.frame_bytes() <= MAX_READ_BYTES;
         let is_small = plan.tile_size.is_none_or(|side| frame.longest_side() <= side);
-        if fits && is_small && whole.bytes(plan) <= COMFORTABLE_BYTES {
+        if fits && is_small && whole.bytes(plan) <= MAX_UNTILED_BYTES {
             return Ok(whole);
         }
         let tiling = match (margin_for(plan), plan.tile_size) {
@@ -60,15 +60,15 @@ impl Tiling {
                 let room = (limit / scale).saturating_sub(2 * (margin + grid - 1));
                 ensure!(room > 0, "the effects reach {margin} pixels, too far to draw {frame} in tiles; reduce them");
                 let side = wanted.unwrap_or(((TILE_SIDE + 2 * margin) / scale).max(2 * margin)).min(room);
-                let rows = (BAND_BYTES / (u64::from(frame.width) * pixel_bytes)) as u32;
+                let rows = (MAX_BAND_BYTES / (u64::from(frame.width) * pixel_bytes)) as u32;
                 // Every tile is drawn at one size, so a sliver left over would cost as much as the others.
-                let even = |whole: u32, most: u32| whole.div_ceil(whole.div_ceil(most));
+                let even = |whole: u32, max: u32| whole.div_ceil(whole.div_ceil(max));
                 let core = Size::new(even(frame.width, side), even(frame.height, side.min(rows.max(2 * margin))));
                 Self { frame, core, margin, grid }
             }
         };
-        let (needed, most) = (tiling.bytes(plan) >> 30, MAX_BYTES >> 30);
-        ensure!(needed < most, "the targets need {needed} GB, past the limit of {most}; use smaller sizes or formats");
+        let (needed, max) = (tiling.bytes(plan) >> 30, MAX_BYTES >> 30);
+        ensure!(needed < max, "the targets need {needed} GB, past the limit of {max}; use smaller sizes or formats");
         Ok(tiling)
     }
 
@@ -131,26 +131,26 @@ fn block_side(attachment: &Attachment) -> u32 {
 fn margin_for(plan: &Plan) -> Result<u32> {
     let attachment = |id| plan.attachment(id);
     ensure!(!plan.has_feedback(), "each frame builds on the whole of the frame before");
-    // How far in from a tile's edge each attachment is spoilt.
-    let mut spoilt = vec![0; plan.resources.attachments.len()];
+    // How far in from a tile's edge each attachment is invalid.
+    let mut invalid_border = vec![0; plan.resources.attachments.len()];
     for pass in plan.passes.iter() {
         let tiled: Vec<_> = pass.target.attachments().map(|id| attachment(id).extent.follows_output()).collect();
         ensure!(tiled.iter().all(|&one| one == tiled[0]), "only some attachments of {} follow the output", pass.label);
-        let mut reach = pass.target.attachments().map(|id| spoilt[id.0]).max().unwrap_or(0);
+        let mut reach = pass.target.attachments().map(|id| invalid_border[id.0]).max().unwrap_or(0);
         for (_, binding) in pass.bindings() {
             let read = binding.image.attachment().filter(|&id| attachment(id).extent.follows_output());
             match (read, binding.reach) {
                 (None, _) => {}
-                (Some(id), Some(pixels)) if tiled[0] => reach = reach.max(spoilt[id.0] + pixels),
+                (Some(id), Some(pixels)) if tiled[0] => reach = reach.max(invalid_border[id.0] + pixels),
                 (Some(id), _) => {
                     let read = &attachment(id).label;
                     bail!("{} may sample any part of {read}, which is as large as the output", pass.label)
                 }
             }
         }
-        pass.target.attachments().for_each(|id| spoilt[id.0] = reach);
+        pass.target.attachments().for_each(|id| invalid_border[id.0] = reach);
     }
-    let margin = spoilt[plan.output.attachment.0];
+    let margin = invalid_border[plan.output.attachment.0];
     let mut topologies = plan.resources.meshes.iter().map(|mesh| mesh.at(plan.timeline.origin).topology);
     Ok(margin + if topologies.all(|topology| topology == Topology::Triangles) { 0 } else { POINT_REACH })
 }

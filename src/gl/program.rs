@@ -6,9 +6,9 @@ use anyhow::{Error, Result, bail};
 use glow::HasContext;
 
 use super::Context;
-use super::loop_watch::{LOOP_LIMIT, LoopWatch};
+use super::loop_limit::{LOOP_LIMIT, TruncationCounter};
 use super::object::Owned;
-use crate::glsl::{CUT_PIXELS, Shader, name_in_source};
+use crate::glsl::{Shader, TRUNCATION_COUNTER, name_in_source};
 use crate::plan;
 
 pub struct Program {
@@ -18,8 +18,8 @@ pub struct Program {
     /// The vertex inputs that it kept, with their locations.
     pub inputs: Vec<(String, u32)>,
     /// The size, in tokens, that its loops were unrolled to.
-    pub unrolling: usize,
-    watch: Option<LoopWatch>,
+    pub unroll_budget: usize,
+    counter: Option<TruncationCounter>,
 }
 
 pub struct UniformSlot {
@@ -75,15 +75,18 @@ const TYPES: &[(u32, &str, usize)] = &[
 ];
 
 impl Program {
-    pub fn link(context: &Rc<Context>, source: &plan::Program, unrolling: usize) -> Result<Self> {
-        let watched =
-            if LoopWatch::is_needed(context) { source.fragment.watched(LOOP_LIMIT, unrolling)? } else { None };
-        let watch = watched.is_some().then(|| LoopWatch::new(context)).transpose()?;
+    pub fn link(context: &Rc<Context>, source: &plan::Program, unroll_budget: usize) -> Result<Self> {
+        let checked = if TruncationCounter::is_needed(context) {
+            source.fragment.with_loop_limit_check(LOOP_LIMIT, unroll_budget)?
+        } else {
+            None
+        };
+        let counter = checked.is_some().then(|| TruncationCounter::new(context)).transpose()?;
         let mut program =
-            Self { object: Owned::new(context)?, uniforms: Vec::new(), inputs: Vec::new(), unrolling, watch };
+            Self { object: Owned::new(context)?, uniforms: Vec::new(), inputs: Vec::new(), unroll_budget, counter };
         let (gl, name) = (&context.gl, program.object.name);
         program.compile(glow::VERTEX_SHADER, &source.vertex)?;
-        program.compile(glow::FRAGMENT_SHADER, watched.as_ref().unwrap_or(&source.fragment))?;
+        program.compile(glow::FRAGMENT_SHADER, checked.as_ref().unwrap_or(&source.fragment))?;
         let linked = unsafe {
             gl.link_program(name);
             gl.get_program_link_status(name)
@@ -125,7 +128,8 @@ impl Program {
         let mut units = 0..;
         for index in 0..unsafe { gl.get_active_uniforms(program) } {
             let active = unsafe { gl.get_active_uniform(program, index) };
-            let Some(active) = active.filter(|active| active.name != CUT_PIXELS && !active.name.starts_with("gl_"))
+            let Some(active) =
+                active.filter(|active| active.name != TRUNCATION_COUNTER && !active.name.starts_with("gl_"))
             else {
                 continue;
             };
@@ -167,12 +171,12 @@ impl Program {
 
     pub fn bind(&self) {
         unsafe { self.object.gl().use_program(Some(self.object.name)) };
-        self.watch.iter().for_each(LoopWatch::bind);
+        self.counter.iter().for_each(TruncationCounter::bind);
     }
 
     /// Whether the driver has cut its loops short since the last call.
-    pub fn take_cut_loops(&self) -> bool {
-        self.watch.as_ref().is_some_and(LoopWatch::take)
+    pub fn take_truncation(&self) -> bool {
+        self.counter.as_ref().is_some_and(TruncationCounter::take)
     }
 
     /// Sets one of the bound program's numeric uniforms.

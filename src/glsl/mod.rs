@@ -46,8 +46,8 @@ pub(crate) use embedded;
 pub const TILE_TRANSFORM: &str = "rtt_tile_transform";
 /// The uniform with a tile's lower left corner, in the whole picture's pixels.
 pub const TILE_ORIGIN: &str = "rtt_tile_origin";
-/// The atomic counter of a [watched](Shader::watched) shader.
-pub const CUT_PIXELS: &str = "rtt_cut_pixels";
+/// The atomic counter of [`Shader::with_loop_limit_check`].
+pub const TRUNCATION_COUNTER: &str = "rtt_truncated_pixels";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -131,10 +131,10 @@ impl Shader {
     }
 
     /// For a driver that cuts loops short after `limit` iterations in all: this fragment shader with its loops
-    /// unrolled to about `unrolling` tokens each, and counting the pixels where they are cut in an atomic counter.
+    /// unrolled to about `unroll_budget` tokens each, and counting the pixels where they are cut in an atomic counter.
     ///
     /// `None` if it is built in, or is sure to stay under the limit.
-    pub fn watched(&self, limit: u32, unrolling: usize) -> Result<Option<Self>> {
+    pub fn with_loop_limit_check(&self, limit: u32, unroll_budget: usize) -> Result<Option<Self>> {
         if !self.0.reflection.has_loops {
             return Ok(None);
         }
@@ -142,14 +142,14 @@ impl Shader {
         if loops::max_iterations(&code) < f64::from(limit / 2) {
             return Ok(None);
         }
-        if unrolling > 0 {
-            code.tokens = loops::unrolled(&code, unrolling);
+        if unroll_budget > 0 {
+            code.tokens = loops::unrolled(&code, unroll_budget);
         }
         let mut body = Listing::of_tokens(&code.tokens);
         body.rename("main", "rtt_main");
         // A discarded pixel never reaches the end of `main`.
-        body.rename("discard", "if (rtt_were_loops_cut()); else discard");
-        let header = self.0.header.clone().then(embedded!("dialect/watch_loops.frag"));
+        body.rename("discard", "if (rtt_loops_truncated()); else discard");
+        let header = self.0.header.clone().then(embedded!("dialect/loop_limit.frag"));
         Ok(Some(Self::assemble(Stage::Fragment, header, body, Reflection::default())))
     }
 
@@ -172,7 +172,7 @@ impl Shader {
     }
 
     /// Every identifier that the user wrote, whether or not the compiler keeps it.
-    pub fn users_names(&self) -> &BTreeSet<String> {
+    pub fn user_identifiers(&self) -> &BTreeSet<String> {
         &self.0.reflection.names
     }
 
@@ -188,7 +188,7 @@ impl Shader {
 
     /// Whether the user wrote the variable that `name` is part of.
     pub fn mentions(&self, name: &str) -> bool {
-        self.users_names().contains(variable_of(name))
+        self.user_identifiers().contains(variable_of(name))
     }
 
     /// A compiler's log as an error that shows the user's own lines.

@@ -46,7 +46,7 @@ impl BlankRule {
         }
         let (all, limit) = (frame.as_bytes().chunks(frame.color().bytes_per_pixel().into()), (pixels / SPECK) as usize);
         let corner = all.clone().next();
-        // The middle row is the likeliest to settle it.
+        // The middle row is the likeliest to decide it.
         let from_the_middle = all.clone().skip(pixels as usize / 2).chain(all.take(pixels as usize / 2));
         match from_the_middle.filter(|&pixel| Some(pixel) != corner).take(limit + 1).count() {
             0 => Coverage::Nothing,

@@ -204,7 +204,7 @@ impl Program {
     }
 
     pub fn is_built_in(&self) -> bool {
-        self.vertex.users_names().is_empty() && self.fragment.users_names().is_empty()
+        self.vertex.user_identifiers().is_empty() && self.fragment.user_identifiers().is_empty()
     }
 
     /// The uniforms that a user declared in either stage.

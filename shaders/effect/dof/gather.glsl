@@ -2,7 +2,9 @@
 uniform sampler2D u_taps;
 uniform sampler2D u_searches;
 
-const float PI = 3.14159265, BEHIND_ALL = 1e3;
+const float PI = 3.14159265;
+// A radius past any real one.
+const float BEHIND_ALL = 1e3;
 
 // What is in front of the texel, which covers it by its summed area, and the rest of the band.
 Layer front = EMPTY, level = EMPTY;
@@ -10,7 +12,7 @@ Layer front = EMPTY, level = EMPTY;
 float uncovered = 0.0;
 
 Tap tap_at(ivec2 offset) {
-    return tap_of(fetch_inside(u_taps, ivec2(gl_FragCoord.xy) + offset));
+    return unpack_tap(fetch_clamped(u_taps, ivec2(gl_FragCoord.xy) + offset));
 }
 
 // Whether a nearer band hides all of it, so that what this band has there is unknown.
@@ -24,9 +26,9 @@ float own_search() {
 
 void gather_tap(Tap tap, float own, float gap) {
     // What is behind shows only as far as this texel's own blur uncovers it, so sharp edges get no halo.
-    float size = max(abs(min(tap.radius, own)), 0.5);
-    float weight = clamp(size - gap + 0.5, 0.0, 1.0) / max(PI * size * size, 1.0);
-    float share = weight * tap.inside, in_front = clamp(own - tap.radius - 0.5, 0.0, 1.0);
+    float size = max(abs(min(tap.radius, own)), HALF_TEXEL);
+    float weight = clamp(size - gap + HALF_TEXEL, 0.0, 1.0) / max(PI * size * size, 1.0);
+    float share = weight * tap.inside, in_front = clamp(own - tap.radius - HALF_TEXEL, 0.0, 1.0);
     add(front, tap.light, share * in_front);
     add(level, tap.light, share - share * in_front);
     uncovered += weight * tap.behind;
@@ -50,7 +52,7 @@ Layer gather(Tap middle, float otherwise, float search) {
     }
     Layer band = EMPTY;
     add(band, mean(front), min(front.share, 1.0));
-    add(band, mean(level), (1.0 - band.share) * level.share / max(level.share + uncovered, 1e-20));
+    add(band, mean(level), (1.0 - band.share) * level.share / max(level.share + uncovered, EPSILON));
     return band;
 }
 

@@ -5,17 +5,22 @@ uniform sampler2D u_ranges;
 uniform sampler2D u_searches;
 out vec4 texel;
 
+// The weight of a black pixel's radius, so that a black texel has one too.
+const float MIN_WEIGHT = 1e-4;
+// Reducing and upsampling blur by about a texel, which the disc then need not. This is that radius, squared.
+const float RESAMPLING_BLUR = 1.3;
+
 Layer inside = EMPTY;
 float behind = 0.0;
-vec2 radii = vec2(u_band.y, 1.0) * 1e-20;
+vec2 radii = vec2(u_band.y, 1.0) * EPSILON;
 
-void take(ivec2 place) {
-    vec4 pixel = fetch_inside(u_pixels, place);
-    float radius = radius_of(pixel), is_inside = float(radius > u_band.x && radius <= u_band.y);
-    add(inside, light_of(pixel), is_inside);
+void accumulate(ivec2 place) {
+    vec4 pixel = fetch_clamped(u_pixels, place);
+    float radius = unpack_radius(pixel), is_inside = float(radius > u_band.x && radius <= u_band.y);
+    add(inside, unpack_light(pixel), is_inside);
     behind += float(radius > u_band.y);
     // A highlight keeps its own radius.
-    radii += vec2(radius, 1.0) * is_inside * (max(pixel.r + pixel.g + pixel.b, 0.0) + 1e-4);
+    radii += vec2(radius, 1.0) * is_inside * (max(pixel.r + pixel.g + pixel.b, 0.0) + MIN_WEIGHT);
 }
 
 void main() {
@@ -31,7 +36,8 @@ void main() {
     for (int y = 0; y < rows; y += 2) {
         for (int x = 0; x < u_side; x += 2) {
             ivec2 place = corner + ivec2(x, y);
-            take(place), take(place + ivec2(1, 0)), take(place + ivec2(0, 1)), take(place + 1);
+            accumulate(place), accumulate(place + ivec2(1, 0));
+            accumulate(place + ivec2(0, 1)), accumulate(place + 1);
         }
     }
     // The share is rounded up here, so that packing loses none of the light.
@@ -40,9 +46,8 @@ void main() {
     // These taps are packed as the other band's, which holds only negative radii.
     float radius = (u_band.x - radii.x / radii.y) / float(u_side);
 #else
-    // Reducing and enlarging blur by about a texel, which the disc then need not.
     float radius = radii.x / radii.y / float(u_side);
-    radius = sign(radius) * sqrt(max(radius * radius - 1.3, 0.0));
+    radius = sign(radius) * sqrt(max(radius * radius - RESAMPLING_BLUR, 0.0));
 #endif
-    texel = pack_tap(Tap(inside.light / max(share * area, 1e-20), radius, share, behind / area));
+    texel = pack_tap(Tap(inside.light / max(share * area, EPSILON), radius, share, behind / area));
 }

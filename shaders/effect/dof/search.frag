@@ -6,16 +6,16 @@ out float search;
 
 void main() {
     ivec2 here = ivec2(gl_FragCoord.xy);
-    vec4 first = fetch_inside(u_taps, here * BLOCK);
-    int span = int(ceil((abs(u_widest) + 0.5) / float(BLOCK)));
+    vec4 first = fetch_clamped(u_taps, here * BLOCK);
+    int span = int(ceil((abs(u_widest) + HALF_TEXEL) / float(BLOCK)));
     bool varies = false;
     search = 0.0;
     for (int y = -span; y <= span; y++) {
         for (int x = -span; x <= span; x++) {
-            vec2 block = fetch_inside(u_blocks, here + ivec2(x, y)).xy;
-            float rim = block.x + 0.5, gap = length(max(abs(vec2(x, y)) * float(BLOCK) - float(BLOCK - 1), 0.0));
+            vec2 block = fetch_clamped(u_blocks, here + ivec2(x, y)).xy;
+            float rim = block.x + HALF_TEXEL, gap = length(max(abs(vec2(x, y)) * float(BLOCK) - float(BLOCK - 1), 0.0));
             search = rim > gap ? max(search, rim) : search;
-            varies = varies || block.y > 0.0 || fetch_inside(u_taps, (here + ivec2(x, y)) * BLOCK) != first;
+            varies = varies || block.y > 0.0 || fetch_clamped(u_taps, (here + ivec2(x, y)) * BLOCK) != first;
         }
     }
     search *= float(varies);

@@ -43,7 +43,7 @@ impl<'a> Lowering<'a> {
         let texture = layers.last("texture", |style| style.texture);
         let light = layers.last("light", |style| style.light);
         let (key, at) = match shader {
-            Some((shader, at)) => (ProgramKey::Users { shader, full_screen }, at),
+            Some((shader, at)) => (ProgramKey::Custom { shader, full_screen }, at),
             None => (ProgramKey::Plain { textured: texture.is_some(), lit: light.is_some() }, self.root),
         };
         let is_plain = shader.is_none();

@@ -43,7 +43,7 @@ impl<'a> Lowering<'a> {
         let mut opacities = Vec::new();
         for (mut draw, opacity) in self.draws(spec, &pass, at)? {
             let fragment = &self.builder.program(draw.program).fragment;
-            let has_one_output = fragment.users_names().is_empty() || fragment.mentions("gl_FragColor");
+            let has_one_output = fragment.user_identifiers().is_empty() || fragment.mentions("gl_FragColor");
             draw.state.first_color_only = has_one_output && pass.target.color.len() > 1;
             pass.draws.push(draw);
             opacities.push(opacity);

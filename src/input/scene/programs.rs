@@ -15,7 +15,7 @@ pub enum ProgramKey<'a> {
         lit: bool,
     },
     /// `shader` is a name under `[shaders]`, or a file.
-    Users {
+    Custom {
         shader: &'a str,
         full_screen: bool,
     },
@@ -40,14 +40,14 @@ impl<'a> Lowering<'a> {
         }
         let program = match key {
             ProgramKey::Plain { textured, lit } => plain_program(textured, lit),
-            ProgramKey::Users { shader, full_screen } => self.users_program(shader, full_screen, at)?,
+            ProgramKey::Custom { shader, full_screen } => self.custom_program(shader, full_screen, at)?,
         };
         let id = self.builder.add_program(program);
         self.programs.insert(key, id);
         Ok(id)
     }
 
-    fn users_program(&self, name: &str, full_screen: bool, at: Place) -> Result<Program> {
+    fn custom_program(&self, name: &str, full_screen: bool, at: Place) -> Result<Program> {
         let label = format!("the shader `{name}`");
         let usual_vertex = if full_screen { Builder::full_screen_vertex_shader() } else { mesh_vertex_shader() };
         let Some(spec) = self.scene.shaders.get(name) else {
@@ -61,7 +61,7 @@ impl<'a> Lowering<'a> {
         let fragment = self.read_shader(Stage::Fragment, &spec.fragment, at.key("fragment"))?;
         let mut program = Program::new(label, vertex.unwrap_or(Ok(usual_vertex))?, fragment);
         for (attribute, &data) in &spec.attributes {
-            let nearest = || suggest(attribute, program.vertex.users_names().iter().map(String::as_str));
+            let nearest = || suggest(attribute, program.vertex.user_identifiers().iter().map(String::as_str));
             if !program.vertex.mentions(attribute) {
                 let message = format!("the vertex shader has no attribute `{attribute}`; {}", nearest());
                 return Err(at.key("attributes").key(attribute).error(message));

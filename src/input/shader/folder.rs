@@ -42,7 +42,7 @@ pub fn is_project(path: &Path) -> bool {
 }
 
 /// What a batch draws for a file: the folder for a project's Image pass, nothing for its other passes, else the file.
-pub fn drawn_for(file: &Path) -> Option<&Path> {
+pub fn input_of_file(file: &Path) -> Option<&Path> {
     match role_of_file(file).filter(|_| is_project(folder_of(file))) {
         Some(role) => (role == IMAGE).then(|| folder_of(file)),
         None => Some(file),

@@ -14,7 +14,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-pub(crate) use self::folder::drawn_for;
+pub(crate) use self::folder::input_of_file;
 pub(super) use self::folder::is_project;
 pub use self::options::{ChannelFilter, ChannelSource, Date, Mouse, ShaderOptions};
 use self::project::Project;

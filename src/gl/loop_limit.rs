@@ -14,19 +14,19 @@ pub const LOOP_LIMIT: u32 = 65_535;
 const TARGET: u32 = glow::ATOMIC_COUNTER_BUFFER;
 const ZERO: [u8; 4] = [0; 4];
 
-/// The atomic counter of `shaders/dialect/watch_loops.frag`.
-pub(super) struct LoopWatch(Owned<glow::Buffer>);
+/// The atomic counter of `shaders/dialect/loop_limit.frag`.
+pub(super) struct TruncationCounter(Owned<glow::Buffer>);
 
-impl LoopWatch {
+impl TruncationCounter {
     pub fn is_needed(context: &Context) -> bool {
         context.driver().renderer.contains("llvmpipe")
             && context.gl.supported_extensions().contains("GL_ARB_shader_atomic_counters")
     }
 
     pub fn new(context: &Rc<Context>) -> Result<Self> {
-        let watch = Self(Owned::new(context)?);
-        watch.clear();
-        Ok(watch)
+        let counter = Self(Owned::new(context)?);
+        counter.clear();
+        Ok(counter)
     }
 
     pub fn bind(&self) {
