@@ -18,6 +18,15 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), TryReser
     Ok(())
 }
 
+/// Hands freed pages back to the system. The allocator otherwise keeps them, and the driver's are added on top.
+pub(crate) fn release_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it touches no memory that is in use.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 fn prefer_huge_pages<T>(items: &mut [T]) {
     #[cfg(target_os = "linux")]
     {

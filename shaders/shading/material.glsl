@@ -10,9 +10,16 @@ in vec4 v_tangent;
 #ifdef COLORS
 in vec4 v_color;
 #endif
+flat in float v_scale;
 
-uniform vec4 u_base_color;
-uniform float u_metallic, u_roughness, u_normal_scale, u_occlusion_strength;
+#ifdef INSTANCE_FACTORS
+flat in vec4 base_color_factor;
+flat in vec2 metallic_roughness_factors;
+#else
+uniform vec4 base_color_factor;
+uniform vec2 metallic_roughness_factors;
+#endif
+uniform float u_normal_scale, u_occlusion_strength;
 // Alpha below the cutoff is not drawn; the rest is raised to at least `u_least_alpha`.
 uniform float u_cutoff, u_least_alpha;
 uniform vec4 u_specular;
@@ -24,7 +31,6 @@ uniform vec4 u_film;
 uniform vec3 u_anisotropy;
 uniform float u_transmission;
 uniform vec4 u_diffuse_transmission;
-uniform mat4 u_model_view;
 uniform float u_thickness;
 // The share of each channel that a unit of distance absorbs.
 uniform vec3 u_absorption;
@@ -89,7 +95,7 @@ vec3 facing_normal(out float side) {
 }
 
 void read_core(inout Surface s, vec3 normal, float side) {
-    vec4 color = u_base_color;
+    vec4 color = base_color_factor;
 #ifdef COLORS
     vec4 painted = clamp(v_color, 0.0, 1.0);
 #ifdef SRGB_GRADIENTS
@@ -108,8 +114,8 @@ void read_core(inout Surface s, vec3 normal, float side) {
 #endif
     s.base = color.rgb;
     s.alpha = color.a < u_cutoff ? 0.0 : max(color.a, u_least_alpha);
-    s.metallic = u_metallic;
-    s.roughness = u_roughness;
+    s.metallic = metallic_roughness_factors.x;
+    s.roughness = metallic_roughness_factors.y;
 #ifdef METALLIC_MAP
     s.metallic *= texels[METALLIC_MAP].b;
 #endif
@@ -203,7 +209,7 @@ void read_anisotropy(inout Surface s, vec3 normal, float side) {
 
 // How far light travels inside the volume, in view space.
 float volume_thickness() {
-    float thickness = u_thickness * length(u_model_view[0].xyz);
+    float thickness = u_thickness * v_scale;
 #ifdef THICKNESS_MAP
     thickness *= texels[THICKNESS_MAP].g;
 #endif

@@ -1,17 +1,24 @@
 // NORMALS, TANGENTS, COLORS: the mesh has them. UV_SETS: how many the material reads. POINTS, LINES: the topology.
 // SRGB_GRADIENTS: colours are interpolated as sRGB values.
-uniform mat4 u_model_view;
+// INSTANCE_FACTORS: each instance has its own base colour, metalness and roughness.
 uniform mat4 u_projection;
 uniform vec2 u_resolution;
 // The least width of a line or a point, in samples.
 uniform int u_stroke;
 in vec3 a_position;
+in vec4 a_model_view_row0, a_model_view_row1, a_model_view_row2;
 // Peeling compares the depths that different programs give.
 invariant gl_Position;
 out vec3 v_position;
+// The length in view space of one of the mesh's units.
+flat out float v_scale;
 
+#ifdef INSTANCE_FACTORS
+in vec4 a_base_color_factor, a_metallic_roughness_factors;
+flat out vec4 base_color_factor;
+flat out vec2 metallic_roughness_factors;
+#endif
 #ifdef NORMALS
-uniform mat3 u_normal_matrix;
 in vec3 a_normal;
 out vec3 v_normal;
 #endif
@@ -33,22 +40,30 @@ uniform float u_point_diameter;
 #endif
 
 // A matrix of any scale, brought to where its products can be squared.
-mat3 tamed(mat3 m) {
+mat3 rescaled(mat3 m) {
     vec3 most = max(abs(m[0]), max(abs(m[1]), abs(m[2])));
     return m / max(max(most.x, most.y), max(most.z, 1e-36));
 }
 
 void main() {
-    vec4 position = u_model_view * vec4(a_position, 1.0);
-    v_position = position.xyz;
-    gl_Position = u_projection * position;
+    mat4x3 model_view = transpose(mat3x4(a_model_view_row0, a_model_view_row1, a_model_view_row2));
+    v_position = model_view * vec4(a_position, 1.0);
+    v_scale = length(model_view[0]);
+    gl_Position = u_projection * vec4(v_position, 1.0);
+    mat3 linear = rescaled(mat3(model_view));
+    mat3 cofactors = mat3(cross(linear[1], linear[2]), cross(linear[2], linear[0]), cross(linear[0], linear[1]));
+    float handedness = dot(cofactors[2], linear[2]) < 0.0 ? -1.0 : 1.0;
+#ifdef INSTANCE_FACTORS
+    base_color_factor = a_base_color_factor;
+    metallic_roughness_factors = a_metallic_roughness_factors.xy;
+#endif
 #ifdef NORMALS
-    vec3 normal = tamed(u_normal_matrix) * a_normal;
+    // The inverse transpose but for its scale, which even a flattening transform has.
+    vec3 normal = cofactors * a_normal * handedness;
     v_normal = normal * inversesqrt(max(dot(normal, normal), 1e-36));
 #endif
 #ifdef TANGENTS
-    mat3 turn = tamed(mat3(u_model_view));
-    v_tangent = vec4(turn * a_tangent.xyz, dot(cross(turn[0], turn[1]), turn[2]) < 0.0 ? -a_tangent.w : a_tangent.w);
+    v_tangent = vec4(linear * a_tangent.xyz, a_tangent.w * handedness);
 #endif
 #ifdef SRGB_GRADIENTS
     v_color = vec4(linear_to_srgb_quickly(a_color.rgb), a_color.a);
@@ -60,15 +75,15 @@ void main() {
     for (int set = 0; set < UV_SETS; set++) v_uv[set] = sets[set];
 #endif
 #ifdef POINTS
-    float across = length(u_model_view[0].xyz * u_point_diameter) * u_projection[1].y * u_resolution.y;
+    float across = length(model_view[0] * u_point_diameter) * u_projection[1].y * u_resolution.y;
     gl_PointSize = clamp(0.5 * across / max(gl_Position.w, 1e-20), (u_point_diameter > 0.0 ? 0.8 : 3.0) * float(u_stroke), 120.0);
     // A part is hidden by a scale of zero, which would leave a dot.
-    if (mat3(u_model_view) == mat3(0.0)) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
+    if (mat3(model_view) == mat3(0.0)) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
 #endif
 #ifdef LINES
-    // Core GL has no wide lines, so each instance is moved by a sample: first along one diagonal, then the other.
+    // Core GL has no wide lines, so each copy is moved by a sample: first along one diagonal, then the other.
     float shift = float(gl_InstanceID % u_stroke) - 0.5 * float(u_stroke - 1);
-    gl_Position.xy += vec2(shift, gl_InstanceID < u_stroke ? shift : -shift) * 2.0 / u_resolution * gl_Position.w;
+    gl_Position.xy += vec2(shift, gl_InstanceID % (2 * u_stroke) < u_stroke ? shift : -shift) * 2.0 / u_resolution * gl_Position.w;
     // It is two samples nearer, so that an edge shows on the faces that it bounds.
     vec4 nearer = gl_Position + u_projection[2] * 4.0 * gl_Position.w / (u_projection[1].y * u_resolution.y);
     if (gl_Position.w > 0.0 && nearer.w > 0.0) gl_Position.z = nearer.z / nearer.w * gl_Position.w;

@@ -12,13 +12,17 @@ use super::uploads::Uploads;
 use crate::diagnostic::{error_at, suggest};
 use crate::gl::{self, UniformKind, UniformSlot};
 use crate::glsl::{TILE_ORIGIN, TILE_TRANSFORM, variable_of};
-use crate::plan::{self, Attribute, Builtin, Draw, Image, Plan, Source, Uniform, Value};
+use crate::plan::{self, Attribute, Builtin, Draw, Image, Instance, Plan, Source, Uniform, Value};
 use crate::world::Animated;
 
+/// How many instances' data is uploaded together.
+const INSTANCES_PER_UPLOAD: usize = 4096;
+
 /// A compiled program, and the vertex data that each of its inputs takes.
+#[derive(Clone)]
 pub struct Linked {
     pub program: Rc<gl::Program>,
-    pub inputs: Vec<(u32, Attribute)>,
+    pub inputs: Rc<[(u32, Attribute)]>,
 }
 
 impl Linked {
@@ -36,9 +40,37 @@ impl Linked {
     }
 }
 
+/// Issues a pass's draws in order, and then the instances of its sorted ones from back to front.
+pub fn issue_all(
+    (draws, ready): (&[Draw], &[ReadyDraw]),
+    builtins: &Builtins,
+    placement: &Placement,
+    attachments: &Attachments,
+    uploads: &mut Uploads,
+) {
+    let (time, mut queue) = (builtins.instant.time, Vec::new());
+    let transforms: Vec<_> = draws.iter().map(|draw| draw.transform.at(time)).collect();
+    for (number, draw) in draws.iter().enumerate() {
+        let to_view = builtins.view * transforms[number];
+        let view_z = |it: &Instance| to_view.row(2).dot(it.transform.at(time) * it.centre.as_dvec3().extend(1.0));
+        let nearness = |instance| if draw.is_sorted { view_z(instance) } else { f64::NEG_INFINITY };
+        queue.extend(draw.instances.iter().map(|instance| (nearness(instance), number, instance)));
+    }
+    queue.sort_by(|a, b| a.0.total_cmp(&b.0));
+    uploads.vertices.pending_corners = 0;
+    for of_one_draw in queue.chunk_by(|a, b| a.1 == b.1) {
+        let number = of_one_draw[0].1;
+        let (draw, ready, transform) = (&draws[number], &ready[number], transforms[number]);
+        for chunk in of_one_draw.chunks(if ready.is_instanced() { INSTANCES_PER_UPLOAD } else { 1 }) {
+            let placed: Vec<_> = chunk.iter().map(|&(.., it)| (it, transform * it.transform.at(time))).collect();
+            ready.bind(placed[0].1, builtins, placement, attachments, uploads);
+            ready.issue(draw, &placed, builtins, uploads);
+        }
+    }
+}
+
 pub struct ReadyDraw {
-    program: Rc<gl::Program>,
-    vertices: gl::VertexArray,
+    linked: Linked,
     /// One for each of the program's uniforms.
     feeds: Vec<Feed>,
 }
@@ -72,19 +104,23 @@ impl ReadyDraw {
                 .try_for_each(|uniform| check_reaches_a_slot(uniform, source, &linked.program.uniforms))?;
         }
         let feeds = linked.program.uniforms.iter().map(feed).collect::<Result<_>>()?;
-        let vertices = gl::VertexArray::new(&uploads.context, uploads.mesh(draw.mesh), &linked.inputs)?;
-        Ok(Self { program: linked.program.clone(), vertices, feeds })
+        Ok(Self { linked: linked.clone(), feeds })
     }
 
-    pub fn issue(
+    /// Whether each instance's transform is vertex data. Otherwise it is in uniforms, and takes a GL call of its own.
+    fn is_instanced(&self) -> bool {
+        self.linked.inputs.iter().any(|(_, attribute)| matches!(attribute, Attribute::InstanceRow(_)))
+    }
+
+    fn bind(
         &self,
-        (draw, model): (&Draw, DMat4),
+        model: DMat4,
         builtins: &Builtins,
         placement: &Placement,
         attachments: &Attachments,
         uploads: &Uploads,
     ) {
-        let program = &self.program;
+        let program = &self.linked.program;
         program.bind();
         for (slot, feed) in program.uniforms.iter().zip(&self.feeds) {
             match feed {
@@ -101,8 +137,29 @@ impl ReadyDraw {
                 Feed::Image(unit, Image::Previous(id), sampler) => attachments.previous(*id).bind(*unit, sampler),
             }
         }
-        uploads.context.apply(&draw.state_at(builtins.instant.time), (builtins.view * model).determinant() < 0.0);
-        self.vertices.draw(uploads.mesh(draw.mesh), draw.instances);
+    }
+
+    /// Draws instances, each under its model matrix. A run that shares a mesh and a winding takes one GL call.
+    fn issue(&self, draw: &Draw, placed: &[(&Instance, DMat4)], builtins: &Builtins, uploads: &mut Uploads) {
+        let data_and_key = |&(instance, model): &(&Instance, DMat4)| {
+            let (model_view, [color, factors]) = (builtins.view * model, instance.factors);
+            let [x, y, z] = [0, 1, 2].map(|row| model_view.row(row).as_vec4().to_array());
+            ([x, y, z, color, factors], (instance.mesh, model_view.determinant() < 0.0))
+        };
+        let (data, keys): (Vec<gl::InstanceData>, Vec<_>) = placed.iter().map(data_and_key).unzip();
+        if self.is_instanced() {
+            uploads.vertices.set_instances(&data);
+        }
+        let (state, mut first) = (draw.state_at(builtins.instant.time), 0);
+        for run in keys.chunk_by(PartialEq::eq) {
+            let (mesh, is_mirrored) = run[0];
+            if first == 0 || is_mirrored != keys[first - 1].1 {
+                uploads.context.apply(&state, is_mirrored);
+            }
+            let (mesh, vertices) = uploads.posed(mesh, builtins.instant.time);
+            vertices.draw(mesh, &self.linked.inputs, first..first + run.len(), draw.copies);
+            first += run.len();
+        }
     }
 }
 

@@ -3,17 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use glam::DMat4;
 
 use super::Renderer;
 use super::attachments::Attachments;
 use super::builtins::{Builtins, SampleTime};
-use super::draw::{Linked, ReadyDraw};
+use super::draw::{self, Linked, ReadyDraw};
 use super::tiling::Placement;
 use super::uploads::Uploads;
 use crate::frame::Size;
 use crate::gl::{Clear, Framebuffer};
-use crate::plan::{AttachmentId, Draw, Extent, Image, Pass, Phase, Plan, Rect};
+use crate::plan::{AttachmentId, Extent, Image, Pass, Phase, Plan, Rect};
 use crate::progress::{self, Count};
 
 pub struct Executor {
@@ -48,9 +47,11 @@ impl Executor {
         let linked = linked.collect::<Result<BTreeMap<_, _>>>()?;
         let mut wanted = vec![Vec::new(); plan.resources.meshes.len()];
         for draw in plan.passes.iter().flat_map(|pass| &pass.draws) {
-            for (_, attribute) in &linked[&draw.program.0].inputs {
-                if !wanted[draw.mesh.0].contains(attribute) {
-                    wanted[draw.mesh.0].push(*attribute);
+            for mesh in draw.instances.iter().map(|instance| instance.mesh.0) {
+                for (_, attribute) in linked[&draw.program.0].inputs.iter() {
+                    if !wanted[mesh].contains(attribute) {
+                        wanted[mesh].push(*attribute);
+                    }
                 }
             }
         }
@@ -157,17 +158,6 @@ impl ReadyPass {
         self.inputs.iter().for_each(|&id| attachments.resolve_and_mipmap(id));
         let clear = Clear { color: pass.color.cleared(), depth: pass.depth.cleared(), stencil: pass.stencil.cleared() };
         attachments.open(&pass.target, &self.framebuffers).begin(placement.area, clear);
-        let time = builtins.instant.time;
-        let mut draws: Vec<_> =
-            pass.draws.iter().map(|draw| (draw, draw.transform.at(time))).zip(&self.draws).collect();
-        let nearness = |(draw, model): (&Draw, DMat4)| {
-            let in_view = |point| builtins.view.transform_point3(model.transform_point3(point)).z;
-            draw.sort_point.map_or(f64::NEG_INFINITY, in_view)
-        };
-        draws.sort_by(|a, b| nearness(a.0).total_cmp(&nearness(b.0)));
-        for ((draw, model), ready) in draws {
-            uploads.pose(draw.mesh, time);
-            ready.issue((draw, model), builtins, placement, attachments, uploads);
-        }
+        draw::issue_all((&pass.draws, &self.draws), builtins, placement, attachments, uploads);
     }
 }

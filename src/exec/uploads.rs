@@ -13,6 +13,7 @@ use crate::world::{Animated, Mesh};
 
 pub struct Uploads {
     pub context: Rc<gl::Context>,
+    pub vertices: gl::VertexArray,
     meshes: Vec<UploadedMesh>,
     textures: HashMap<TextureId, gl::Image>,
     mipmapped: HashSet<TextureId>,
@@ -20,9 +21,9 @@ pub struct Uploads {
 }
 
 struct UploadedMesh {
-    buffers: gl::MeshBuffers,
+    buffer: gl::MeshBuffer,
     source: Animated<Arc<Mesh>>,
-    /// What the buffers hold, and the time that it was asked for.
+    /// What the buffer holds, and the time that it was asked for.
     shown: (Arc<Mesh>, f64),
 }
 
@@ -32,8 +33,8 @@ impl Uploads {
         let time = plan.timeline.origin;
         let upload = |(source, wanted): (&Animated<Arc<Mesh>>, &Vec<Attribute>)| {
             let mesh = source.at(time);
-            let buffers = gl::MeshBuffers::new(context, &mesh, wanted)?;
-            Ok(UploadedMesh { buffers, source: source.clone(), shown: (mesh, time) })
+            let buffer = gl::MeshBuffer::new(context, &mesh, wanted)?;
+            Ok(UploadedMesh { buffer, source: source.clone(), shown: (mesh, time) })
         };
         let bindings = plan.passes.iter().flat_map(|pass| pass.bindings());
         let mipmapped = bindings.filter_map(|(_, binding)| match binding.image {
@@ -42,6 +43,7 @@ impl Uploads {
         });
         Ok(Self {
             context: context.clone(),
+            vertices: gl::VertexArray::new(context)?,
             meshes: plan.resources.meshes.iter().zip(wanted).map(upload).collect::<Result<_>>()?,
             textures: HashMap::new(),
             mipmapped: mipmapped.collect(),
@@ -66,20 +68,17 @@ impl Uploads {
         })
     }
 
-    /// Brings an animated mesh to `time`.
-    pub fn pose(&mut self, id: MeshId, time: f64) {
-        let UploadedMesh { buffers, source, shown } = &mut self.meshes[id.0];
+    /// A mesh as it is at `time`, and what draws it.
+    pub fn posed(&mut self, id: MeshId, time: f64) -> (&gl::MeshBuffer, &mut gl::VertexArray) {
+        let UploadedMesh { buffer, source, shown } = &mut self.meshes[id.0];
         if !source.is_fixed() && shown.1 != time {
             let mesh = source.at(time);
             if !Arc::ptr_eq(&mesh, &shown.0) {
-                buffers.fill(&mesh);
+                buffer.fill(&mesh);
             }
             *shown = (mesh, time);
         }
-    }
-
-    pub fn mesh(&self, id: MeshId) -> &gl::MeshBuffers {
-        &self.meshes[id.0].buffers
+        (buffer, &mut self.vertices)
     }
 
     pub fn texture(&self, id: TextureId) -> &gl::Image {

@@ -1,8 +1,9 @@
 //! Vertex buffers, and drawing from them.
 
+use std::ops::Range;
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bytemuck::cast_slice;
 use glow::HasContext;
 
@@ -11,24 +12,30 @@ use super::object::Owned;
 use crate::plan::Attribute;
 use crate::world::{Mesh, Topology};
 
-/// The CPU's driver keeps every triangle until it draws them, so large meshes go to it this many corners at a time.
-const BATCH: i32 = 120_000;
+/// The CPU's driver keeps every triangle until it draws them, so it is waited for after this many corners.
+const MAX_PENDING_CORNERS: usize = 120_000;
 
-/// A mesh that the driver holds.
-pub struct MeshBuffers {
-    attributes: Vec<(Attribute, Owned<glow::Buffer>)>,
-    indices: Option<Owned<glow::Buffer>>,
+/// The three rows of an instance's model-view matrix, and then its two vectors of factors.
+pub type InstanceData = [[f32; 4]; 5];
+
+/// A mesh that the driver holds: its indices, and then each attribute in turn.
+pub struct MeshBuffer {
+    object: Owned<glow::Buffer>,
+    /// Each with its offset in bytes.
+    attributes: Vec<(Attribute, usize)>,
+    is_indexed: bool,
     mode: u32,
-    corners: i32,
+    corners: usize,
 }
 
-impl MeshBuffers {
+impl MeshBuffer {
     /// Uploads those of the `wanted` attributes that the mesh has.
     pub fn new(context: &Rc<Context>, mesh: &Mesh, wanted: &[Attribute]) -> Result<Self> {
         let present = wanted.iter().filter(|&&attribute| !bytes_of(mesh, attribute).is_empty());
-        let mut buffers = Self {
-            attributes: present.map(|&attribute| Ok((attribute, Owned::new(context)?))).collect::<Result<_>>()?,
-            indices: (!mesh.indices.is_empty()).then(|| Owned::new(context)).transpose()?,
+        let mut buffer = Self {
+            object: Owned::new(context)?,
+            attributes: present.map(|&attribute| (attribute, 0)).collect(),
+            is_indexed: !mesh.indices.is_empty(),
             mode: match mesh.topology {
                 Topology::Points => glow::POINTS,
                 Topology::Lines => glow::LINES,
@@ -36,20 +43,30 @@ impl MeshBuffers {
             },
             corners: 0,
         };
-        buffers.fill(mesh);
-        Ok(buffers)
+        let bytes: usize = wanted.iter().map(|&attribute| bytes_of(mesh, attribute).len()).sum();
+        let fits = i32::try_from(bytes + size_of_val(&mesh.indices[..])).is_ok();
+        ensure!(fits, "a mesh takes over 2 GB; simplify or split it");
+        buffer.fill(mesh);
+        Ok(buffer)
     }
 
     /// Replaces the data with that of a mesh with the same attributes.
     pub fn fill(&mut self, mesh: &Mesh) {
-        let attributes = self.attributes.iter().map(|(attribute, buffer)| (buffer, bytes_of(mesh, *attribute)));
-        for (buffer, bytes) in attributes.chain(self.indices.iter().map(|buffer| (buffer, cast_slice(&mesh.indices)))) {
-            unsafe {
-                buffer.gl().bind_buffer(glow::ARRAY_BUFFER, Some(buffer.name));
-                buffer.gl().buffer_data_u8_slice(glow::ARRAY_BUFFER, bytes, glow::STATIC_DRAW);
+        let (gl, indices) = (self.object.gl(), cast_slice(&mesh.indices));
+        let mut size = indices.len();
+        for (attribute, offset) in &mut self.attributes {
+            *offset = size;
+            size += bytes_of(mesh, *attribute).len();
+        }
+        let attributes = self.attributes.iter().map(|&(attribute, offset)| (offset, bytes_of(mesh, attribute)));
+        unsafe {
+            gl.bind_buffer(glow::ARRAY_BUFFER, Some(self.object.name));
+            gl.buffer_data_size(glow::ARRAY_BUFFER, size as i32, glow::STATIC_DRAW);
+            for (offset, bytes) in attributes.chain([(0, indices)]) {
+                gl.buffer_sub_data_u8_slice(glow::ARRAY_BUFFER, offset as i32, bytes);
             }
         }
-        self.corners = mesh.corner_count() as i32;
+        self.corners = mesh.corner_count();
     }
 }
 
@@ -64,64 +81,94 @@ fn bytes_of(mesh: &Mesh, attribute: Attribute) -> &[u8] {
         Attribute::Uv1 => uv(1),
         Attribute::Uv2 => uv(2),
         Attribute::Uv3 => uv(3),
+        Attribute::InstanceRow(_) | Attribute::InstanceFactors(_) => &[],
     }
 }
 
-/// One mesh's buffers, wired to one program's inputs.
+/// Feeds any mesh, and the data of its instances, to the bound program.
 pub struct VertexArray {
     object: Owned<glow::VertexArray>,
-    /// The inputs that the mesh has no data for, each with the value of its every component: white, or else zero.
-    constants: Vec<(u32, f32)>,
+    instances: Owned<glow::Buffer>,
+    /// The corners that were issued since the driver last drew.
+    pub pending_corners: usize,
 }
 
 impl VertexArray {
-    pub fn new(context: &Rc<Context>, mesh: &MeshBuffers, inputs: &[(u32, Attribute)]) -> Result<Self> {
-        let (gl, object, mut constants) = (&context.gl, Owned::new(context)?, Vec::new());
+    pub fn new(context: &Rc<Context>) -> Result<Self> {
+        Ok(Self { object: Owned::new(context)?, instances: Owned::new(context)?, pending_corners: 0 })
+    }
+
+    pub fn set_instances(&self, instances: &[InstanceData]) {
+        let gl = self.object.gl();
         unsafe {
-            gl.bind_vertex_array(Some(object.name));
-            gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, mesh.indices.as_ref().map(|buffer| buffer.name));
+            gl.bind_buffer(glow::ARRAY_BUFFER, Some(self.instances.name));
+            gl.buffer_data_u8_slice(glow::ARRAY_BUFFER, cast_slice(instances), glow::STREAM_DRAW);
+        }
+    }
+
+    /// Draws `copies` of `mesh` for each of these `instances` of those that were set.
+    pub fn draw(&mut self, mesh: &MeshBuffer, inputs: &[(u32, Attribute)], instances: Range<usize>, copies: u32) {
+        let (context, gl) = (&self.object.context, self.object.gl());
+        let limit = if context.driver().is_software() { MAX_PENDING_CORNERS } else { usize::MAX };
+        // A mesh in pieces would draw its copies out of order.
+        let corners_per_call = if copies == 1 { limit } else { usize::MAX };
+        let instances_per_call = (limit / (mesh.corners * copies as usize).max(1)).max(1);
+        for first_instance in instances.clone().step_by(instances_per_call) {
+            self.connect(mesh, inputs, first_instance, copies);
+            let times = instances_per_call.min(instances.end - first_instance) * copies as usize;
+            for first in (0..mesh.corners).step_by(corners_per_call) {
+                if self.pending_corners >= limit {
+                    context.wait();
+                    self.pending_corners = 0;
+                }
+                let count = corners_per_call.min(mesh.corners - first);
+                self.pending_corners += count * times;
+                let [first, count, times] = [first, count, times].map(|number| number as i32);
+                // SAFETY: a `Mesh` keeps its indices below its number of vertices.
+                unsafe {
+                    match mesh.is_indexed {
+                        true => gl.draw_elements_instanced(mesh.mode, count, glow::UNSIGNED_INT, 4 * first, times),
+                        false => gl.draw_arrays_instanced(mesh.mode, first, count, times),
+                    }
+                }
+            }
+        }
+    }
+
+    /// An input that the mesh has no data for is white if it is a colour, and else zero.
+    fn connect(&self, mesh: &MeshBuffer, inputs: &[(u32, Attribute)], first_instance: usize, copies: u32) {
+        let gl = self.object.gl();
+        unsafe {
+            gl.bind_vertex_array(Some(self.object.name));
+            gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(mesh.object.name));
         }
         for &(location, attribute) in inputs {
-            let Some((_, buffer)) = mesh.attributes.iter().find(|(present, _)| *present == attribute) else {
-                constants.push((location, f32::from(attribute == Attribute::Color)));
-                continue;
+            let of_instance = |vector: u8| {
+                let offset = first_instance * size_of::<InstanceData>() + usize::from(vector) * size_of::<[f32; 4]>();
+                Some((&self.instances, offset, size_of::<InstanceData>(), copies))
+            };
+            let source = match attribute {
+                Attribute::InstanceRow(row) => of_instance(row),
+                Attribute::InstanceFactors(vector) => of_instance(3 + vector),
+                _ => mesh.attributes.iter().find(|it| it.0 == attribute).map(|it| (&mesh.object, it.1, 0, 0)),
             };
             let (components, kind) = match attribute {
                 Attribute::Position | Attribute::Normal => (3, glow::FLOAT),
-                Attribute::Tangent => (4, glow::FLOAT),
+                Attribute::Tangent | Attribute::InstanceRow(_) | Attribute::InstanceFactors(_) => (4, glow::FLOAT),
                 Attribute::Color => (4, glow::UNSIGNED_SHORT),
                 Attribute::Uv | Attribute::Uv1 | Attribute::Uv2 | Attribute::Uv3 => (2, glow::FLOAT),
             };
+            let (is_normalized, constant) = (kind != glow::FLOAT, f32::from(attribute == Attribute::Color));
             unsafe {
+                let Some((buffer, offset, stride, divisor)) = source else {
+                    gl.disable_vertex_attrib_array(location);
+                    gl.vertex_attrib_4_f32(location, constant, constant, constant, constant);
+                    continue;
+                };
                 gl.bind_buffer(glow::ARRAY_BUFFER, Some(buffer.name));
                 gl.enable_vertex_attrib_array(location);
-                gl.vertex_attrib_pointer_f32(location, components, kind, kind != glow::FLOAT, 0, 0);
-            }
-        }
-        Ok(Self { object, constants })
-    }
-
-    /// Draws `mesh`, which must be the one that it was made from, with the bound program.
-    pub fn draw(&self, mesh: &MeshBuffers, instances: u32) {
-        let (gl, instances) = (self.object.gl(), instances as i32);
-        // SAFETY: a `Mesh` keeps its indices below its number of vertices.
-        unsafe {
-            gl.bind_vertex_array(Some(self.object.name));
-            for &(location, value) in &self.constants {
-                gl.vertex_attrib_4_f32(location, value, value, value, value);
-            }
-            let context = &self.object.context;
-            let is_batched = mesh.corners > BATCH && instances == 1 && context.driver().is_software();
-            let batch = if is_batched { BATCH } else { mesh.corners.max(1) };
-            for first in (0..mesh.corners).step_by(batch as usize) {
-                let count = batch.min(mesh.corners - first);
-                match mesh.indices {
-                    Some(_) => gl.draw_elements_instanced(mesh.mode, count, glow::UNSIGNED_INT, 4 * first, instances),
-                    None => gl.draw_arrays_instanced(mesh.mode, first, count, instances),
-                }
-                if is_batched {
-                    context.wait();
-                }
+                gl.vertex_attrib_pointer_f32(location, components, kind, is_normalized, stride as i32, offset as i32);
+                gl.vertex_attrib_divisor(location, divisor);
             }
         }
     }

@@ -22,6 +22,6 @@ pub use driver::Driver;
 pub use framebuffer::{Clear, Framebuffer};
 pub use image::{Image, Sampler};
 pub use loop_limit::LOOP_LIMIT;
-pub use mesh::{MeshBuffers, VertexArray};
+pub use mesh::{InstanceData, MeshBuffer, VertexArray};
 pub use program::{Program, UniformKind, UniformSlot};
 pub use read_back::ReadBack;

@@ -1,8 +1,9 @@
 //! Passes and their draws.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use glam::{DMat4, DVec3, Vec4};
+use glam::{DMat4, Vec3, Vec4};
 
 use super::{AttachmentId, Binding, MeshId, ProgramId, Source, State, Uniform};
 use crate::diagnostic::Location;
@@ -137,34 +138,59 @@ impl Pass {
     }
 }
 
+/// One mesh at one place in a draw.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub mesh: MeshId,
+    /// Within the draw's own transform.
+    pub transform: Animated<DMat4>,
+    /// The point that it is sorted by, in the mesh's space.
+    pub centre: Vec3,
+    /// The data of [`Attribute::InstanceFactors`](super::Attribute::InstanceFactors).
+    pub factors: [[f32; 4]; 2],
+}
+
+impl Instance {
+    pub fn new(mesh: MeshId, transform: Animated<DMat4>) -> Self {
+        Self { mesh, transform, centre: Vec3::ZERO, factors: Default::default() }
+    }
+}
+
+/// Meshes that are drawn with one program, one state and one set of uniforms.
 #[derive(Clone, Debug)]
 pub struct Draw {
     pub program: ProgramId,
-    pub mesh: MeshId,
+    /// If the program reads its transform as vertex data, neighbours that share a mesh take one GL call.
+    pub instances: Arc<Vec<Instance>>,
     pub transform: Animated<DMat4>,
     pub state: State,
     /// Replaces `state`, where that changes with time.
     pub animated_state: Option<Animated<State>>,
     pub uniforms: Vec<Uniform>,
-    pub instances: u32,
-    /// A point in the mesh's space. Draws that have one come after the others, the farthest first.
-    pub sort_point: Option<DVec3>,
+    /// How many times each instance is drawn, which `gl_InstanceID` counts.
+    pub copies: u32,
+    /// The instances of a pass's sorted draws come after all others, the farthest first.
+    pub is_sorted: bool,
     /// Its mesh, if that is a built-in shape which a built-in shader places by `transform`.
     pub shape: Option<Shape>,
 }
 
 impl Draw {
     pub fn new(program: ProgramId, mesh: MeshId, state: State) -> Self {
+        Self::instanced(program, Arc::new(vec![Instance::new(mesh, DMat4::IDENTITY.into())]), state)
+    }
+
+    pub fn instanced(program: ProgramId, instances: Arc<Vec<Instance>>, state: State) -> Self {
         let transform = DMat4::IDENTITY.into();
         Self {
             program,
-            mesh,
+            instances,
             transform,
             state,
             animated_state: None,
             uniforms: Vec::new(),
-            instances: 1,
-            sort_point: None,
+            copies: 1,
+            is_sorted: false,
             shape: None,
         }
     }

@@ -11,7 +11,7 @@ use crate::glsl::{DeclaredUniform, Shader};
 pub struct AttachmentId(pub(crate) usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TextureId(pub(crate) usize);
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MeshId(pub(crate) usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ProgramId(pub(crate) usize);
@@ -167,11 +167,17 @@ pub enum Attribute {
     Uv1,
     Uv2,
     Uv3,
+    /// A row of the instance's model-view matrix.
+    #[serde(skip)]
+    InstanceRow(u8),
+    /// One of the instance's two vectors of material factors.
+    #[serde(skip)]
+    InstanceFactors(u8),
 }
 
 impl Attribute {
     /// The names that need no binding.
-    pub const STANDARD_NAMES: [(&str, Self); 8] = [
+    pub const STANDARD_NAMES: [(&str, Self); 13] = [
         ("a_position", Self::Position),
         ("a_normal", Self::Normal),
         ("a_tangent", Self::Tangent),
@@ -180,6 +186,11 @@ impl Attribute {
         ("a_uv1", Self::Uv1),
         ("a_uv2", Self::Uv2),
         ("a_uv3", Self::Uv3),
+        ("a_model_view_row0", Self::InstanceRow(0)),
+        ("a_model_view_row1", Self::InstanceRow(1)),
+        ("a_model_view_row2", Self::InstanceRow(2)),
+        ("a_base_color_factor", Self::InstanceFactors(0)),
+        ("a_metallic_roughness_factors", Self::InstanceFactors(1)),
     ];
 }
 

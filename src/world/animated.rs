@@ -72,6 +72,16 @@ impl<T: Clone + Send + Sync + 'static> Animated<T> {
     }
 }
 
+impl<T> Animated<Arc<T>> {
+    /// The same for all clones of one value, and for no other value that is alive.
+    pub(crate) fn address(&self) -> usize {
+        match self {
+            Self::Fixed(value) => Arc::as_ptr(value).addr(),
+            Self::Timed(at) => Arc::as_ptr(at).addr(),
+        }
+    }
+}
+
 /// The time within a clip that repeats.
 pub(crate) fn looped(time: f64, duration: f64) -> f64 {
     if duration > 0.0 { time.rem_euclid(duration) } else { 0.0 }

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, Vec2, Vec3, Vec4};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Topology {
     Points,
     Lines,

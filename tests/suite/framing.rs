@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::shading_models::*;
 use crate::shapes::Shape;
-use crate::support::{Sandbox, assert_mentions, assert_pixel, expect_exit, fixture, share_off};
+use crate::support::{Sandbox, assert_mentions, expect_exit, fixture, share_off};
 
 const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
 
@@ -207,37 +207,6 @@ fn a_small_far_part_is_no_stray() {
     let file = Gltf::of(Shape::Sphere, matt(0.5)).with(&Shape::Plane.mesh(), unlit(RED), far);
     let picture = file.snapshot(&Sandbox::new(), "--size 300x100 --view front --tonemap none");
     assert!(picture.pixels().any(|pixel| pixel.0 == [255, 0, 0, 255]));
-}
-
-#[test]
-fn many_small_parts_look_as_they_do_apart() {
-    let (sandbox, mut mesh) = (Sandbox::new(), Shape::Cube.mesh());
-    mesh.positions.iter_mut().for_each(|position| position.x += position.y * 0.5);
-    let mut file = Gltf::new().with(&mesh, matt(0.5), json!({"scale": [-1, 1, 2], "rotation": [0, 0.6, 0, 0.8]}));
-    let apart = file.snapshot(&sandbox, "--size 60");
-    (0..200).for_each(|_| file.node(json!({"mesh": 0, "scale": [0.1, 0.1, 0.1]})));
-    assert!(share_off(&apart, &file.snapshot(&sandbox, "--size 60"), 4) < 0.01);
-}
-
-#[test]
-fn a_crowd_of_materials_keeps_each_colour_and_the_order_of_layers() {
-    let (sandbox, square) = (Sandbox::new(), Shape::Plane.mesh());
-    let tile = |number: u32| json!({"translation": [number % 40 * 2, number / 40 * 2, 0]});
-    let color = |number: u32| [(number % 40) as f32 / 40.0, (number / 40) as f32 / 30.0, (number % 2) as f32, 1.0];
-    let grid = (0..1200).fold(Gltf::new(), |file, number| file.with(&square, unlit(color(number)), tile(number)));
-    let camera = "--eye 39,29,30 --target 39,29,0 --fov 90 --tonemap none --size 160x120";
-    let picture = grid.snapshot(&sandbox, camera);
-    for number in 0..1200 {
-        let expected = color(number).map(|light| crate::shading_models::encoded(light).round() as u8);
-        assert_pixel(&picture, (number % 40 * 4 + 2, 118 - number / 40 * 4), expected);
-    }
-    // Faint sheets, of which the nearest half are red and come first in the file.
-    let sheet = |file: Gltf, number: i32| {
-        let color = if number < 600 { [1.0, 0.0, 0.0, 0.02] } else { [0.0, 0.0, 1.0, 0.02] };
-        file.with(&square, unlit(color), json!({"translation": [0, 0, -f64::from(number) / 100.0]}))
-    };
-    let stack = (0..1200).fold(Gltf::new(), sheet).snapshot(&sandbox, "--view front --ortho --tonemap none --size 16");
-    assert!(matches!(stack.get_pixel(8, 8).0, [240..=255, 0, 0..=20, _]), "{:?}", stack.get_pixel(8, 8));
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod exr;
 mod formats;
 mod framing;
 mod guesses;
+mod instances;
 mod jobs;
 mod library;
 mod materials;

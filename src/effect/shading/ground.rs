@@ -40,8 +40,8 @@ pub(super) fn add(builder: &mut Builder, scene: &Scene, ground: Ground, stored: 
     };
     let unread = Binding::new(Image::Texture(builder.add_texture(blank)), Sampler::default());
     let mut painter = Painter::new(&scene.subject, Job::Peel, Default::default(), 1);
-    let draw = |piece| Draw { state: State::SOLID, ..painter.draw(builder, piece).with("u_nearer", unread) };
-    let draws = scene.subject.pieces.iter().map(draw).collect();
+    let draw = |batch| Draw { state: State::SOLID, ..painter.draw(builder, batch).with("u_nearer", unread) };
+    let draws = scene.subject.batches.iter().map(draw).collect();
     let pass =
         canvas(UNDERSIDE).pass(scene, "the underside", Target { color: Vec::new(), depth: Some(underside) }, draws);
     builder.add_pass(Pass { camera: Some(below.into()), ..pass });
@@ -65,7 +65,6 @@ pub(super) fn add(builder: &mut Builder, scene: &Scene, ground: Ground, stored: 
     // The square faces down, and the shadow shows only from above.
     let state = State { depth_write: false, blend: Some(Blend::OVER), cull: Cull::Front, ..State::SOLID };
     let mut draw = Draw::new(program, builder.shape(Shape::Plane), state)
-        .with("u_model_view", Builtin::ModelView)
         .with("u_view_to_ground", scene.camera.clone().map(move |camera| (camera.view * placement).inverse()))
         .with("u_shade", Binding::new(Image::Current(shade), Sampler::new(Filter::Linear, Wrap::Clamp)));
     draw.transform = placement.into();

@@ -141,6 +141,24 @@ impl Finish {
         self.material.alpha_mode == AlphaMode::Blend || self.transmits()
     }
 
+    /// The factors that each instance of a draw can have of its own.
+    pub fn instance_factors(&self) -> [[f32; 4]; 2] {
+        let (color, metallic_roughness) = core_factors(&self.material);
+        [color.into(), [metallic_roughness.x, metallic_roughness.y, 0.0, 0.0]]
+    }
+
+    /// Whether one draw can show both, given each one's [`Self::instance_factors`].
+    pub fn differs_only_in_instance_factors(&self, other: &Self) -> bool {
+        let Material { ref name, base_color, metallic, roughness, .. } = self.material;
+        let textures = |of: &Self| of.textures.iter().map(|(slot, it)| (*slot, Arc::as_ptr(it))).collect::<Vec<_>>();
+        self.material.animation.is_none()
+            && self.material == Material { name: name.clone(), base_color, metallic, roughness, ..other.material.clone() }
+            && textures(self) == textures(other)
+            // These two choose a program.
+            && self.refracts() == other.refracts()
+            && (base_color.w <= 0.0) == (other.material.base_color.w <= 0.0)
+    }
+
     pub(super) fn needs_tangents(&self) -> bool {
         [Slot::Normal, Slot::ClearcoatNormal].iter().any(|slot| self.textures.contains_key(slot))
             || is_used(Slot::Anisotropy, &self.material)
@@ -209,19 +227,24 @@ fn specular(material: &Material) -> Vec4 {
     specular_glossiness.map_or(own, |given| given.with_w(1.0))
 }
 
+/// The base colour, and the metalness and roughness.
+fn core_factors(m: &Material) -> (Vec4, Vec2) {
+    let (metallic, roughness) = m.specular_glossiness.map_or((m.metallic, m.roughness), |given| (0.0, 1.0 - given.w));
+    (m.base_color.clamp(Vec4::ZERO, Vec4::ONE), Vec2::new(metallic, roughness).clamp(Vec2::ZERO, Vec2::ONE))
+}
+
 /// The uniforms of the layers that `peak` uses, with the values that `m` has at one instant.
 fn factors(peak: &Material, m: &Material, scale: f64) -> Vec<(&'static str, Value)> {
     let share = |factor: f32| factor.clamp(0.0, 1.0);
-    let (metallic, roughness) = m.specular_glossiness.map_or((m.metallic, m.roughness), |given| (0.0, 1.0 - given.w));
+    let (base_color, metallic_roughness) = core_factors(m);
     let (cutoff, least_alpha) = match m.alpha_mode {
         AlphaMode::Opaque => (-1.0, 1.0),
         AlphaMode::Mask { cutoff } => (cutoff, 1.0),
         AlphaMode::Blend => (0.0, 0.0),
     };
     let core = [
-        ("u_base_color", Value::from(m.base_color.map(share))),
-        ("u_metallic", share(metallic).into()),
-        ("u_roughness", share(roughness).into()),
+        ("base_color_factor", Value::from(base_color)),
+        ("metallic_roughness_factors", metallic_roughness.into()),
         ("u_normal_scale", m.normal_scale.into()),
         ("u_occlusion_strength", share(m.occlusion_strength).into()),
         ("u_cutoff", cutoff.into()),

@@ -10,7 +10,7 @@ mod translucent;
 
 use std::sync::Arc;
 
-use glam::{DMat4, DVec3};
+use glam::DMat4;
 
 pub use environment::Environment;
 pub(crate) use ground::Ground;
@@ -20,8 +20,8 @@ pub(crate) use material::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
 use super::Tonemap;
 use crate::frame::Size;
 use crate::glsl::{Defines, embedded};
-use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format};
-use crate::world::{Animated, Camera, Light, Mesh};
+use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format, Instance};
+use crate::world::{Animated, Camera, Light, Topology};
 use opaque::Canvas;
 use painter::{Job, Painter};
 
@@ -45,31 +45,49 @@ pub enum Layer {
     Mask,
 }
 
-/// One mesh at one place.
-#[derive(Clone, Debug)]
-pub(crate) struct Piece {
-    pub mesh: Animated<Arc<Mesh>>,
-    /// The mesh at some instant, which shows what vertex data it has.
-    pub posed: Arc<Mesh>,
+/// All that decides the program, the state and the uniforms of a part's draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct BatchKey {
     /// Index into [`Subject::finishes`].
     pub finish: usize,
-    pub transform: Animated<DMat4>,
-    /// In the mesh's space, like `point_diameter`.
-    pub centre: DVec3,
-    pub point_diameter: f64,
+    /// Whether each instance has its own base colour, metalness and roughness, in place of the material's.
+    pub has_instance_factors: bool,
+    pub topology: Topology,
+    pub has_normals: bool,
+    pub has_tangents: bool,
+    pub has_colors: bool,
+    /// The bits of a length in the mesh's space.
+    pub point_diameter: u32,
     /// Whether no back face can be in view, whatever its material.
     pub hides_backs: bool,
     /// Whether its faces may lie back to back with others, of which the front one shows.
     pub is_doubled: bool,
 }
 
+/// The parts that one draw takes.
+#[derive(Clone, Debug)]
+pub(crate) struct Batch {
+    pub key: BatchKey,
+    pub instances: Arc<Vec<Instance>>,
+    /// Of all its instances together.
+    pub corners: usize,
+}
+
 /// What is drawn.
 pub(crate) struct Subject {
-    pub pieces: Vec<Piece>,
+    pub batches: Vec<Batch>,
+    /// What every instance is within.
+    pub transform: Animated<DMat4>,
     pub finishes: Vec<Finish>,
     pub lights: Vec<Light>,
     /// The length here of one of the file's units.
     pub scale: f64,
+}
+
+impl Subject {
+    fn finish_of(&self, batch: &Batch) -> &Finish {
+        &self.finishes[batch.key.finish]
+    }
 }
 
 /// A subject with a radius of about 1, and how it is shown.
@@ -88,7 +106,7 @@ impl Scene {
     /// The curve that shading applies. Unlit surfaces take none, so where there are any, it cannot be left until
     /// they are blended and blurred with the rest.
     fn early_tonemap(&self) -> Tonemap {
-        let has_unlit = self.subject.pieces.iter().any(|piece| self.subject.finishes[piece.finish].material.unlit);
+        let has_unlit = self.subject.batches.iter().any(|batch| self.subject.finish_of(batch).material.unlit);
         if has_unlit { self.tonemap } else { Tonemap::None }
     }
 }
@@ -104,10 +122,9 @@ pub(crate) struct Shaded {
 
 /// Draws a scene in linear light with `scale` samples along each side of a pixel.
 pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles: bool) -> Shaded {
-    let finish_of = |piece: &Piece| &scene.subject.finishes[piece.finish];
     let (clear, solid): (Vec<_>, Vec<_>) =
-        scene.subject.pieces.iter().partition(|piece| finish_of(piece).is_see_through());
-    let refracts = clear.iter().any(|piece| finish_of(piece).refracts());
+        scene.subject.batches.iter().partition(|batch| scene.subject.finish_of(batch).is_see_through());
+    let refracts = clear.iter().any(|batch| scene.subject.finish_of(batch).refracts());
     let samples = builder.size().scaled(scale.into());
     let is_tiled = wants_tiles || samples.pixels() > MOST_UNTILED_SAMPLES || samples.longest_side() > MOST_UNTILED_SIDE;
 
@@ -138,7 +155,7 @@ pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles:
 /// Draws a layer other than colour from one sample at the centre of each pixel. See-through surfaces count as solid.
 pub(crate) fn add_layer(builder: &mut Builder, scene: &Scene, layer: Layer) -> AttachmentId {
     let canvas = Canvas { size: None, scale: 1 };
-    let stored = opaque::store(builder, scene, &scene.subject.pieces.iter().collect::<Vec<_>>(), canvas);
+    let stored = opaque::store(builder, scene, &scene.subject.batches.iter().collect::<Vec<_>>(), canvas);
     let defines = Defines::default().flag("DEPTH", layer == Layer::Depth).flag("NORMAL", layer == Layer::Normal);
     let draw = opaque::screen_draw(builder, "the layer", defines, embedded!("shading/layer.frag"))
         .with("u_core", Binding::nearby(stored.attachments[0], 0))
@@ -155,14 +172,13 @@ pub(crate) fn add_layer(builder: &mut Builder, scene: &Scene, layer: Layer) -> A
 pub(crate) fn direct_draws(builder: &mut Builder, subject: &Subject, lighting: &Lighting, linear: bool) -> Vec<Draw> {
     let uniforms = lighting.uniforms(builder, subject);
     let mut painter = Painter::new(subject, Job::Direct { linear }, Default::default(), 1);
-    let draw = |piece: &Piece| {
-        let mut draw = painter.draw(builder, piece);
+    let draw = |batch: &Batch| {
+        let mut draw = painter.draw(builder, batch);
         draw.uniforms.extend(uniforms.iter().cloned());
-        if subject.finishes[piece.finish].is_see_through() {
-            (draw.state.blend, draw.state.depth_write, draw.sort_point) =
-                (Some(Blend::OVER), false, Some(piece.centre));
+        if subject.finish_of(batch).is_see_through() {
+            (draw.state.blend, draw.state.depth_write, draw.is_sorted) = (Some(Blend::OVER), false, true);
         }
         draw
     };
-    subject.pieces.iter().map(draw).collect()
+    subject.batches.iter().map(draw).collect()
 }

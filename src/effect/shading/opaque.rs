@@ -2,7 +2,7 @@
 
 use super::material::{Features, feature_defines};
 use super::painter::{Job, Painter, shading_library, view_uniforms};
-use super::{Lighting, Piece, Scene, Shaded};
+use super::{Batch, Lighting, Scene, Shaded};
 use crate::frame::Size;
 use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
 use crate::plan::*;
@@ -62,15 +62,15 @@ pub(super) fn screen_draw(builder: &mut Builder, label: &str, defines: Defines, 
     draw
 }
 
-pub(super) fn store(builder: &mut Builder, scene: &Scene, pieces: &[&Piece], canvas: Canvas) -> Stored {
-    let mut finishes: Vec<_> = pieces.iter().map(|piece| piece.finish).collect();
+pub(super) fn store(builder: &mut Builder, scene: &Scene, batches: &[&Batch], canvas: Canvas) -> Stored {
+    let mut finishes: Vec<_> = batches.iter().map(|batch| batch.key.finish).collect();
     finishes.dedup();
     let features: Features = finishes.iter().flat_map(|&finish| scene.subject.finishes[finish].features()).collect();
     let formats = [Format::Rgba32f].into_iter().chain(features.iter().map(|feature| feature.format()));
     let attachments: Vec<_> = formats.map(|format| canvas.per_sample(builder, "the surfaces", format)).collect();
     let depth = canvas.per_sample(builder, "the surfaces' depth", Format::Depth32f);
     let mut painter = Painter::new(&scene.subject, Job::Store, features.clone(), canvas.stroke(builder));
-    let draws = pieces.iter().map(|piece| painter.draw(builder, piece)).collect();
+    let draws = batches.iter().map(|batch| painter.draw(builder, batch)).collect();
     let target = Target { color: attachments.clone(), depth: Some(depth) };
     // Depth says where there is a surface, so the rest needs no clearing.
     builder.add_pass(Pass { color: Load::Discard, ..canvas.pass(scene, "the surfaces", target, draws) });

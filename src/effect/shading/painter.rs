@@ -1,9 +1,9 @@
-//! Makes the draws of a subject's pieces, sharing meshes and programs among them.
+//! Makes the draws of a subject's batches, sharing programs among them.
 
 use std::collections::HashMap;
 
 use super::material::{Features, Inputs};
-use super::{Lighting, Piece, Subject};
+use super::{Batch, Lighting, Subject};
 use crate::effect::Tonemap;
 use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
 use crate::plan::{Builder, Builtin, Cull, Draw, Program, ProgramId, State, Uniform};
@@ -71,32 +71,33 @@ impl<'a> Painter<'a> {
         Self { subject, job, features, stroke, inputs: HashMap::new(), programs: HashMap::new() }
     }
 
-    pub fn draw(&mut self, builder: &mut Builder, piece: &Piece) -> Draw {
+    pub fn draw(&mut self, builder: &mut Builder, batch: &Batch) -> Draw {
         let (subject, job) = (self.subject, self.job);
-        let (finish, mesh) = (&subject.finishes[piece.finish], &piece.posed);
-        let inputs = self.inputs.entry(piece.finish).or_insert_with(|| match job {
+        let (finish, key) = (subject.finish_of(batch), batch.key);
+        let inputs = self.inputs.entry(key.finish).or_insert_with(|| match job {
             Job::Store => finish.inputs(builder, &self.features, subject.scale),
             Job::Peel => {
                 finish.holes().map_or_else(Inputs::default, |holes| holes.inputs(builder, &Features::new(), 1.0))
             }
             _ => finish.inputs(builder, &finish.features(), subject.scale),
         });
-        let (is_shaded, is_points) = (job != Job::Peel, mesh.topology == Topology::Points);
+        let (is_shaded, is_points) = (job != Job::Peel, key.topology == Topology::Points);
         let reads_material = !inputs.uniforms.is_empty();
-        let has_colors = reads_material && !mesh.colors.is_empty();
+        let has_colors = reads_material && key.has_colors;
         let of_mesh = |defines: Defines| {
             defines
-                .flag("NORMALS", is_shaded && !mesh.normals.is_empty())
-                .flag("TANGENTS", is_shaded && !mesh.tangents.is_empty() && finish.needs_tangents())
+                .flag("NORMALS", is_shaded && key.has_normals)
+                .flag("TANGENTS", is_shaded && key.has_tangents && finish.needs_tangents())
                 .flag("COLORS", has_colors)
+                .flag("INSTANCE_FACTORS", reads_material && key.has_instance_factors)
                 .flag("SRGB_GRADIENTS", has_colors && finish.material.srgb_gradients)
                 .flag("POINTS", is_points)
-                .flag("LINES", mesh.topology == Topology::Lines)
+                .flag("LINES", key.topology == Topology::Lines)
                 .value("UV_SETS", inputs.uv_sets)
         };
-        let cull = if finish.material.double_sided && !piece.hides_backs { Cull::None } else { Cull::Back };
+        let cull = if finish.material.double_sided && !key.hides_backs { Cull::None } else { Cull::Back };
         let fragment = of_mesh(inputs.defines.clone());
-        let backs_yield = piece.is_doubled && cull == Cull::None && mesh.topology == Topology::Triangles;
+        let backs_yield = key.is_doubled && cull == Cull::None && key.topology == Topology::Triangles;
         let has_holes = is_points || finish.material.alpha_mode != AlphaMode::Opaque;
         let lit = |defines| Lighting::defines(defines, subject).flag("TRANSMISSION", finish.transmits());
         let fragment = match job {
@@ -115,14 +116,13 @@ impl<'a> Painter<'a> {
                 builder.add_program(Program::new("a model's material", vertex_shader(vertex.clone()), fragment))
             });
 
-        let mut draw = Draw::new(program, builder.add_mesh(piece.mesh.clone()), State { cull, ..State::SOLID });
-        draw.transform = piece.transform.clone();
-        draw.instances = if mesh.topology == Topology::Lines && self.stroke > 1 { 2 * self.stroke } else { 1 };
+        let mut draw = Draw::instanced(program, batch.instances.clone(), State { cull, ..State::SOLID });
+        draw.transform = subject.transform.clone();
+        draw.copies = if key.topology == Topology::Lines && self.stroke > 1 { 2 * self.stroke } else { 1 };
         draw.uniforms.extend(inputs.uniforms.iter().cloned().chain(view_uniforms()));
-        draw = draw.with("u_model_view", Builtin::ModelView).with("u_normal_matrix", Builtin::NormalMatrix);
-        match mesh.topology {
+        match key.topology {
             Topology::Triangles => draw,
-            _ => draw.with("u_stroke", self.stroke).with("u_point_diameter", piece.point_diameter),
+            _ => draw.with("u_stroke", self.stroke).with("u_point_diameter", f32::from_bits(key.point_diameter)),
         }
     }
 }

@@ -1,19 +1,21 @@
 //! See-through surfaces, drawn over the opaque picture from back to front.
 //!
 //! Depth peeling finds the nearest few in each sample, so their order is exact even where they cross.
-//! The last layer takes all that are left, in the order of their pieces' centres.
+//! The last layer takes all that are left, in the order of their parts' centres.
 
 use super::opaque::{Canvas, Stored};
 use super::painter::{Job, Painter};
-use super::{Piece, Scene};
+use super::{Batch, Scene};
 use crate::glsl::{Defines, Shader, Stage, embedded};
 use crate::plan::*;
 use crate::world::Wrap;
 
-/// Each peel draws the pieces twice more, so there are fewer as the pieces grow.
-fn peel_count(pieces: &[&Piece]) -> usize {
-    const COST_OF_A_DRAW: usize = 300;
-    match pieces.iter().map(|piece| piece.posed.corner_count() + COST_OF_A_DRAW).sum() {
+/// Each peel draws the batches twice more, so there are fewer as the batches grow.
+fn peel_count(batches: &[&Batch]) -> usize {
+    // Costs are in corners.
+    const DRAW_COST: usize = 270;
+    const INSTANCE_COST: usize = 30;
+    match batches.iter().map(|batch| DRAW_COST + batch.instances.len() * INSTANCE_COST + batch.corners).sum() {
         0..30_000 => 4,
         30_000..300_000 => 3,
         300_000..3_000_000 => 2,
@@ -34,7 +36,7 @@ pub(super) fn backdrop(builder: &mut Builder, canvas: Canvas, light: AttachmentI
 pub(super) fn add(
     builder: &mut Builder,
     scene: &Scene,
-    pieces: &[&Piece],
+    batches: &[&Batch],
     stored: &Stored,
     light: AttachmentId,
     backdrop: Option<AttachmentId>,
@@ -42,7 +44,7 @@ pub(super) fn add(
     let (canvas, subject) = (stored.canvas, &scene.subject);
     let mut draws_of = |job| {
         let mut painter = Painter::new(subject, job, Default::default(), canvas.stroke(builder));
-        pieces.iter().map(|piece| painter.draw(builder, piece)).collect::<Vec<_>>()
+        batches.iter().map(|batch| painter.draw(builder, batch)).collect::<Vec<_>>()
     };
     let peeling = draws_of(Job::Peel);
     let shading = draws_of(Job::Translucent { over_opaque: scene.shows_environment, tonemap: scene.early_tonemap() });
@@ -59,7 +61,7 @@ pub(super) fn add(
     };
 
     let mut peels = Vec::new();
-    for _ in 0..peel_count(pieces) {
+    for _ in 0..peel_count(batches) {
         let depth = canvas.per_sample(builder, "a see-through layer", Format::Depth32f);
         let draws = given(&peeling, &bound("nearer", peels.last().copied()));
         builder.add_pass(canvas.pass(scene, "peeling", Target { color: Vec::new(), depth: Some(depth) }, draws));
@@ -76,9 +78,9 @@ pub(super) fn add(
         let (own, farther) = (peels.get(layer).copied(), peels.get(layer + 1).copied());
         let depth_test = if own.is_some() { Compare::GreaterEqual } else { Compare::Always };
         let mut draws = given(&shading, &[&common[..], &bound("farther", farther)].concat());
-        for (draw, piece) in draws.iter_mut().zip(pieces) {
+        for draw in &mut draws {
             draw.state = State { blend, depth_test, cull: draw.state.cull, ..State::OVERLAY };
-            draw.sort_point = farther.is_none().then_some(piece.centre);
+            draw.is_sorted = farther.is_none();
         }
         let pass = canvas.pass(scene, "see-through surfaces", Target { color: vec![light], depth: own }, draws);
         builder.add_pass(Pass { color: Load::Keep, depth: Load::Keep, ..pass });

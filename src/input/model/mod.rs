@@ -1,12 +1,12 @@
 //! A model as an input: framed, lit and shaded.
 
+mod batches;
 mod cloud;
 mod density;
 mod fit;
 mod idle;
 mod light;
 mod maps;
-mod merge;
 mod options;
 mod scene;
 mod shot;
@@ -37,11 +37,13 @@ use crate::sync::Mutex;
 use crate::timeline::Fps;
 use crate::world::hull::{Bounds, Hull};
 use crate::world::{Animated, Camera, Model, Part};
-use crate::{format, guess};
+use crate::{format, guess, memory};
 use maps::Maps;
 use shot::{Setting, Shot};
 
 const USUAL_SUPERSAMPLE: u32 = 2;
+/// Reading this many parts leaves megabytes of freed lists. After fewer, reusing the pages is worth more.
+const MIN_PARTS_TO_RELEASE_MEMORY: usize = 10_000;
 
 /// A model that is read once and can be planned many times: for several views, sizes or layers.
 ///
@@ -77,7 +79,6 @@ impl Loaded {
             if !options.model.no_lights {
                 guess::expose(&mut model, options.model.guesser(assets));
             }
-            merge::merge_small_parts(&mut model);
             let traits = subject::prepare(&mut model);
             Ok(Self {
                 path: path.to_owned(),
@@ -132,8 +133,11 @@ impl Loaded {
             return picture::lower_bytes(&preview.bytes, &self.path, &options);
         }
         let shot = self.shot(options, assets)?;
-        let scene = self.scene(&shot, options, assets)?;
         let mut builder = Builder::new(options.size.unwrap_or(DEFAULT_SIZE));
+        let scene = self.scene(&mut builder, &shot, options, assets)?;
+        if self.model.parts.len() >= MIN_PARTS_TO_RELEASE_MEMORY {
+            memory::release_freed();
+        }
         builder.refuse_blank(self.blank_rule(options, assets)?);
         if layer != Layer::Color {
             let color = shading::add_layer(&mut builder, &scene, layer);

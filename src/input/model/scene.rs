@@ -5,7 +5,7 @@ use glam::{DMat3, DMat4};
 
 use super::maps::Demand;
 use super::shot::Shot;
-use super::{Loaded, USUAL_SUPERSAMPLE, light, subject};
+use super::{Loaded, USUAL_SUPERSAMPLE, light};
 use crate::assets::Assets;
 use crate::effect::Tonemap;
 use crate::effect::shading::{self, Layer, Scene};
@@ -50,12 +50,18 @@ impl Loaded {
         let pixels = builder.size().pixels() as f64 * oversampling(options).powi(2);
         let demand = Demand { times, pixels_per_unit: f64::INFINITY, pixels, shape_only: false, filter };
         let finishes = self.maps.finishes(&self.model, demand, options.model.guesser(assets), assets)?;
-        let subject = subject::subject(&self.model, &self.traits, finishes, transform, false, &options.model, assets);
+        let subject = self.subject(builder, finishes, transform, false, &options.model, assets);
         let lighting = light::lighting(&options.model, camera, DMat3::IDENTITY, false, assets)?;
         Ok(shading::direct_draws(builder, &subject, &lighting, linear))
     }
 
-    pub(super) fn scene(&self, shot: &Shot, options: &Options, assets: &Assets) -> Result<Scene> {
+    pub(super) fn scene(
+        &self,
+        builder: &mut Builder,
+        shot: &Shot,
+        options: &Options,
+        assets: &Assets,
+    ) -> Result<Scene> {
         let (own, is_color) = (&options.model, options.model.layer == Layer::Color);
         let shows_environment = is_color && options.background == Some(Background::Environment);
         let times = (0..=16).map(|step| options.timeline.origin + self.model.duration * f64::from(step) / 16.0);
@@ -70,15 +76,7 @@ impl Loaded {
         );
         let is_clay = own.env.is_none() && self.model.images.is_empty();
         Ok(Scene {
-            subject: subject::subject(
-                &self.model,
-                &self.traits,
-                finishes?,
-                shot.to_unit().into(),
-                shot.is_outside_all,
-                own,
-                assets,
-            ),
+            subject: self.subject(builder, finishes?, shot.to_unit().into(), shot.is_outside_all, own, assets),
             camera: shot.unit_camera(),
             lighting: lighting?,
             shows_environment,

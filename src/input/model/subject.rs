@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{DMat4, DVec3, Vec3, Vec4};
+use glam::{DMat4, Vec3, Vec4};
 
-use super::ModelOptions;
+use super::batches::batches;
 use super::cloud::Cloud;
 use super::solid::is_solid;
+use super::{Loaded, ModelOptions};
 use crate::assets::Assets;
 use crate::color::srgb_to_linear;
-use crate::effect::shading::{Finish, MOST_LIGHTS, Piece, Subject};
+use crate::effect::shading::{Finish, MOST_LIGHTS, Subject};
+use crate::plan::Builder;
 use crate::world::doubled::has_doubled_faces;
 use crate::world::{AlphaMode, Animated, Light, Material, Mesh, Model, Part, Topology};
 
@@ -22,11 +24,11 @@ const PLASTER: Vec3 = Vec3::splat(0.8);
 /// What is measured once of each part.
 #[derive(Clone, Copy, Default)]
 pub struct Traits {
-    point_diameter: f64,
+    pub point_diameter: f32,
     /// Whether it is opaque and closed, so that its back faces are hidden from outside.
-    is_solid: bool,
+    pub is_solid: bool,
     /// Whether its faces may lie back to back with others.
-    is_doubled: bool,
+    pub is_doubled: bool,
 }
 
 /// Gives point clouds their normals and the size of their discs, and finds the solids.
@@ -50,7 +52,7 @@ pub fn prepare(model: &mut Model) -> Vec<Traits> {
                 if mesh.normals.is_empty() {
                     Arc::make_mut(mesh).normals = cloud.normals(&mesh.positions);
                 }
-                (mesh.clone(), Traits { point_diameter: cloud.disc_diameter.into(), ..usual })
+                (mesh.clone(), Traits { point_diameter: cloud.disc_diameter, ..usual })
             });
             *mesh = prepared.0.clone();
             prepared.1
@@ -65,59 +67,40 @@ pub fn prepare(model: &mut Model) -> Vec<Traits> {
     model.parts.iter_mut().map(traits).collect()
 }
 
-/// The model under `placement`. `finishes` are those of its materials.
-pub fn subject(
-    model: &Model,
-    traits: &[Traits],
-    mut finishes: Vec<Finish>,
-    placement: Animated<DMat4>,
-    is_seen_from_outside: bool,
-    options: &ModelOptions,
-    assets: &Assets,
-) -> Subject {
-    let has_colors = model.parts.iter().any(|part| part.material.is_some() || !part.mesh.at(0.0).colors.is_empty());
-    let usual = match options.env {
-        _ if has_colors => Material::NEUTRAL,
-        Some(_) => PLASTER,
-        None => CLAY,
-    };
-    let bare = options.color.map_or(usual, |color| color.map(srgb_to_linear));
-    let first_default = finishes.len();
-    let defaults = [bare.extend(1.0), Vec4::ONE].map(Material::plastic);
-    finishes.extend(defaults.map(|material| Finish { material, textures: Default::default() }));
-    let placed =
-        |transform: &Animated<DMat4>| placement.clone().zip(transform.clone()).map(|(outer, inner)| outer * inner);
-    let piece = |(part, traits): (&Part, &Traits)| {
-        let posed = part.mesh.at(0.0);
-        let finish = part.material.unwrap_or(first_default + usize::from(!posed.colors.is_empty()));
-        let (mesh, transform) = (part.mesh.clone(), placed(&part.transform));
-        let hides_backs = traits.is_solid && is_seen_from_outside;
-        Piece {
-            mesh,
-            hides_backs,
-            is_doubled: traits.is_doubled,
-            centre: rough_centre(&posed),
-            posed,
-            finish,
-            transform,
-            point_diameter: traits.point_diameter,
+impl Loaded {
+    /// The model under `placement`. `finishes` are those of its materials.
+    pub(super) fn subject(
+        &self,
+        builder: &mut Builder,
+        mut finishes: Vec<Finish>,
+        placement: Animated<DMat4>,
+        is_seen_from_outside: bool,
+        options: &ModelOptions,
+        assets: &Assets,
+    ) -> Subject {
+        let model = &self.model;
+        let has_colors = model.parts.iter().any(|part| part.material.is_some() || !part.mesh.at(0.0).colors.is_empty());
+        let usual = match options.env {
+            _ if has_colors => Material::NEUTRAL,
+            Some(_) => PLASTER,
+            None => CLAY,
+        };
+        let bare = options.color.map_or(usual, |color| color.map(srgb_to_linear));
+        let defaults = [bare.extend(1.0), Vec4::ONE].map(Material::plastic);
+        finishes.extend(defaults.map(|material| Finish { material, textures: Default::default() }));
+        let placed =
+            |transform: &Animated<DMat4>| placement.clone().zip(transform.clone()).map(|(outer, inner)| outer * inner);
+        let batches = batches(builder, model, &self.traits, &finishes, is_seen_from_outside);
+
+        let shining = model.lights.iter().filter(|_| !options.no_lights);
+        let mut lights: Vec<_> =
+            shining.map(|light| Light { transform: placed(&light.transform), ..light.clone() }).collect();
+        if lights.len() > MOST_LIGHTS {
+            assets.warn(format!("the model has {} lights; only the brightest {MOST_LIGHTS} shine", lights.len()));
+            lights.sort_by(|a, b| b.intensity.at(0.0).max_element().total_cmp(&a.intensity.at(0.0).max_element()));
+            lights.truncate(MOST_LIGHTS);
         }
-    };
-    let pieces = model.parts.iter().zip(traits).map(piece).filter(|piece| piece.posed.corner_count() > 0).collect();
-
-    let shining = model.lights.iter().filter(|_| !options.no_lights);
-    let mut lights: Vec<_> =
-        shining.map(|light| Light { transform: placed(&light.transform), ..light.clone() }).collect();
-    if lights.len() > MOST_LIGHTS {
-        assets.warn(format!("the model has {} lights; only the brightest {MOST_LIGHTS} shine", lights.len()));
-        lights.sort_by(|a, b| b.intensity.at(0.0).max_element().total_cmp(&a.intensity.at(0.0).max_element()));
-        lights.truncate(MOST_LIGHTS);
+        let scale = placement.at(0.0).x_axis.length();
+        Subject { batches, transform: placement, finishes, lights, scale: if scale > 0.0 { scale } else { 1.0 } }
     }
-    let scale = placement.at(0.0).x_axis.length();
-    Subject { pieces, finishes, lights, scale: if scale > 0.0 { scale } else { 1.0 } }
-}
-
-fn rough_centre(mesh: &Mesh) -> DVec3 {
-    let some = mesh.positions.iter().step_by(mesh.positions.len().div_ceil(64).max(1));
-    some.clone().map(|point| point.as_dvec3()).sum::<DVec3>() / some.len().max(1) as f64
 }

@@ -14,14 +14,14 @@ use super::state::restyled;
 use crate::diagnostic::Place;
 use crate::input::Options;
 use crate::input::model::Loaded;
-use crate::plan::{Draw, MeshId, Pass};
-use crate::world::{Animated, Mesh, Topology};
+use crate::plan::{Draw, Instance, Pass};
+use crate::world::{Animated, Mesh, Part, Topology};
 
 /// A model file, read once however many draws name it.
 pub struct SceneModel {
     loaded: Rc<Loaded>,
-    /// Each part's mesh and place, once a draw has wanted them bare.
-    bare: Option<Vec<(MeshId, Animated<DMat4>)>>,
+    /// Its parts, once a draw has wanted them without their materials.
+    bare: Option<Arc<Vec<Instance>>>,
 }
 
 impl<'a> Lowering<'a> {
@@ -59,23 +59,17 @@ impl<'a> Lowering<'a> {
             };
             return Ok(draws.into_iter().map(restyle).collect());
         }
-        let parts = model.bare.get_or_insert_with(|| {
-            let mut shared = HashMap::new();
-            let mut add =
-                |mesh: &Animated<Arc<Mesh>>| self.builder.add_mesh(mesh.clone().map(|mesh| as_a_shape(&mesh)));
-            let mut id_of = |mesh: &Animated<Arc<Mesh>>| match mesh {
-                Animated::Fixed(fixed) => *shared.entry(Arc::as_ptr(fixed)).or_insert_with(|| add(mesh)),
-                Animated::Timed(_) => add(mesh),
+        let instances = model.bare.get_or_insert_with(|| {
+            let mut meshes = HashMap::new();
+            let instance = |Part { mesh, transform, .. }: &Part| {
+                let add = || self.builder.add_mesh(mesh.clone().map(|mesh| as_a_shape(&mesh)));
+                Instance::new(*meshes.entry(mesh.address()).or_insert_with(add), transform.clone())
             };
-            loaded.parts().iter().map(|part| (id_of(&part.mesh), part.transform.clone())).collect()
+            Arc::new(loaded.parts().iter().map(instance).collect())
         });
-        let parts = parts.clone();
-        let (template, opacity) = self.draw(layers, parts[0].0, false)?;
-        let place = |(mesh, own): (MeshId, Animated<DMat4>)| {
-            let transform = transform.clone().zip(own).map(|(outer, own)| outer * own);
-            (Draw { mesh, transform, ..template.clone() }, opacity)
-        };
-        Ok(parts.into_iter().map(place).collect())
+        let instances = instances.clone();
+        let (draw, opacity) = self.draw(layers, instances[0].mesh, false)?;
+        Ok(vec![(Draw { instances, transform, ..draw }, opacity)])
     }
 }
 

@@ -163,7 +163,7 @@ impl<'a> Lowering<'a> {
                 (None, Some(file)) => self.model_draws(file, &layers, transform, pass, at_draw.key("model"))?,
                 _ => return Err(at_draw.error("give a draw either a `mesh`, such as \"cube\", or a `model` file")),
             };
-            draws.extend(placed.into_iter().map(|(draw, opacity)| (Draw { instances, ..draw }, opacity)));
+            draws.extend(placed.into_iter().map(|(draw, opacity)| (Draw { copies: instances, ..draw }, opacity)));
         }
         Ok(draws)
     }

@@ -38,7 +38,7 @@ fn is_still(pass: &Pass, resources: &Resources, varies: &[bool]) -> bool {
     };
     let is_fixed = |draw: &Draw| {
         draw.transform.is_fixed()
-            && resources.meshes[draw.mesh.0].is_fixed()
+            && draw.instances.iter().all(|it| it.transform.is_fixed() && resources.meshes[it.mesh.0].is_fixed())
             && draw.uniforms.iter().all(|uniform| is_constant(&uniform.source))
     };
     pass.target.attachments().all(|id| !varies[id.0])
