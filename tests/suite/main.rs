@@ -25,6 +25,7 @@ mod reference;
 mod report;
 mod resume;
 mod scene_errors;
+mod scene_models;
 mod scenes;
 mod serve;
 mod shaders;

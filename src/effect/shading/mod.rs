@@ -20,16 +20,18 @@ pub(crate) use material::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
 use super::Tonemap;
 use crate::frame::Size;
 use crate::glsl::{Defines, embedded};
-use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format, Instance};
+use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format, Instance, Phase, Uniform};
 use crate::world::{Animated, Camera, Light, Topology};
 use opaque::Canvas;
-use painter::{Job, Painter};
+use painter::{ForwardTarget, Job, Painter};
 
 /// Pictures with more samples than this are planned so that they can be drawn in tiles.
 const MOST_UNTILED_SAMPLES: u64 = 1 << 24;
 const MOST_UNTILED_SIDE: u32 = 8192;
 /// The largest picture of the whole view that tiles share.
 const SURVEY: Size = Size::square(1024);
+/// The largest picture that glass in another plan's pass looks into. Each of the pass's models has its own.
+const GLASS_PREPASS: Size = Size::square(512);
 
 /// What a picture of a model holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -85,12 +87,16 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
+    fn see_through_and_opaque(&self) -> (Vec<&Batch>, Vec<&Batch>) {
+        self.batches.iter().partition(|batch| self.finish_of(batch).is_see_through())
+    }
+
     fn finish_of(&self, batch: &Batch) -> &Finish {
         &self.finishes[batch.key.finish]
     }
 }
 
-/// A subject with a radius of about 1, and how it is shown.
+/// A subject and how it is shown. Ambient occlusion takes its radius to be about 1.
 pub(crate) struct Scene {
     pub subject: Subject,
     pub camera: Animated<Camera>,
@@ -100,6 +106,7 @@ pub(crate) struct Scene {
     /// The power that the share of unoccluded light is raised to. 1 is true to life.
     pub occlusion_contrast: f32,
     pub ground: Option<Ground>,
+    pub phase: Phase,
 }
 
 impl Scene {
@@ -122,8 +129,7 @@ pub(crate) struct Shaded {
 
 /// Draws a scene in linear light with `scale` samples along each side of a pixel.
 pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles: bool) -> Shaded {
-    let (clear, solid): (Vec<_>, Vec<_>) =
-        scene.subject.batches.iter().partition(|batch| scene.subject.finish_of(batch).is_see_through());
+    let (clear, solid) = scene.subject.see_through_and_opaque();
     let refracts = clear.iter().any(|batch| scene.subject.finish_of(batch).refracts());
     let samples = builder.size().scaled(scale.into());
     let is_tiled = wants_tiles || samples.pixels() > MOST_UNTILED_SAMPLES || samples.longest_side() > MOST_UNTILED_SIDE;
@@ -141,7 +147,7 @@ pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles:
     }
     let backdrop = refracts.then(|| {
         let light = if is_tiled { whole.light(builder, scene, whole.depth).light } else { light };
-        translucent::backdrop(builder, whole.canvas, light)
+        translucent::backdrop(builder, scene, whole.canvas, light)
     });
     if let Some(ground) = scene.ground {
         ground::add(builder, scene, ground, &stored, light);
@@ -166,12 +172,21 @@ pub(crate) fn add_layer(builder: &mut Builder, scene: &Scene, layer: Layer) -> A
     facts
 }
 
-/// Draws that light and tone-map a subject straight into any pass's target, which holds sRGB unless `linear`.
+/// Draws of a scene for a pass that has its camera, other draws, and a `viewport` of this size.
 ///
-/// They have no occlusion and no refraction.
-pub(crate) fn direct_draws(builder: &mut Builder, subject: &Subject, lighting: &Lighting, linear: bool) -> Vec<Draw> {
-    let uniforms = lighting.uniforms(builder, subject);
-    let mut painter = Painter::new(subject, Job::Direct { linear }, Default::default(), 1);
+/// They are tone-mapped and premultiplied, and sRGB unless the target is `linear`. They have no ambient occlusion.
+pub(crate) fn forward_draws(builder: &mut Builder, scene: &Scene, viewport: Size, linear: bool) -> Vec<Draw> {
+    let (subject, (clear, solid)) = (&scene.subject, scene.subject.see_through_and_opaque());
+    let mut uniforms = scene.lighting.uniforms(builder, subject);
+    if clear.iter().any(|batch| subject.finish_of(batch).transmits()) {
+        let canvas = Canvas { size: Some(viewport.shrunk_into(GLASS_PREPASS)), scale: 1 };
+        let stored = opaque::store(builder, scene, &solid, canvas);
+        let Shaded { light, depth, .. } = stored.light(builder, scene, stored.depth);
+        uniforms.push(translucent::backdrop(builder, scene, canvas, light));
+        uniforms.push(Uniform::new("u_depth", Binding { reach: None, ..Binding::nearby(depth, 0) }));
+    }
+    let job = Job::Forward(ForwardTarget::Pass { linear }, scene.early_tonemap());
+    let mut painter = Painter::new(subject, job, Default::default(), 1);
     let draw = |batch: &Batch| {
         let mut draw = painter.draw(builder, batch);
         draw.uniforms.extend(uniforms.iter().cloned());

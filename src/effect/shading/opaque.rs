@@ -34,7 +34,7 @@ impl Canvas {
     }
 
     pub fn pass(self, scene: &Scene, label: &str, target: impl Into<Target>, draws: Vec<Draw>) -> Pass {
-        Pass { camera: Some(scene.camera.clone()), draws, ..Pass::new(label, target) }
+        Pass { phase: scene.phase, camera: Some(scene.camera.clone()), draws, ..Pass::new(label, target) }
     }
 
     /// A pass into `color` that is tested against a depth which is already drawn.

@@ -15,25 +15,26 @@ pub(super) enum Job {
     Store,
     /// Leaves only its depth.
     Peel,
-    Translucent {
-        over_opaque: bool,
-        tonemap: Tonemap,
-    },
-    Direct {
-        linear: bool,
-    },
+    /// Lights it at once, under this tone curve.
+    Forward(ForwardTarget, Tonemap),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum ForwardTarget {
+    /// A layer of depth peeling, over a picture that may be known to be opaque.
+    Peeled { over_opaque: bool },
+    /// A scene's target, which holds sRGB values unless `linear`.
+    Pass { linear: bool },
 }
 
 impl Job {
     fn source(self, reads_material: bool) -> Listing {
         let material = embedded!("color.glsl", "shading/surface.glsl", "shading/view.glsl", "shading/material.glsl");
-        let lit = |material: Listing| material.then(shading_library());
         match self {
             Self::Store => material.then(embedded!("shading/store.frag")),
             Self::Peel if reads_material => material.then(embedded!("shading/peel.frag")),
             Self::Peel => embedded!("shading/peel.frag"),
-            Self::Translucent { .. } => lit(material).then(embedded!("shading/translucent.frag")),
-            Self::Direct { .. } => lit(material).then(embedded!("shading/direct.frag")),
+            Self::Forward(..) => material.then(shading_library()).then(embedded!("shading/forward.frag")),
         }
     }
 }
@@ -99,16 +100,22 @@ impl<'a> Painter<'a> {
         let fragment = of_mesh(inputs.defines.clone());
         let backs_yield = key.is_doubled && cull == Cull::None && key.topology == Topology::Triangles;
         let has_holes = is_points || finish.material.alpha_mode != AlphaMode::Opaque;
-        let lit = |defines| Lighting::defines(defines, subject).flag("TRANSMISSION", finish.transmits());
         let fragment = match job {
             Job::Store => fragment.flag("CUTOUT", has_holes).flag("BACKS_YIELD", backs_yield),
             Job::Peel => fragment.flag("CUTOUT", reads_material),
-            Job::Translucent { over_opaque, tonemap } => (lit(tonemap.define(fragment)).flag("OPAQUE", over_opaque))
-                .flag("REFRACTS", finish.refracts())
-                .flag("DISPERSION", finish.disperses()),
-            Job::Direct { linear } => (lit(Tonemap::Neutral.define(fragment)).flag("LINEAR_OUTPUT", linear))
-                .flag("CUTOUT", has_holes)
-                .flag("BACKS_YIELD", backs_yield),
+            Job::Forward(target, tonemap) => {
+                let lit = Lighting::defines(tonemap.define(fragment), subject)
+                    .flag("CUTOUT", has_holes)
+                    .flag("TRANSMISSION", finish.transmits())
+                    .flag("REFRACTS", finish.refracts())
+                    .flag("DISPERSION", finish.disperses());
+                match target {
+                    ForwardTarget::Peeled { over_opaque } => lit.flag("PEELED", true).flag("OPAQUE", over_opaque),
+                    ForwardTarget::Pass { linear } => {
+                        lit.flag("LINEAR_OUTPUT", linear).flag("BACKS_YIELD", backs_yield)
+                    }
+                }
+            }
         };
         let program =
             *self.programs.entry([of_mesh(Defines::default()), fragment]).or_insert_with_key(|[vertex, fragment]| {

@@ -4,7 +4,7 @@
 //! The last layer takes all that are left, in the order of their parts' centres.
 
 use super::opaque::{Canvas, Stored};
-use super::painter::{Job, Painter};
+use super::painter::{ForwardTarget, Job, Painter};
 use super::{Batch, Scene};
 use crate::glsl::{Defines, Shader, Stage, embedded};
 use crate::plan::*;
@@ -23,14 +23,15 @@ fn peel_count(batches: &[&Batch]) -> usize {
     }
 }
 
-/// A copy of `light` with mip levels, for refraction.
-pub(super) fn backdrop(builder: &mut Builder, canvas: Canvas, light: AttachmentId) -> AttachmentId {
+/// The uniform that holds a copy of `light` with mip levels, for refraction.
+pub(super) fn backdrop(builder: &mut Builder, scene: &Scene, canvas: Canvas, light: AttachmentId) -> Uniform {
     let backdrop = canvas.per_pixel(builder, "what is behind glass", Format::Rgba16f);
     let defines = Defines::default().value("SCALE", canvas.scale).flag("LINEAR", true);
     let shader = Shader::built_in(Stage::Fragment, defines, embedded!("effect/picture.glsl", "shading/backdrop.frag"));
     let draw = builder.full_screen("the backdrop", shader).with("u_picture", Binding::nearby(light, 0));
-    builder.add_pass(Pass::covering("the backdrop", backdrop, draw));
-    backdrop
+    builder.add_pass(Pass { phase: scene.phase, ..Pass::covering("the backdrop", backdrop, draw) });
+    let blurring = Sampler { mipmaps: Some(Filter::Linear), ..Sampler::new(Filter::Linear, Wrap::Clamp) };
+    Uniform::new("u_backdrop", Binding::new(Image::Current(backdrop), blurring))
 }
 
 pub(super) fn add(
@@ -39,7 +40,7 @@ pub(super) fn add(
     batches: &[&Batch],
     stored: &Stored,
     light: AttachmentId,
-    backdrop: Option<AttachmentId>,
+    backdrop: Option<Uniform>,
 ) {
     let (canvas, subject) = (stored.canvas, &scene.subject);
     let mut draws_of = |job| {
@@ -47,7 +48,8 @@ pub(super) fn add(
         batches.iter().map(|batch| painter.draw(builder, batch)).collect::<Vec<_>>()
     };
     let peeling = draws_of(Job::Peel);
-    let shading = draws_of(Job::Translucent { over_opaque: scene.shows_environment, tonemap: scene.early_tonemap() });
+    let target = ForwardTarget::Peeled { over_opaque: scene.shows_environment };
+    let shading = draws_of(Job::Forward(target, scene.early_tonemap()));
     // Every sampler needs a picture, even where a flag says not to read it.
     let bound = |name: &str, depth: Option<AttachmentId>| {
         let picture = Binding::nearby(depth.unwrap_or(stored.depth), 0);
@@ -70,9 +72,7 @@ pub(super) fn add(
 
     let mut common = scene.lighting.uniforms(builder, subject);
     common.push(Uniform::new("u_depth", Binding::nearby(stored.depth, 0)));
-    let blurring = Sampler { mipmaps: Some(Filter::Linear), ..Sampler::new(Filter::Linear, Wrap::Clamp) };
-    common
-        .extend(backdrop.map(|backdrop| Uniform::new("u_backdrop", Binding::new(Image::Current(backdrop), blurring))));
+    common.extend(backdrop);
     let blend = Some(Blend::with(Factor::One, Factor::OneMinusSrc1Color));
     for layer in (0..peels.len().max(1)).rev() {
         let (own, farther) = (peels.get(layer).copied(), peels.get(layer + 1).copied());

@@ -37,13 +37,11 @@ use crate::sync::Mutex;
 use crate::timeline::Fps;
 use crate::world::hull::{Bounds, Hull};
 use crate::world::{Animated, Camera, Model, Part};
-use crate::{format, guess, memory};
+use crate::{format, guess};
 use maps::Maps;
 use shot::{Setting, Shot};
 
 const USUAL_SUPERSAMPLE: u32 = 2;
-/// Reading this many parts leaves megabytes of freed lists. After fewer, reusing the pages is worth more.
-const MIN_PARTS_TO_RELEASE_MEMORY: usize = 10_000;
 
 /// A model that is read once and can be planned many times: for several views, sizes or layers.
 ///
@@ -134,10 +132,7 @@ impl Loaded {
         }
         let shot = self.shot(options, assets)?;
         let mut builder = Builder::new(options.size.unwrap_or(DEFAULT_SIZE));
-        let scene = self.scene(&mut builder, &shot, options, assets)?;
-        if self.model.parts.len() >= MIN_PARTS_TO_RELEASE_MEMORY {
-            memory::release_freed();
-        }
+        let scene = self.scene(&mut builder, self.staged_alone(&shot, options), options, assets)?;
         builder.refuse_blank(self.blank_rule(options, assets)?);
         if layer != Layer::Color {
             let color = shading::add_layer(&mut builder, &scene, layer);

@@ -1,21 +1,24 @@
 //! Gives a model its materials and its light, ready for shading.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use glam::{DMat3, DMat4};
 
 use super::maps::Demand;
-use super::shot::Shot;
+use super::shot::{Shot, pixels_per_unit};
 use super::{Loaded, USUAL_SUPERSAMPLE, light};
 use crate::assets::Assets;
 use crate::effect::Tonemap;
-use crate::effect::shading::{self, Layer, Scene};
-use crate::frame::Precision;
+use crate::effect::shading::{Ground, Layer, Scene};
+use crate::frame::{Precision, Size};
 use crate::input::{Background, DEFAULT_SIZE, Options};
-use crate::plan::{Builder, Draw};
+use crate::memory;
+use crate::plan::{Builder, Phase};
 use crate::world::{Animated, Camera};
 
 /// In the studio, a model with no textures has deeper shade than in life, so that engraving and seams stand out.
 const CLAY_CONTRAST: f32 = 1.7;
+/// Reading this many parts leaves megabytes of freed lists. After fewer, reusing the pages is worth more.
+const MIN_PARTS_TO_RELEASE_MEMORY: usize = 10_000;
 
 /// A float picture is for its light, as it is.
 pub(super) fn tonemap(options: &Options) -> Tonemap {
@@ -26,63 +29,114 @@ pub(super) fn tonemap(options: &Options) -> Tonemap {
     })
 }
 
-/// More samples than usual can show more detail: this many times, along a side.
-fn oversampling(options: &Options) -> f64 {
-    f64::from(options.effects.scale().max(USUAL_SUPERSAMPLE)) / f64::from(USUAL_SUPERSAMPLE)
+/// Where a model stands and how it is seen: all that differs between a picture of its own and a scene file's pass.
+pub(in crate::input) struct Staging {
+    transform: Animated<DMat4>,
+    camera: Animated<Camera>,
+    /// The camera that the studio's light goes round with, and the model's right, up and front as that sees them.
+    light_frame: (Animated<Camera>, DMat3),
+    is_seen_from_outside: bool,
+    /// The most pixels that one of the file's units covers, and those of the whole picture.
+    pixels_per_unit: f64,
+    pixels: f64,
+    plays_whole_clip: bool,
+    tonemap: Tonemap,
+    ground: Option<Ground>,
+    phase: Phase,
 }
 
 impl Loaded {
-    /// Draws of the model under `transform`, for a pass of another plan that has this camera.
-    ///
-    /// They are lit and tone-mapped, and premultiplied sRGB unless the target is `linear`.
-    pub(in crate::input) fn draws(
-        &self,
-        builder: &mut Builder,
-        camera: Animated<Camera>,
-        transform: Animated<DMat4>,
-        linear: bool,
-        options: &Options,
-        assets: &Assets,
-    ) -> Result<Vec<Draw>> {
-        ensure!(!self.is_preview(), "{} has no mesh to draw; export it again with its meshes", self.path.display());
-        let (times, filter) = (&[options.timeline.origin], options.model.texture_filter);
-        // A scene's camera can come as close as it likes, so only the picture's size bounds the maps.
-        let pixels = builder.size().pixels() as f64 * oversampling(options).powi(2);
-        let demand = Demand { times, pixels_per_unit: f64::INFINITY, pixels, shape_only: false, filter };
-        let finishes = self.maps.finishes(&self.model, demand, options.model.guesser(assets), assets)?;
-        let subject = self.subject(builder, finishes, transform, false, &options.model, assets);
-        let lighting = light::lighting(&options.model, camera, DMat3::IDENTITY, false, assets)?;
-        Ok(shading::direct_draws(builder, &subject, &lighting, linear))
+    /// As a picture of its own, in which its bounding sphere is the unit one.
+    pub(super) fn staged_alone(&self, shot: &Shot, options: &Options) -> Staging {
+        // More samples than usual can show more detail.
+        let oversampling = f64::from(options.effects.scale().max(USUAL_SUPERSAMPLE)) / f64::from(USUAL_SUPERSAMPLE);
+        let size = options.size.unwrap_or(DEFAULT_SIZE);
+        let density = |time| pixels_per_unit(shot.camera.at(time), size.height, shot.centre, shot.radius);
+        Staging {
+            transform: shot.to_unit().into(),
+            camera: shot.unit_camera(),
+            light_frame: (shot.unturned.clone(), shot.upright),
+            is_seen_from_outside: shot.is_outside_all,
+            pixels_per_unit: self.clip_times(options).map(density).fold(0.0, f64::max) * oversampling,
+            pixels: size.pixels() as f64 * oversampling.powi(2),
+            plays_whole_clip: options.model.framing.whole_clip,
+            tonemap: tonemap(options),
+            ground: options.model.ground_shadow.then(|| shot.unit_ground()),
+            phase: Phase::Sample,
+        }
     }
 
-    pub(super) fn scene(
+    /// Under `transform` in a scene file's pass.
+    pub(in crate::input) fn staged_in_pass(
+        &self,
+        transform: Animated<DMat4>,
+        camera: Animated<Camera>,
+        (viewport, phase): (Size, Phase),
+        options: &Options,
+    ) -> Staging {
+        // A scene has no end, so its motion is sampled for a quarter of an hour, and most densely at the start.
+        let times = (0..=480).map(|step| options.timeline.origin + (f64::from(step) / 16.0).powi(2));
+        let bounds = self.framed((None, None)).hull.bounds();
+        let density = |time| {
+            let to_world = transform.at(time);
+            let scale = (0..3).map(|axis| to_world.col(axis).length()).fold(0.0, f64::max);
+            let (centre, radius) = (to_world.transform_point3(bounds.centre()), scale * bounds.diagonal() / 2.0);
+            scale * pixels_per_unit(camera.at(time), viewport.height, centre, radius)
+        };
+        Staging {
+            pixels_per_unit: times.map(density).fold(0.0, f64::max),
+            pixels: viewport.pixels() as f64,
+            transform,
+            light_frame: (camera.clone(), DMat3::IDENTITY),
+            camera,
+            is_seen_from_outside: false,
+            plays_whole_clip: true,
+            tonemap: Tonemap::Neutral,
+            ground: None,
+            phase,
+        }
+    }
+
+    /// The model with its materials, maps that are fine enough, and its light.
+    pub(in crate::input) fn scene(
         &self,
         builder: &mut Builder,
-        shot: &Shot,
+        staging: Staging,
         options: &Options,
         assets: &Assets,
     ) -> Result<Scene> {
+        let Staging { transform, camera, pixels_per_unit, pixels, tonemap, ground, phase, .. } = staging;
         let (own, is_color) = (&options.model, options.model.layer == Layer::Color);
         let shows_environment = is_color && options.background == Some(Background::Environment);
-        let times = (0..=16).map(|step| options.timeline.origin + self.model.duration * f64::from(step) / 16.0);
-        let (size, oversampling) = (options.size.unwrap_or(DEFAULT_SIZE), oversampling(options));
-        let pixels_per_unit = shot.pixels_per_unit(size.height, times.clone()) * oversampling;
-        let pixels = size.pixels() as f64 * oversampling.powi(2);
-        let times = &times.take(if own.framing.whole_clip { usize::MAX } else { 1 }).collect::<Vec<_>>();
+        let poses = if staging.plays_whole_clip { usize::MAX } else { 1 };
+        let times = &self.clip_times(options).take(poses).collect::<Vec<_>>();
         let demand = Demand { times, pixels_per_unit, pixels, shape_only: !is_color, filter: own.texture_filter };
+        let (light_camera, upright) = staging.light_frame;
         let (finishes, lighting) = rayon::join(
             || self.maps.finishes(&self.model, demand, own.guesser(assets), assets),
-            || light::lighting(own, shot.unturned.clone(), shot.upright, shows_environment, assets),
+            || light::lighting(own, light_camera, upright, shows_environment, assets),
         );
+        let subject = self.subject(builder, finishes?, transform, staging.is_seen_from_outside, own, assets);
+        if self.model.parts.len() >= MIN_PARTS_TO_RELEASE_MEMORY {
+            memory::release_freed();
+        }
         let is_clay = own.env.is_none() && self.model.images.is_empty();
+        let occlusion_contrast = if is_clay { CLAY_CONTRAST } else { 1.0 };
         Ok(Scene {
-            subject: self.subject(builder, finishes?, shot.to_unit().into(), shot.is_outside_all, own, assets),
-            camera: shot.unit_camera(),
+            subject,
+            camera,
             lighting: lighting?,
             shows_environment,
-            tonemap: tonemap(options),
-            occlusion_contrast: if is_clay { CLAY_CONTRAST } else { 1.0 },
-            ground: own.ground_shadow.then(|| shot.unit_ground()),
+            tonemap,
+            occlusion_contrast,
+            ground,
+            phase,
         })
+    }
+
+    /// Instants all through one play of its clip.
+    fn clip_times(&self, options: &Options) -> impl Iterator<Item = f64> {
+        const STEPS: u32 = 16;
+        (0..=STEPS).map(|step| options.timeline.origin + self.model.duration * f64::from(step) / f64::from(STEPS))
     }
 }

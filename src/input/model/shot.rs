@@ -115,18 +115,20 @@ impl Shot {
         // A little below, so that it does not fight with a flat model.
         Ground { centre: up * ((self.floor - self.centre.dot(up)) / self.radius - 1e-3), up, radius: GROUND_REACH }
     }
+}
 
-    /// The most pixels that a unit of the file's covers, at any of `times`, in a picture of this height.
-    pub fn pixels_per_unit(&self, height: u32, times: impl Iterator<Item = f64>) -> f64 {
-        let seen = |camera: Camera| match camera.lens {
-            Lens::Orthographic { height, .. } => height,
-            Lens::Perspective { fov, near, .. } => {
-                let distance = -camera.view.transform_point3(self.centre).z - 0.6 * self.radius;
-                2.0 * distance.max(near) * (fov / 2.0).to_radians().tan()
-            }
-        };
-        f64::from(height) / times.map(|time| seen(self.camera.at(time))).fold(f64::INFINITY, f64::min)
-    }
+/// The most pixels that a unit of length covers on a model within this sphere, in a picture of this height.
+pub fn pixels_per_unit(camera: Camera, height: u32, centre: DVec3, radius: f64) -> f64 {
+    /// How far towards the camera a model's surface is taken to reach, in radii.
+    const NEAR_SIDE: f64 = 0.6;
+    let seen = match camera.lens {
+        Lens::Orthographic { height, .. } => height,
+        Lens::Perspective { fov, near, .. } => {
+            let distance = -camera.view.transform_point3(centre).z - NEAR_SIDE * radius;
+            2.0 * distance.max(near) * (fov / 2.0).to_radians().tan()
+        }
+    };
+    f64::from(height) / seen
 }
 
 /// A model's right, up and front. With no `front` of its own, that is where +Z goes as +Y is tipped to `up`.

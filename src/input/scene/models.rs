@@ -12,6 +12,7 @@ use super::Lowering;
 use super::draws::{Layers, Opacity};
 use super::state::restyled;
 use crate::diagnostic::Place;
+use crate::effect::shading;
 use crate::input::Options;
 use crate::input::model::Loaded;
 use crate::plan::{Draw, Instance, Pass};
@@ -51,8 +52,10 @@ impl<'a> Lowering<'a> {
         {
             let camera = pass.camera.clone().ok_or_else(|| at.error("a model's materials need a camera; add one"))?;
             let linear = self.builder.attachment(color).format.is_linear();
-            let draws =
-                at.blame(loaded.draws(&mut self.builder, camera, transform, linear, self.options, self.assets))?;
+            let viewport = pass.viewport.map_or(self.builder.size_of(color), |viewport| viewport.size);
+            let staging = loaded.staged_in_pass(transform, camera, (viewport, pass.phase), self.options);
+            let scene = at.blame(loaded.scene(&mut self.builder, staging, self.options, self.assets))?;
+            let draws = shading::forward_draws(&mut self.builder, &scene, viewport, linear);
             let restyle = |draw: Draw| {
                 let state = layers.0.iter().fold(draw.state, |state, (style, _)| restyled(state, style, true));
                 (Draw { state, ..draw }, Opacity::Unknown)

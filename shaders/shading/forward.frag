@@ -1,13 +1,26 @@
-// Lights one layer of see-through surfaces: those that pass the depth test and are in front of `u_farther`.
+// Lights a surface as it is drawn, with no G-buffer.
+// PEELED: it is one layer of see-through surfaces, those that pass the depth test and are in front of `u_farther`.
+// Otherwise it goes to a scene's target, tone-mapped, and as sRGB values unless LINEAR_OUTPUT.
 // REFRACTS: it is thick or rough, and so looks into `u_backdrop`. DISPERSION: each channel bends by its own index.
-uniform sampler2D u_farther, u_depth;
+// The depth and the light of the model's opaque surfaces.
+uniform sampler2D u_depth, u_backdrop;
+#ifdef PEELED
+uniform sampler2D u_farther;
 uniform bool u_has_farther;
 layout(location = 0, index = 0) out vec4 light;
 // How much of each channel behind is hidden.
 layout(location = 0, index = 1) out vec4 opacity;
+#else
+out vec4 pixel;
+#endif
+
+// Where a point is in the whole picture, from 0 to 1.
+vec2 projected(vec3 position) {
+    vec4 clip = u_projection * vec4(position, 1.0);
+    return clip.xy / max(clip.w, 1e-6) * 0.5 + 0.5;
+}
 
 #ifdef REFRACTS
-uniform sampler2D u_backdrop;
 uniform float u_ior, u_dispersion;
 
 // Splits the light from behind into what is gathered here, and `straight`, the share that blending lets through.
@@ -18,8 +31,7 @@ vec3 refracted(Surface s, float ior, float depth, out float straight, out vec3 b
     float roughness = s.roughness * sqrt(clamp(ior * 2.0 - 2.0, 0.0, 1.0));
     beyond = tone_mapped(radiance(unit(2.0 * ray + v), 0.7 * roughness) * u_exposure);
 
-    vec4 exit = u_projection * vec4(v_position + ray * thickness, 1.0);
-    vec2 place = exit.xy / max(exit.w, 1e-6) * 0.5 + 0.5, here = whole_pixel() / u_resolution;
+    vec2 place = projected(v_position + ray * thickness), here = projected(v_position);
     float height = view_height(v_position);
     float gap = depth < 1.0 ? distance(view_position(here, depth), v_position) : 0.2 * height;
     vec2 size = vec2(textureSize(u_backdrop, 0));
@@ -36,10 +48,17 @@ vec3 refracted(Surface s, float ior, float depth, out float straight, out vec3 b
 
 void main() {
     Surface s = read_material();
+#ifdef PEELED
     ivec2 texel = ivec2(gl_FragCoord.xy);
     bool is_farther = u_has_farther && gl_FragCoord.z > texelFetch(u_farther, texel, 0).r - 1e-7;
     float depth = texelFetch(u_depth, texel, 0).r;
-    if (is_farther || gl_FragCoord.z > depth + 2e-7 || s.alpha <= 0.0) discard;
+    if (is_farther || gl_FragCoord.z > depth + 2e-7) discard;
+#elif defined TRANSMISSION
+    float depth = textureLod(u_depth, projected(v_position), 0.0).r;
+#endif
+#ifdef CUTOUT
+    if (s.alpha <= 0.0) discard;
+#endif
     vec3 transmitted, color = displayed(s, shade(s, v_position, vec2(1.0), transmitted));
 #ifdef REFRACTS
     vec3 straight, beyond, gathered = refracted(s, u_ior, depth, straight.g, beyond);
@@ -61,6 +80,7 @@ void main() {
     vec3 beyond = vec3(u_exposure);
 #endif
     float least = min(transmitted.r, min(transmitted.g, transmitted.b));
+#ifdef PEELED
 #if defined TRANSMISSION && !defined OPAQUE
     // One alpha cannot tint a page, so the colour of the glass is painted on.
     if (depth == 1.0) {
@@ -70,4 +90,21 @@ void main() {
 #endif
     light = vec4(color, 1.0 - least) * s.alpha;
     opacity = vec4(1.0 - transmitted, 1.0 - least) * s.alpha;
+#else
+#ifdef TRANSMISSION
+    // A scene blends by one alpha too, so even the tint on the model's own surfaces is painted on.
+    vec4 behind = textureLod(u_backdrop, projected(v_position), 0.0);
+    color += (transmitted - least) * (behind.rgb + beyond * (1.0 - behind.a));
+#endif
+    float coverage = max(1.0 - least, 1e-3);
+    color /= coverage;
+#ifndef TONEMAP
+    color = tonemap_neutral(color);
+#endif
+    color = clamp(color, 0.0, 1.0);
+#ifndef LINEAR_OUTPUT
+    color = linear_to_srgb(color);
+#endif
+    pixel = vec4(color, 1.0) * coverage * s.alpha;
+#endif
 }
