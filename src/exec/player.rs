@@ -1,7 +1,6 @@
 //! Draws frames on request, and reads them back.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use bytemuck::cast_slice_mut;
@@ -14,7 +13,7 @@ use super::tiling::{Tile, Tiling};
 use crate::error::Because;
 use crate::frame::{Frame, Precision, Size};
 use crate::gl::{self, ReadBack};
-use crate::plan::{BlankRule, Coverage, Format, Plan, Rect};
+use crate::plan::{Coverage, Format, Plan, Rect};
 use crate::progress::{self, Count};
 use crate::{Cause, Error};
 
@@ -22,13 +21,12 @@ use crate::{Cause, Error};
 ///
 /// With [feedback](Plan::has_feedback), going forward is cheap and going back replays from frame 0.
 pub struct Player {
+    /// Its blank rule is taken out once it has been applied.
     pub(super) plan: Plan,
     pub(super) context: Rc<gl::Context>,
     executor: Executor,
     read_back: ReadBack,
     accumulator: Accumulator,
-    /// The plan's, until it has been applied.
-    blank_rule: Option<Arc<BlankRule>>,
     /// For frames that are nearly blank.
     pub(crate) warning: Option<String>,
     /// In words, so that it is aligned for every precision.
@@ -39,23 +37,22 @@ pub struct Player {
 impl Player {
     pub(super) fn new(renderer: &Renderer, plan: &Plan) -> Result<Self> {
         let tiling = Tiling::choose(plan, renderer.driver())?;
-        let (mut blank_rule, mut warning) = (plan.blank_rule.clone(), None);
+        let (mut plan, mut warning) = (plan.clone(), None);
         if let Some(stand_in) = plan.blank_rule.as_ref().and_then(|rule| rule.stand_in.as_deref()) {
             let mut player = renderer.play(stand_in)?;
             player.frame(0)?;
-            (blank_rule, warning) = (None, player.warning);
+            (plan.blank_rule, warning) = (None, player.warning);
         }
         let context = renderer.context.clone();
         let _entered = context.enter()?;
-        let executor = Executor::new(renderer, plan, tiling.window_size())?;
+        let executor = Executor::new(renderer, &plan, tiling.window_size())?;
         let read_back = ReadBack::new(&context, plan.output.precision.into())?;
         Ok(Self {
-            plan: plan.clone(),
+            plan,
             context,
             executor,
             read_back,
             accumulator: Accumulator::default(),
-            blank_rule,
             warning,
             later_rows: Vec::new(),
             tiling,
@@ -93,7 +90,7 @@ impl Player {
     fn check_not_blank(&mut self, image: &DynamicImage) -> Result<()> {
         /// So many other frames are tried for more than a speck.
         const SPECK_TRIES: usize = 8;
-        let Some(rule) = self.blank_rule.take() else { return Ok(()) };
+        let Some(rule) = self.plan.blank_rule.take() else { return Ok(()) };
         let mut best = rule.coverage(image);
         for (tried, index) in rule.other_frames().enumerate() {
             if best == Coverage::Enough || best == Coverage::Speck && tried >= SPECK_TRIES {
@@ -102,7 +99,7 @@ impl Player {
             best = best.max(rule.coverage(&self.frame(index)?.image));
         }
         if best == Coverage::Nothing {
-            bail!(Error::new(Cause::Blank, &self.blank_rule.insert(rule).error));
+            bail!(Error::new(Cause::Blank, &self.plan.blank_rule.insert(rule).error));
         }
         self.warning = (best == Coverage::Speck).then(|| rule.warning.clone());
         Ok(())

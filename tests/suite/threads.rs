@@ -111,3 +111,14 @@ fn a_sinks_error_or_panic_ends_the_run() {
         assert!(catch_unwind(AssertUnwindSafe(panicking)).is_err());
     }
 }
+
+#[test]
+fn a_cancelled_run_is_interrupted() {
+    let plan = rtt_render::load(None, &Options { size: Some(Size::square(8)), ..Options::default() }).unwrap();
+    let (jobs, cancel) = (NonZero::<usize>::MIN, &AtomicBool::new(true));
+    let sink = Dawdler { on_encode: |_| Ok(()), begun: 0.into(), appended: Mutex::default() };
+    let schedule = Schedule { frames: &[0, 1, 2], jobs, cancel, on_frame: &|| () };
+    let error = Renderer::new(Device::Auto).unwrap().run(&plan, &schedule, &sink).unwrap_err();
+    assert_eq!(error.cause(), Cause::Interrupted);
+    assert_eq!(sink.appended.into_inner().unwrap(), [0]);
+}

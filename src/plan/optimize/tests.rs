@@ -8,7 +8,7 @@ use glam::Vec4;
 
 use super::optimize;
 use crate::assets::Assets;
-use crate::plan::{Load, Phase, Plan};
+use crate::plan::{Load, Pass, Phase, Plan};
 use crate::{Background, Device, Options, Renderer, Size, input};
 
 fn fixture(name: &str) -> PathBuf {
@@ -43,8 +43,10 @@ fn assert_same_pictures(renderer: &Renderer, path: Option<&Path>, options: &Opti
     optimized
 }
 
-fn passes_run_once(plan: &Plan) -> usize {
-    plan.passes.iter().filter(|pass| pass.phase == Phase::Once).count()
+/// Whether it has passes whose size is fixed, and they all run once.
+fn runs_fixed_passes_once(plan: &Plan) -> bool {
+    let is_fixed = |pass: &&Pass| pass.target.attachments().all(|id| !plan.attachment(id).extent.follows_output());
+    plan.passes.iter().filter(is_fixed).map(|pass| pass.phase).max() == Some(Phase::Once)
 }
 
 #[test]
@@ -73,11 +75,11 @@ fn models_are_unchanged() {
     let turning = check("awkward/clean.stl", |options| {
         (options.model.ground_shadow, options.model.framing.turntable) = (true, Some(30));
     });
-    assert_eq!(passes_run_once(&turning), 2, "the view from below, and its blur");
+    assert!(runs_fixed_passes_once(&turning), "the shadow does not turn");
     let tiled = check("materials.gltf", |options| {
         (options.model.selection.variant, options.tile_size) = (Some("transmission".into()), Some(48));
     });
-    assert!(passes_run_once(&tiled) > 0, "tiles share one small picture of the whole view");
+    assert!(runs_fixed_passes_once(&tiled), "tiles share one small picture of the whole view");
     let blurred = check("materials.gltf", |options| {
         (options.effects.aperture, options.effects.supersample) = (Some(0.5.into()), Some(1));
     });
