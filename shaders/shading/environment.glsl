@@ -1,7 +1,8 @@
 // Reads the atlas that environment/mod.rs lays out: a row of square tiles whose texels reach their edges.
 // LEVELS tiles hold the light that each roughness reflects, and then come the irradiance and the reflectance table.
 uniform sampler2D u_atlas;
-// The steps across the first tile and the smallest, each one less than its texels, and one over the atlas's width and height.
+// The steps across the first tile and the smallest, each one less than its texels,
+// and one over the atlas's width and height.
 uniform vec4 u_atlas_layout;
 uniform mat3 u_view_to_environment;
 
@@ -13,7 +14,7 @@ vec4 atlas_tile(float tile, vec2 place) {
 }
 
 vec3 radiance(vec3 direction, float roughness) {
-    vec2 place = folded(u_view_to_environment * direction);
+    vec2 place = octahedral_encode(u_view_to_environment * direction);
     // A roughness that is a tile's own, to within its eight bits, needs no second lookup. The CPU skips only loops.
     const float SLACK = 0.02;
     float level = roughness * float(LEVELS - 1), tile = floor(level + SLACK), share = 1.0;
@@ -27,10 +28,10 @@ vec3 radiance(vec3 direction, float roughness) {
 
 // What a white matt surface reflects.
 vec3 irradiance(vec3 normal) {
-    return atlas_tile(float(LEVELS), folded(u_view_to_environment * normal)).rgb;
+    return atlas_tile(float(LEVELS), octahedral_encode(u_view_to_environment * normal)).rgb;
 }
 
 // See environment/reflectance.rs.
-vec4 reflectance_table(float n_v, float roughness) {
+vec4 dfg_lookup(float n_v, float roughness) {
     return atlas_tile(float(LEVELS + 1), vec2(sqrt(n_v), roughness));
 }

@@ -22,6 +22,14 @@ vec2 projected(vec3 position) {
 
 #ifdef REFRACTS
 uniform float u_ior, u_dispersion;
+// Passing through blurs the environment by this share of what reflecting would.
+const float ENVIRONMENT_BLUR = 0.7;
+// The width of the blur for each unit of alpha and of distance to what is behind.
+const float BLUR_SLOPE = 1.2;
+// That distance where nothing is behind, in heights of the picture.
+const float EMPTY_GAP = 0.2;
+// The cosine of the deflection, about 30 degrees, past which the page no longer shows through.
+const float MIN_STRAIGHTNESS = 0.85;
 
 // Splits the light from behind into what is gathered here, and `straight`, the share that blending lets through.
 vec3 refracted(Surface s, float ior, float depth, out float straight, out vec3 beyond) {
@@ -29,17 +37,19 @@ vec3 refracted(Surface s, float ior, float depth, out float straight, out vec3 b
     vec3 v = towards_eye(v_position), n = visible_normal(s.normal, v);
     vec3 ray = u_thickness > 0.0 ? refract(-v, n, 1.0 / ior) : -v;
     float roughness = s.roughness * sqrt(clamp(ior * 2.0 - 2.0, 0.0, 1.0));
-    beyond = tone_mapped(radiance(unit(2.0 * ray + v), 0.7 * roughness) * u_exposure);
+    beyond = tone_mapped(radiance(safe_normalize(2.0 * ray + v), ENVIRONMENT_BLUR * roughness) * u_exposure);
 
     vec2 place = projected(v_position + ray * thickness), here = projected(v_position);
     float height = view_height(v_position);
-    float gap = depth < 1.0 ? distance(view_position(here, depth), v_position) : 0.2 * height;
+    float gap = depth < 1.0 ? distance(view_position(here, depth), v_position) : EMPTY_GAP * height;
     vec2 size = vec2(textureSize(u_backdrop, 0));
-    float blur = 1.2 * roughness * roughness * gap / height * size.y, shift = length((place - here) * size);
+    float blur = BLUR_SLOPE * roughness * roughness * gap / height * size.y, shift = length((place - here) * size);
     vec4 behind = textureLod(u_backdrop, place, log2(max(blur, 1.0)));
+    // Blending is sharper than the backdrop, so it serves below one texel of change, and gives way by three.
     straight = clamp(1.5 - 0.5 * max(blur, shift), 0.0, 1.0);
     // Where nothing is behind, the page shows through as far as the glass leaves rays alone.
-    float clear = depth < 1.0 ? 0.0 : (1.0 - behind.a) * (1.0 - roughness) * smoothstep(0.85, 1.0, dot(ray, -v));
+    float straightness = smoothstep(MIN_STRAIGHTNESS, 1.0, dot(ray, -v));
+    float clear = depth < 1.0 ? 0.0 : (1.0 - behind.a) * (1.0 - roughness) * straightness;
     vec3 gathered = (behind.rgb + beyond * (1.0 - behind.a - clear)) * (1.0 - straight);
     straight += clear * (1.0 - straight);
     return gathered;
@@ -50,9 +60,9 @@ void main() {
     Surface s = read_material();
 #ifdef PEELED
     ivec2 texel = ivec2(gl_FragCoord.xy);
-    bool is_farther = u_has_farther && gl_FragCoord.z > texelFetch(u_farther, texel, 0).r - 1e-7;
+    bool is_farther = u_has_farther && gl_FragCoord.z > texelFetch(u_farther, texel, 0).r - 0.5 * DEPTH_TOLERANCE;
     float depth = texelFetch(u_depth, texel, 0).r;
-    if (is_farther || gl_FragCoord.z > depth + 2e-7) discard;
+    if (is_farther || gl_FragCoord.z > depth + DEPTH_TOLERANCE) discard;
 #elif defined TRANSMISSION
     float depth = textureLod(u_depth, projected(v_position), 0.0).r;
 #endif

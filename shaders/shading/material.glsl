@@ -20,8 +20,8 @@ uniform vec4 base_color_factor;
 uniform vec2 metallic_roughness_factors;
 #endif
 uniform float u_normal_scale, u_occlusion_strength;
-// Alpha below the cutoff is not drawn; the rest is raised to at least `u_least_alpha`.
-uniform float u_cutoff, u_least_alpha;
+// Alpha below the cutoff is not drawn; the rest is raised to at least `u_min_alpha`.
+uniform float u_cutoff, u_min_alpha;
 uniform vec4 u_specular;
 uniform vec3 u_emissive;
 uniform float u_lit;
@@ -54,21 +54,21 @@ vec4 texels[MAPS];
 // Tangent, bitangent and normal: the mesh's own, or else those that `uv` implies.
 mat3 tangent_frame(vec3 normal, float side, vec2 uv) {
 #ifdef TANGENTS
-    vec3 tangent = unit(v_tangent.xyz - normal * dot(normal, v_tangent.xyz));
+    vec3 tangent = safe_normalize(v_tangent.xyz - normal * dot(normal, v_tangent.xyz));
     return mat3(tangent * side, cross(normal, tangent) * (v_tangent.w < 0.0 ? -1.0 : 1.0), normal);
 #else
     vec3 dx = dFdx(v_position), dy = dFdy(v_position);
     vec2 uv_dx = dFdx(uv), uv_dy = dFdy(uv);
     float winding = uv_dx.x * uv_dy.y - uv_dy.x * uv_dx.y < 0.0 ? -1.0 : 1.0;
     vec3 along_u = (dx * uv_dy.y - dy * uv_dx.y) * winding, along_v = (dy * uv_dx.x - dx * uv_dy.x) * winding;
-    vec3 tangent = unit(along_u - normal * dot(normal, along_u)), across = cross(normal, tangent);
+    vec3 tangent = safe_normalize(along_u - normal * dot(normal, along_u)), across = cross(normal, tangent);
     // A map's green points up, where v runs down.
     return mat3(tangent * side, across * (dot(across, along_v) > 0.0 ? -side : side), normal);
 #endif
 }
 
 vec3 mapped_normal(mat3 frame, vec4 texel, float scale) {
-    return unit(frame * ((texel.xyz * 2.0 - 1.0) * vec3(scale, scale, 1.0)) + frame[2] * 1e-4);
+    return safe_normalize(frame * ((texel.xyz * 2.0 - 1.0) * vec3(scale, scale, 1.0)) + frame[2] * 1e-4);
 }
 
 // The normal on the side that is seen. `side` is -1 where that is the back.
@@ -78,15 +78,17 @@ vec3 facing_normal(out float side) {
     vec3 facet = towards_eye(v_position);
 #else
     side = gl_FrontFacing ? 1.0 : -1.0;
-    vec3 facet = unit(cross(dFdx(v_position), dFdy(v_position)));
+    vec3 facet = safe_normalize(cross(dFdx(v_position), dFdy(v_position)));
 #endif
 #ifdef NORMALS
-    vec3 normal = unit(v_normal) * side;
+    vec3 normal = safe_normalize(v_normal) * side;
     // Points have no winding, and some files have normals that disagree with theirs.
 #if defined POINTS || defined LINES
     normal *= dot(normal, facet) < 0.0 ? -1.0 : 1.0;
 #else
-    normal *= dot(normal, facet) < -0.7 ? -1.0 : 1.0;
+    // Smooth normals can lean a little past their facet's plane, so only those within 45 degrees of its back turn.
+    const float BACKWARDS = -0.7;
+    normal *= dot(normal, facet) < BACKWARDS ? -1.0 : 1.0;
 #endif
     return dot(normal, normal) > 0.5 ? normal : facet;
 #else
@@ -113,7 +115,7 @@ void read_core(inout Surface s, vec3 normal, float side) {
     color.a *= texels[OPACITY_MAP].a;
 #endif
     s.base = color.rgb;
-    s.alpha = color.a < u_cutoff ? 0.0 : max(color.a, u_least_alpha);
+    s.alpha = color.a < u_cutoff ? 0.0 : max(color.a, u_min_alpha);
     s.metallic = metallic_roughness_factors.x;
     s.roughness = metallic_roughness_factors.y;
 #ifdef METALLIC_MAP
@@ -204,7 +206,7 @@ void read_anisotropy(inout Surface s, vec3 normal, float side) {
 #else
     vec2 uv = v_position.xy;
 #endif
-    s.grain = unit(tangent_frame(normal, side, uv) * vec3(direction, 0.0));
+    s.anisotropy_direction = safe_normalize(tangent_frame(normal, side, uv) * vec3(direction, 0.0));
 }
 
 // How far light travels inside the volume, in view space.
@@ -230,7 +232,7 @@ void read_diffuse_transmission(inout Surface s) {
 // It takes derivatives, so it must come before any `discard`.
 Surface read_material() {
     READ_MAPS
-    Surface s = plain_surface();
+    Surface s = default_surface();
     float side;
     vec3 normal = facing_normal(side);
     read_core(s, normal, side);
@@ -244,11 +246,11 @@ Surface read_material() {
 #ifdef DIFFUSE_TRANSMISSION
     read_diffuse_transmission(s);
 #endif
-#ifdef BACKS_YIELD
+#ifdef BACK_FACE_OFFSET
     // A back face goes behind a front face in its plane, by more than the rounding of vertices and of depth.
     const float SLOPE_SHARE = 1.0 / 16.0, DEPTH_STEPS = 1e-6;
-    float yield = fwidth(gl_FragCoord.z) * SLOPE_SHARE + DEPTH_STEPS;
-    gl_FragDepth = gl_FragCoord.z + (gl_FrontFacing ? 0.0 : yield);
+    float offset = fwidth(gl_FragCoord.z) * SLOPE_SHARE + DEPTH_STEPS;
+    gl_FragDepth = gl_FragCoord.z + (gl_FrontFacing ? 0.0 : offset);
 #endif
 #ifdef POINTS
     if (length(gl_PointCoord - 0.5) > 0.5) s.alpha = 0.0;

@@ -4,7 +4,7 @@
 uniform mat4 u_projection;
 uniform vec2 u_resolution;
 // The least width of a line or a point, in samples.
-uniform int u_stroke;
+uniform int u_line_width;
 in vec3 a_position;
 in vec4 a_model_view_row0, a_model_view_row1, a_model_view_row2;
 // Peeling compares the depths that different programs give.
@@ -76,16 +76,21 @@ void main() {
 #endif
 #ifdef POINTS
     float across = length(model_view[0] * u_point_diameter) * u_projection[1].y * u_resolution.y;
-    gl_PointSize = clamp(0.5 * across / max(gl_Position.w, 1e-20), (u_point_diameter > 0.0 ? 0.8 : 3.0) * float(u_stroke), 120.0);
+    // The least sizes are in widths of a line. The limit, in samples, keeps a point at the eye from filling the view.
+    const float MIN_DISC = 0.8, DOT = 3.0, MAX_POINT_SIZE = 120.0;
+    float min_size = (u_point_diameter > 0.0 ? MIN_DISC : DOT) * float(u_line_width);
+    gl_PointSize = clamp(0.5 * across / max(gl_Position.w, 1e-20), min_size, MAX_POINT_SIZE);
     // A part is hidden by a scale of zero, which would leave a dot.
     if (mat3(model_view) == mat3(0.0)) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
 #endif
 #ifdef LINES
     // Core GL has no wide lines, so each copy is moved by a sample: first along one diagonal, then the other.
-    float shift = float(gl_InstanceID % u_stroke) - 0.5 * float(u_stroke - 1);
-    gl_Position.xy += vec2(shift, gl_InstanceID % (2 * u_stroke) < u_stroke ? shift : -shift) * 2.0 / u_resolution * gl_Position.w;
-    // It is two samples nearer, so that an edge shows on the faces that it bounds.
-    vec4 nearer = gl_Position + u_projection[2] * 4.0 * gl_Position.w / (u_projection[1].y * u_resolution.y);
+    float shift = float(gl_InstanceID % u_line_width) - 0.5 * float(u_line_width - 1);
+    bool is_first_diagonal = gl_InstanceID % (2 * u_line_width) < u_line_width;
+    gl_Position.xy += vec2(shift, is_first_diagonal ? shift : -shift) * 2.0 / u_resolution * gl_Position.w;
+    // It is this many samples nearer, so that an edge shows on the faces that it bounds.
+    const float LIFT = 2.0;
+    vec4 nearer = gl_Position + u_projection[2] * 2.0 * LIFT * gl_Position.w / (u_projection[1].y * u_resolution.y);
     if (gl_Position.w > 0.0 && nearer.w > 0.0) gl_Position.z = nearer.z / nearer.w * gl_Position.w;
 #endif
 }

@@ -1,14 +1,27 @@
 // Ambient occlusion by visibility bitmasks (Therrien, Levesque and Gilet 2023), once for each pixel.
 // Each slice of the hemisphere is 28 sectors, and each surface found along it closes the sectors that it covers.
-// Neighbouring pixels try other slices, and `smooth.frag` joins each 3x3 block.
+// Neighbouring pixels try other slices, and `occlusion_blur.frag` joins each 3x3 block.
 uniform sampler2D u_depth, u_core;
 // The depth of the whole picture, which in a tile is more than `u_depth` holds.
 uniform sampler2D u_occluders;
-// The environment's brightness in a direction d, blurred, is dot(vec4(d, 1), u_glow * vec4(d, 1)).
-uniform mat4 u_glow;
-out vec4 openness;
+// The environment's luminance as spherical harmonics: in a direction d it is dot(vec4(d, 1), this * vec4(d, 1)).
+uniform mat4 u_luminance_sh;
+out vec4 ao;
 
 const int SLICES = 2;
+// A surface that is seen edge-on is turned this far towards the eye, so that its slices have a plane.
+const float MIN_N_V = 0.05;
+// The search's scale is the model's radius, which is 1, or close up this share of the picture's size.
+const float CLOSE_UP_SCALE = 0.6;
+// In that scale, how far it reaches and how thick the surfaces that it finds are taken to be.
+const float REACH = 0.8, THICKNESS = 0.15;
+// The farthest tap over the nearest, at most. A wider range would leave gaps between four taps.
+const float MAX_TAP_RANGE = 100.0;
+// The pixels by which a surface must rise to count, so that it does not shade itself. Large pictures keep the
+// bias of one of this height, so that they look the same.
+const float BIAS = 0.15, MAX_BIAS_HEIGHT = 1024.0;
+// No direction weighs nothing, and the reflection lobe of a mirror stays finite.
+const float MIN_WEIGHT = 0.05, MIN_LOBE_WIDTH = 0.05;
 
 vec3 position_at(ivec2 texel) {
     float depth = texelFetch(u_depth, clamp(texel, ivec2(0), textureSize(u_depth, 0) - 1), 0).r;
@@ -77,46 +90,49 @@ void main() {
     texel += other < depth ? SCALE - 1 : 0;
     vec2 place = ((vec2(texel) + 0.5) * (1.0 / float(SCALE)) + rtt_tile_origin) * (1.0 / u_resolution);
     vec3 position = view_position(place, min(depth, other)), v = towards_eye(position);
-    vec3 n = unit(cross(surface_step(texel, ivec2(1, 0), position), surface_step(texel, ivec2(0, 1), position)));
-    n = unit(n + v * max(0.05 - dot(n, v), 0.0));
+    vec3 dx = surface_step(texel, ivec2(1, 0), position), dy = surface_step(texel, ivec2(0, 1), position);
+    vec3 n = safe_normalize(cross(dx, dy));
+    n = safe_normalize(n + v * max(MIN_N_V - dot(n, v), 0.0));
     Surface s = unpack_core(texelFetch(u_core, texel, 0));
-    vec3 mirror = unit(mix(reflect(-v, s.normal), s.normal, s.roughness * s.roughness));
+    vec3 mirror = safe_normalize(mix(reflect(-v, s.normal), s.normal, s.roughness * s.roughness));
 
-    // The model's radius is 1. Close up, the picture's size sets the scale.
-    float height = view_height(position), size = min(1.0, 0.6 * height * sqrt(u_resolution.x / u_resolution.y));
-    float farthest = 0.8 * size / height * u_resolution.y, nearest = max(1.0, farthest / 100.0);
+    float height = view_height(position);
+    float size = min(1.0, CLOSE_UP_SCALE * height * sqrt(u_resolution.x / u_resolution.y));
+    float farthest = REACH * size / height * u_resolution.y, nearest = max(1.0, farthest / MAX_TAP_RANGE);
     float ratio = sqrt(sqrt(max(farthest / nearest, 1.0))), growth = log2(ratio);
     vec4 spacing = vec4(1.0, ratio, vec2(1.0, ratio) * (ratio * ratio));
-    float bias = 0.15 * height / min(u_resolution.y, 1024.0);
+    float bias = BIAS * height / min(u_resolution.y, MAX_BIAS_HEIGHT);
     vec2 cell = mod(floor(whole_pixel()), 3.0), grid = vec2(textureSize(u_occluders, 0));
-    float turn = (cell.x + 3.0 * cell.y + 0.5) / 9.0, stagger = (mod(cell.y + 3.0 * (cell.x + cell.y), 9.0) + 0.5) / 9.0;
+    float turn = (cell.x + 3.0 * cell.y + 0.5) / 9.0;
+    float stagger = (mod(cell.y + 3.0 * (cell.x + cell.y), 9.0) + 0.5) / 9.0;
 
     vec2 open = vec2(0.0), total = vec2(1e-9);
     for (int slice = 0; slice < SLICES; slice++) {
         float angle = (float(slice) + turn) * PI / float(SLICES);
         vec2 heading = vec2(cos(angle), sin(angle));
-        vec3 across = unit(vec3(heading, 0.0) - v * dot(v.xy, heading));
+        vec3 across = safe_normalize(vec3(heading, 0.0) - v * dot(v.xy, heading));
         vec2 leaning = vec2(dot(n, across), dot(n, v));
         float in_slice = length(leaning), stretch = 1.0 / in_slice;
         leaning *= stretch;
         vec3 up = across * leaning.x + v * leaning.y, along = across * leaning.y - v * leaning.x;
         Slice cut = slice_through(position, along, n * stretch, bias, vec2(-leaning.x, leaning.y), grid);
         float first = nearest * exp2(growth * fract(stagger + 0.5 * float(slice)));
-        vec4 pixels = first * spacing, thickness = 0.15 * size + pixels * (height / u_resolution.y);
+        vec4 pixels = first * spacing, thickness = THICKNESS * size + pixels * (height / u_resolution.y);
         vec2 start = place * grid, reach = heading * (grid / u_resolution);
         int closed = covered(cut, start.x + reach.x * pixels, start.y + reach.y * pixels, 1.0, thickness)
             | covered(cut, start.x - reach.x * pixels, start.y - reach.y * pixels, -1.0, thickness);
+        // The middle of each quarter, as an angle from the normal.
         const vec4 SINES = vec4(-0.8944, -0.3827, 0.3827, 0.8944), COSINES = vec4(0.4472, 0.9239, 0.9239, 0.4472);
         vec4 quarters = 1.0 - closed_quarters(closed);
         for (int quarter = 0; quarter < 4; quarter++) {
             vec4 direction = vec4(along * SINES[quarter] + up * COSINES[quarter], 1.0);
-            float solid_angle = abs(dot(direction.xyz, across)) + 0.05;
-            float glow = max(dot(direction, u_glow * direction), 0.05);
-            float lobe = 1.0 / (1.05 + s.roughness - dot(direction.xyz, mirror));
-            vec2 weights = solid_angle * vec2(COSINES[quarter] * in_slice * glow, lobe * lobe * lobe);
+            float solid_angle = abs(dot(direction.xyz, across)) + MIN_WEIGHT;
+            float luminance = max(dot(direction, u_luminance_sh * direction), MIN_WEIGHT);
+            float lobe = 1.0 / (1.0 + MIN_LOBE_WIDTH + s.roughness - dot(direction.xyz, mirror));
+            vec2 weights = solid_angle * vec2(COSINES[quarter] * in_slice * luminance, lobe * lobe * lobe);
             open += weights * quarters[quarter];
             total += weights;
         }
     }
-    openness = vec4(open / total, distance_code(position));
+    ao = vec4(open / total, distance_code(position));
 }

@@ -7,5 +7,5 @@ void main() {
 #ifdef CUTOUT
     if (read_material().alpha <= 0.0) discard;
 #endif
-    if (u_has_nearer && gl_FragCoord.z <= texelFetch(u_nearer, ivec2(gl_FragCoord.xy), 0).r + 2e-7) discard;
+    if (u_has_nearer && gl_FragCoord.z <= texelFetch(u_nearer, ivec2(gl_FragCoord.xy), 0).r + DEPTH_TOLERANCE) discard;
 }

@@ -2,6 +2,14 @@
 // SPECULAR, EMISSIVE, CLEARCOAT, SHEEN, IRIDESCENCE, ANISOTROPY, TRANSMISSION and DIFFUSE_TRANSMISSION each switch a
 // group of fields on.
 const float PI = 3.14159265;
+// The head-on reflectance at glTF's usual index of refraction, 1.5.
+const float DIELECTRIC_F0 = 0.04;
+// Just under the largest half float.
+const float MAX_LIGHT = 6e4;
+// What a film's index and thickness are divided by, to fit the G-buffer's 0 to 1.
+const float MAX_FILM_IOR = 4.0, MAX_FILM_THICKNESS = 8.0;
+// Normals have 12 bits for each octahedral coordinate. An even count of steps keeps the axes exact.
+const float NORMAL_STEPS = 4094.0;
 
 struct Surface {
     vec3 base;
@@ -20,24 +28,25 @@ struct Surface {
     // The film's thickness is in micrometres.
     float film, film_ior, film_thickness;
     float anisotropy;
-    vec3 grain;
+    vec3 anisotropy_direction;
     float transmission;
     // The colour of the light that is scattered through, and its share of all diffuse light.
     vec4 diffuse_transmission;
 };
 
-Surface plain_surface() {
+Surface default_surface() {
     const vec3 NONE = vec3(0.0), OUT = vec3(0.0, 0.0, 1.0);
-    return Surface(NONE, 1.0, 0.0, 1.0, 1.0, OUT, vec3(0.04), 1.0, NONE, 1.0, 0.0, 0.0, OUT, NONE, 0.0, 0.0, 1.3, 0.0,
-                   0.0, OUT, 0.0, vec4(0.0));
+    const float FILM_IOR = 1.3;
+    return Surface(NONE, 1.0, 0.0, 1.0, 1.0, OUT, vec3(DIELECTRIC_F0), 1.0, NONE, 1.0, 0.0, 0.0, OUT, NONE, 0.0, 0.0,
+                   FILM_IOR, 0.0, 0.0, OUT, 0.0, vec4(0.0));
 }
 
-float largest(vec3 v) {
+float max_component(vec3 v) {
     return max(v.x, max(v.y, v.z));
 }
 
 // Like normalize, but zero stays zero.
-vec3 unit(vec3 v) {
+vec3 safe_normalize(vec3 v) {
     return v * inversesqrt(max(dot(v, v), 1e-36));
 }
 
@@ -46,12 +55,12 @@ vec2 signs(vec2 v) {
 }
 
 // The octahedral map from directions to the unit square. Its Rust twin is in environment/sphere.rs.
-vec2 folded(vec3 direction) {
+vec2 octahedral_encode(vec3 direction) {
     vec2 point = direction.xy * (1.0 / max(abs(direction.x) + abs(direction.y) + abs(direction.z), 1e-20));
     return (direction.z < 0.0 ? (1.0 - abs(point.yx)) * signs(point) : point) * 0.5 + 0.5;
 }
 
-vec3 unfolded(vec2 square) {
+vec3 octahedral_decode(vec2 square) {
     vec2 point = square * 2.0 - 1.0;
     float z = 1.0 - abs(point.x) - abs(point.y);
     return normalize(vec3(point - max(-z, 0.0) * signs(point), z));
@@ -61,7 +70,7 @@ vec3 unfolded(vec2 square) {
 vec4 pack_core(Surface s, float depth) {
     const vec3 BYTES = vec3(65536.0, 256.0, 1.0);
     // Square roots keep dark colours apart in eight bits.
-    return vec4(dot(floor(folded(s.normal) * 4094.0 + 0.5), vec2(4096.0, 1.0)),
+    return vec4(dot(floor(octahedral_encode(s.normal) * NORMAL_STEPS + 0.5), vec2(4096.0, 1.0)),
                 dot(floor(sqrt(s.base) * 255.0 + 0.5), BYTES),
                 dot(floor(vec3(s.metallic, s.roughness, s.occlusion) * 255.0 + 0.5), BYTES), depth);
 }
@@ -71,8 +80,8 @@ Surface unpack_core(vec4 core) {
     ivec3 numbers = ivec3(core.xyz);
     const float LEVEL = 1.0 / 255.0;
     vec3 root = vec3(numbers.yyy >> BYTES & 255) * LEVEL, factors = vec3(numbers.zzz >> BYTES & 255) * LEVEL;
-    Surface s = plain_surface();
-    s.normal = unfolded(vec2(numbers.x >> 12, numbers.x & 4095) * (1.0 / 4094.0));
+    Surface s = default_surface();
+    s.normal = octahedral_decode(vec2(numbers.x >> 12, numbers.x & 4095) * (1.0 / NORMAL_STEPS));
     s.base = root * root;
     s.metallic = factors.x;
     s.roughness = factors.y;

@@ -24,15 +24,18 @@ float view_height(vec3 position) {
     return 2.0 * (u_projection[2].w * position.z + u_projection[3].w) / u_projection[1].y;
 }
 
-// A distance from the eye in heights of the picture, as two bytes that wrap around every four. The first is never 0.
+// Distance codes wrap around after this many heights of the picture, in this many steps: all whose first byte is not 0.
+const float CODE_PERIOD = 4.0, CODE_STEPS = 255.0 * 256.0;
+
+// A distance from the eye in heights of the picture, as two bytes.
 vec2 distance_code(vec3 position) {
     float heights = 0.5 * u_projection[1].y * (u_projection[3].w > 0.5 ? -position.z : log(-position.z));
-    float code = floor(fract(heights * 0.25) * 65280.0), high = floor(code * (1.0 / 256.0));
+    float code = floor(fract(heights * (1.0 / CODE_PERIOD)) * CODE_STEPS), high = floor(code * (1.0 / 256.0));
     return vec2(high + 1.0, code - 256.0 * high) * (1.0 / 255.0);
 }
 
 // How far apart two such distances are. A code of 0 stands for no surface, which is far from any.
 float code_gap(vec2 code, vec2 other) {
-    float gap = abs(dot(code - other, vec2(256.0, 1.0) * 255.0 * 4.0 / 65280.0));
-    return other.x > 0.0 ? min(gap, 4.0 - gap) : 4.0;
+    float gap = abs(dot(code - other, vec2(256.0, 1.0) * 255.0 * CODE_PERIOD / CODE_STEPS));
+    return other.x > 0.0 ? min(gap, CODE_PERIOD - gap) : CODE_PERIOD;
 }

@@ -107,7 +107,7 @@ pub struct Depth {
     /// How far away the subject is: the default focus.
     pub subject_distance: Animated<f64>,
     /// A depth attachment of the output's size that is above a half wherever the picture is not empty.
-    pub cover: Option<AttachmentId>,
+    pub coverage: Option<AttachmentId>,
 }
 
 /// Adds `effects` to `picture`, and turns it into the pixels of a frame, over an sRGB `backdrop` if there is one.

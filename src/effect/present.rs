@@ -52,6 +52,6 @@ pub fn add(
     builder.add_pass(Pass::covering("present", attachment, draw));
     let stored = |color: Vec3| if format.is_linear() { color.map(srgb_to_linear) } else { color };
     let empty = backdrop.map_or(Vec4::ZERO, |color| stored(color).extend(1.0));
-    let coverage = picture.depth.as_ref().and_then(|depth| depth.cover).map(|cover| (cover, empty));
+    let coverage = picture.depth.as_ref().and_then(|depth| depth.coverage).map(|mask| (mask, empty));
     Output { attachment, precision, opaque: picture.opaque || backdrop.is_some(), copy_of, coverage }
 }

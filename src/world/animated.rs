@@ -47,10 +47,10 @@ impl<T: Clone + Send + Sync + 'static> Animated<T> {
     /// Keeps the values of recent instants, each of about `size` bytes, so that the parts of one frame share
     /// one computation.
     pub fn remembered(self, size: usize) -> Self {
-        const MOST_BYTES: usize = 64 << 20;
+        const MAX_BYTES: usize = 64 << 20;
         let Self::Timed(at) = self else { return self };
         // Enough for every thread to be at an instant of its own.
-        let instants = (MOST_BYTES / size.max(1)).clamp(4, 128);
+        let instants = (MAX_BYTES / size.max(1)).clamp(4, 128);
         let recent = Mutex::new(VecDeque::<(u64, T)>::new());
         Self::timed(move |time| {
             if let Some((_, known)) = recent.lock().iter().find(|(instant, _)| *instant == time.to_bits()) {

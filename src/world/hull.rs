@@ -9,8 +9,8 @@ use glam::{DMat4, DVec3, Vec3A};
 use super::{Mesh, Model, Part};
 
 /// The most poses of an animation that are fitted, and the most work that they may take together.
-const MOST_POSES: usize = 48;
-const MOST_POSED_CORNERS: usize = 12_000_000;
+const MAX_POSES: usize = 48;
+const MAX_POSED_CORNERS: usize = 12_000_000;
 const COST_OF_A_PART: usize = 30;
 
 /// An axis-aligned box.
@@ -209,7 +209,7 @@ impl Hull {
         let times = time.map_or_else(
             || {
                 let cost: usize = model.parts.iter().filter(is_moving).map(cost).sum();
-                let steps = (MOST_POSED_CORNERS / cost.max(1)).clamp(2, MOST_POSES);
+                let steps = (MAX_POSED_CORNERS / cost.max(1)).clamp(2, MAX_POSES);
                 // The last instant is just short of where the animation starts again.
                 (0..=steps).map(|step| model.duration * (step as f64 / steps as f64).min(1.0 - 1e-6)).collect()
             },

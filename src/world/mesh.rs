@@ -86,8 +86,8 @@ impl Mesh {
     }
 }
 
-/// What `turn` does to normals, but for their length: its inverse transpose, which this has even if it flattens.
-pub(crate) fn turn_of_normals(turn: DMat3) -> DMat3 {
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = turn;
-    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * turn.determinant().signum()
+/// What `linear` does to normals, but for their length: its inverse transpose, which this has even if it flattens.
+pub(crate) fn normal_matrix(linear: DMat3) -> DMat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
+    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * linear.determinant().signum()
 }

@@ -17,7 +17,7 @@ pub(crate) use animated::looped;
 pub use camera::{Camera, Lens};
 pub use image::{EncodedImage, Tile};
 pub use material::*;
-pub(crate) use mesh::turn_of_normals;
+pub(crate) use mesh::normal_matrix;
 pub use mesh::{Mesh, Topology};
 pub use model::*;
 pub use shape::Shape;

@@ -9,7 +9,7 @@ use super::{Mesh, Topology};
 /// In place of an index that a corner does not have.
 pub const ABSENT: u32 = u32::MAX;
 /// A vertex with more triangles is the hub of a disc or a cone, and is left sharp.
-const MOST_NEIGHBOURS: usize = 64;
+const MAX_NEIGHBOURS: usize = 64;
 
 /// How faces that have no normals are shaded.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -50,7 +50,7 @@ pub fn complete(
             if named[corner as usize] != ABSENT {
                 continue;
             }
-            let normal = crease(smoothing).filter(|_| around.len() <= MOST_NEIGHBOURS).map_or(facing, |crease| {
+            let normal = crease(smoothing).filter(|_| around.len() <= MAX_NEIGHBOURS).map_or(facing, |crease| {
                 let alike = around.iter().filter(|(other, its)| *its == smoothing && other.0.dot(facing) >= crease);
                 alike.map(|((other, area), _)| *other * *area).sum::<Vec3>().normalize_or(facing)
             });

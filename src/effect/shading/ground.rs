@@ -3,15 +3,15 @@
 use glam::{DMat4, DVec2, DVec3};
 
 use super::Scene;
-use super::opaque::{Canvas, Stored};
-use super::painter::{Job, Painter, vertex_shader, view_uniforms};
+use super::deferred::{GBuffer, Resolution};
+use super::draws::{DrawFactory, MeshPass, vertex_shader, view_uniforms};
 use crate::frame::Size;
 use crate::glsl::{Defines, Shader, Stage, embedded};
 use crate::plan::*;
 use crate::world::{Camera, Lens, Shape, Wrap};
 
 const UNDERSIDE: Size = Size::square(256);
-const SHADE: Size = Size::square(192);
+const SHADOW: Size = Size::square(192);
 
 /// Where the floor is.
 #[derive(Clone, Copy, Debug)]
@@ -24,13 +24,13 @@ pub struct Ground {
 }
 
 /// Finds the shadow from the subject as seen from below, and lays it on `light`.
-pub(super) fn add(builder: &mut Builder, scene: &Scene, ground: Ground, stored: &Stored, light: AttachmentId) {
+pub(super) fn add(builder: &mut Builder, scene: &Scene, ground: Ground, gbuffer: &GBuffer, light: AttachmentId) {
     let Ground { centre, up, radius } = ground;
-    let canvas = |size| Canvas { size: Some(size), scale: 1 };
+    let resolution = |size| Resolution { size: Some(size), scale: 1 };
     let lens = Lens::Orthographic { height: 2.0 * radius, near: 0.9 * radius, far: 3.0 * radius };
     let below = Camera::looking_at(centre - up * radius, centre, up.any_orthonormal_vector(), lens);
 
-    let underside = canvas(UNDERSIDE).per_pixel(builder, "the underside", Format::Depth32f);
+    let underside = resolution(UNDERSIDE).per_pixel(builder, "the underside", Format::Depth32f);
     let blank = Texture {
         label: "nothing".into(),
         size: Size::square(1),
@@ -39,19 +39,19 @@ pub(super) fn add(builder: &mut Builder, scene: &Scene, ground: Ground, stored: 
         levels: vec![vec![0]],
     };
     let unread = Binding::new(Image::Texture(builder.add_texture(blank)), Sampler::default());
-    let mut painter = Painter::new(&scene.subject, Job::Peel, Default::default(), 1);
-    let draw = |batch| Draw { state: State::SOLID, ..painter.draw(builder, batch).with("u_nearer", unread) };
+    let mut factory = DrawFactory::new(&scene.subject, MeshPass::Peel, Default::default(), 1);
+    let draw = |batch| Draw { state: State::SOLID, ..factory.draw(builder, batch).with("u_nearer", unread) };
     let draws = scene.subject.batches.iter().map(draw).collect();
     let pass =
-        canvas(UNDERSIDE).pass(scene, "the underside", Target { color: Vec::new(), depth: Some(underside) }, draws);
+        resolution(UNDERSIDE).pass(scene, "the underside", Target { color: Vec::new(), depth: Some(underside) }, draws);
     builder.add_pass(Pass { camera: Some(below.into()), ..pass });
 
-    let shade = canvas(SHADE).per_pixel(builder, "the ground's shade", Format::R8);
-    let shader = Shader::built_in(Stage::Fragment, Defines::default(), embedded!("shading/ground_shade.frag"));
-    let draw = (builder.full_screen("the ground's shade", shader))
+    let shade = resolution(SHADOW).per_pixel(builder, "the ground's shadow", Format::R8);
+    let shader = Shader::built_in(Stage::Fragment, Defines::default(), embedded!("shading/ground_shadow.frag"));
+    let draw = (builder.full_screen("the ground's shadow", shader))
         .with("u_underside", Binding::new(Image::Current(underside), Sampler::new(Filter::Nearest, Wrap::Clamp)))
         .with("u_heights", DVec2::new(-0.05, 1.0));
-    builder.add_pass(Pass::covering("the ground's shade", shade, draw));
+    builder.add_pass(Pass::covering("the ground's shadow", shade, draw));
 
     let source = embedded!("shading/view.glsl", "shading/ground.frag");
     let fragment = Shader::built_in(Stage::Fragment, Defines::default(), source);
@@ -66,9 +66,9 @@ pub(super) fn add(builder: &mut Builder, scene: &Scene, ground: Ground, stored: 
     let state = State { depth_write: false, blend: Some(Blend::OVER), cull: Cull::Front, ..State::SOLID };
     let mut draw = Draw::new(program, builder.shape(Shape::Plane), state)
         .with("u_view_to_ground", scene.camera.clone().map(move |camera| (camera.view * placement).inverse()))
-        .with("u_shade", Binding::new(Image::Current(shade), Sampler::new(Filter::Linear, Wrap::Clamp)));
+        .with("u_shadow", Binding::new(Image::Current(shade), Sampler::new(Filter::Linear, Wrap::Clamp)));
     draw.transform = placement.into();
     draw.uniforms.extend(view_uniforms());
-    let pass = stored.canvas.masked_pass(scene, "the ground", [light, stored.depth], vec![draw]);
+    let pass = gbuffer.resolution.masked_pass(scene, "the ground", [light, gbuffer.depth], vec![draw]);
     builder.add_pass(Pass { color: Load::Keep, ..pass });
 }

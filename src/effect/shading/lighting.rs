@@ -10,7 +10,7 @@ use crate::glsl::Defines;
 use crate::plan::{Binding, Builder, Builtin, Filter, Image, Sampler, Uniform, Value};
 use crate::world::{Animated, Light, LightKind, Wrap};
 
-pub const MOST_LIGHTS: usize = 64;
+pub const MAX_LIGHTS: usize = 64;
 
 /// The light that a subject stands in.
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ pub struct Lighting {
 
 impl Lighting {
     pub(super) fn defines(defines: Defines, subject: &Subject) -> Defines {
-        defines.value("LEVELS", LEVELS).flag(&format!("LIGHTS {MOST_LIGHTS}"), !subject.lights.is_empty())
+        defines.value("LEVELS", LEVELS).flag(&format!("LIGHTS {MAX_LIGHTS}"), !subject.lights.is_empty())
     }
 
     pub(super) fn uniforms(&self, builder: &mut Builder, subject: &Subject) -> Vec<Uniform> {
@@ -44,7 +44,7 @@ impl Lighting {
             let is_still = subject.lights.iter().all(Light::is_still);
             uniforms.extend([
                 Uniform::new("u_view", Builtin::View),
-                Uniform::new("u_light_count", subject.lights.len().min(MOST_LIGHTS) as u32),
+                Uniform::new("u_light_count", subject.lights.len().min(MAX_LIGHTS) as u32),
                 Uniform::new("u_lights", if is_still { at(0.0).into() } else { Animated::timed(at) }),
                 Uniform::new("u_cones", cones),
             ]);
@@ -52,15 +52,15 @@ impl Lighting {
         uniforms
     }
 
-    /// The environment's brightness as a quadratic form of directions in view space.
-    pub(super) fn glow(&self) -> Animated<DMat4> {
-        let glow = self.environment.glow.as_dmat4();
-        self.orientation.clone().map(DMat4::from_mat3).map(move |turn| turn.transpose() * glow * turn)
+    /// The environment's luminance spherical harmonics, as a quadratic form of directions in view space.
+    pub(super) fn luminance_sh(&self) -> Animated<DMat4> {
+        let luminance_sh = self.environment.luminance_sh.as_dmat4();
+        self.orientation.clone().map(DMat4::from_mat3).map(move |turn| turn.transpose() * luminance_sh * turn)
     }
 }
 
 fn padded(numbers: impl Iterator<Item = f64>, each: usize) -> Value {
-    Value(numbers.chain(std::iter::repeat(0.0)).take(each * MOST_LIGHTS).collect())
+    Value(numbers.chain(std::iter::repeat(0.0)).take(each * MAX_LIGHTS).collect())
 }
 
 fn placed(light: &Light, scale: f64, time: f64) -> [DVec4; 3] {

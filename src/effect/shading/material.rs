@@ -10,12 +10,12 @@ use crate::plan::{Binding, Builder, Filter, Format, Image, Sampler, Texture, Uni
 use crate::world::{AlphaMode, Animated, Border, Material, Slot};
 
 /// Of GL 3.3's 16 texture units, the rest hold the environment and the pictures behind a surface.
-pub const MOST_MAPS: usize = 12;
-pub const MOST_UV_SETS: usize = 4;
+pub const MAX_MAPS: usize = 12;
+pub const MAX_UV_SETS: usize = 4;
 
 /// A material with its maps decoded. A map with no texture is left out.
 #[derive(Clone, Debug)]
-pub struct Finish {
+pub struct ResolvedMaterial {
     pub material: Material,
     pub textures: BTreeMap<Slot, Arc<Texture>>,
 }
@@ -82,7 +82,7 @@ pub fn is_used(slot: Slot, material: &Material) -> bool {
     }
 }
 
-/// A finish as a draw takes it.
+/// A material as a draw takes it.
 #[derive(Default)]
 pub(super) struct Inputs {
     pub defines: Defines,
@@ -90,7 +90,7 @@ pub(super) struct Inputs {
     pub uv_sets: usize,
 }
 
-impl Finish {
+impl ResolvedMaterial {
     pub(super) fn features(&self) -> Features {
         let material = &self.material;
         let has_map = |slot| self.textures.contains_key(&slot);
@@ -123,7 +123,7 @@ impl Finish {
     }
 
     /// As much of it as decides where it is fully clear, if it may be anywhere.
-    pub(super) fn holes(&self) -> Option<Self> {
+    pub(super) fn cutout(&self) -> Option<Self> {
         let material = &self.material;
         if material.alpha_mode == AlphaMode::Opaque {
             return None;
@@ -137,7 +137,7 @@ impl Finish {
         may_be_clear.then(|| Self { material: material.clone(), textures })
     }
 
-    pub(super) fn is_see_through(&self) -> bool {
+    pub(super) fn is_translucent(&self) -> bool {
         self.material.alpha_mode == AlphaMode::Blend || self.transmits()
     }
 
@@ -151,8 +151,10 @@ impl Finish {
     pub fn differs_only_in_instance_factors(&self, other: &Self) -> bool {
         let Material { ref name, base_color, metallic, roughness, .. } = self.material;
         let textures = |of: &Self| of.textures.iter().map(|(slot, it)| (*slot, Arc::as_ptr(it))).collect::<Vec<_>>();
+        let with_own_factors =
+            Material { name: name.clone(), base_color, metallic, roughness, ..other.material.clone() };
         self.material.animation.is_none()
-            && self.material == Material { name: name.clone(), base_color, metallic, roughness, ..other.material.clone() }
+            && self.material == with_own_factors
             && textures(self) == textures(other)
             // These two choose a program.
             && self.refracts() == other.refracts()
@@ -237,7 +239,7 @@ fn core_factors(m: &Material) -> (Vec4, Vec2) {
 fn factors(peak: &Material, m: &Material, scale: f64) -> Vec<(&'static str, Value)> {
     let share = |factor: f32| factor.clamp(0.0, 1.0);
     let (base_color, metallic_roughness) = core_factors(m);
-    let (cutoff, least_alpha) = match m.alpha_mode {
+    let (cutoff, min_alpha) = match m.alpha_mode {
         AlphaMode::Opaque => (-1.0, 1.0),
         AlphaMode::Mask { cutoff } => (cutoff, 1.0),
         AlphaMode::Blend => (0.0, 0.0),
@@ -248,7 +250,7 @@ fn factors(peak: &Material, m: &Material, scale: f64) -> Vec<(&'static str, Valu
         ("u_normal_scale", m.normal_scale.into()),
         ("u_occlusion_strength", share(m.occlusion_strength).into()),
         ("u_cutoff", cutoff.into()),
-        ("u_least_alpha", Value::from(least_alpha)),
+        ("u_min_alpha", Value::from(min_alpha)),
         ("u_specular", specular(m).max(Vec4::ZERO).into()),
         ("u_lit", (!peak.unlit).into()),
     ];

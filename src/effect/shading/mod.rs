@@ -1,11 +1,11 @@
 //! Physically based shading: the passes that draw meshes with glTF's materials in an environment.
 
+mod deferred;
+mod draws;
 mod environment;
 mod ground;
 mod lighting;
 mod material;
-mod opaque;
-mod painter;
 mod translucent;
 
 use std::sync::Arc;
@@ -14,22 +14,22 @@ use glam::DMat4;
 
 pub use environment::Environment;
 pub(crate) use ground::Ground;
-pub(crate) use lighting::{Lighting, MOST_LIGHTS};
-pub(crate) use material::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
+pub(crate) use lighting::{Lighting, MAX_LIGHTS};
+pub(crate) use material::{MAX_MAPS, MAX_UV_SETS, ResolvedMaterial, is_used};
 
 use super::Tonemap;
 use crate::frame::Size;
 use crate::glsl::{Defines, embedded};
 use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format, Instance, Phase, Uniform};
 use crate::world::{Animated, Camera, Light, Topology};
-use opaque::Canvas;
-use painter::{ForwardTarget, Job, Painter};
+use deferred::Resolution;
+use draws::{DrawFactory, ForwardTarget, MeshPass};
 
 /// Pictures with more samples than this are planned so that they can be drawn in tiles.
-const MOST_UNTILED_SAMPLES: u64 = 1 << 24;
-const MOST_UNTILED_SIDE: u32 = 8192;
-/// The largest picture of the whole view that tiles share.
-const SURVEY: Size = Size::square(1024);
+const MAX_UNTILED_SAMPLES: u64 = 1 << 24;
+const MAX_UNTILED_SIDE: u32 = 8192;
+/// The limit of the low-resolution prepass: the picture of the whole view that tiles share.
+const PREPASS: Size = Size::square(1024);
 /// The largest picture that glass in another plan's pass looks into. Each of the pass's models has its own.
 const GLASS_PREPASS: Size = Size::square(512);
 
@@ -50,8 +50,8 @@ pub enum Layer {
 /// All that decides the program, the state and the uniforms of a part's draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct BatchKey {
-    /// Index into [`Subject::finishes`].
-    pub finish: usize,
+    /// Index into [`Subject::materials`].
+    pub material: usize,
     /// Whether each instance has its own base colour, metalness and roughness, in place of the material's.
     pub has_instance_factors: bool,
     pub topology: Topology,
@@ -80,19 +80,19 @@ pub(crate) struct Subject {
     pub batches: Vec<Batch>,
     /// What every instance is within.
     pub transform: Animated<DMat4>,
-    pub finishes: Vec<Finish>,
+    pub materials: Vec<ResolvedMaterial>,
     pub lights: Vec<Light>,
     /// The length here of one of the file's units.
     pub scale: f64,
 }
 
 impl Subject {
-    fn see_through_and_opaque(&self) -> (Vec<&Batch>, Vec<&Batch>) {
-        self.batches.iter().partition(|batch| self.finish_of(batch).is_see_through())
+    fn translucent_and_opaque(&self) -> (Vec<&Batch>, Vec<&Batch>) {
+        self.batches.iter().partition(|batch| self.material_of(batch).is_translucent())
     }
 
-    fn finish_of(&self, batch: &Batch) -> &Finish {
-        &self.finishes[batch.key.finish]
+    fn material_of(&self, batch: &Batch) -> &ResolvedMaterial {
+        &self.materials[batch.key.material]
     }
 }
 
@@ -113,7 +113,7 @@ impl Scene {
     /// The curve that shading applies. Unlit surfaces take none, so where there are any, it cannot be left until
     /// they are blended and blurred with the rest.
     fn early_tonemap(&self) -> Tonemap {
-        let has_unlit = self.subject.batches.iter().any(|batch| self.subject.finish_of(batch).material.unlit);
+        let has_unlit = self.subject.batches.iter().any(|batch| self.subject.material_of(batch).material.unlit);
         if has_unlit { self.tonemap } else { Tonemap::None }
     }
 }
@@ -124,51 +124,51 @@ pub(crate) struct Shaded {
     pub light: AttachmentId,
     pub depth: AttachmentId,
     /// As in [`Depth`](super::Depth).
-    pub cover: Option<AttachmentId>,
+    pub coverage: Option<AttachmentId>,
 }
 
 /// Draws a scene in linear light with `scale` samples along each side of a pixel.
 pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles: bool) -> Shaded {
-    let (clear, solid) = scene.subject.see_through_and_opaque();
-    let refracts = clear.iter().any(|batch| scene.subject.finish_of(batch).refracts());
+    let (translucent, opaque) = scene.subject.translucent_and_opaque();
+    let refracts = translucent.iter().any(|batch| scene.subject.material_of(batch).refracts());
     let samples = builder.size().scaled(scale.into());
-    let is_tiled = wants_tiles || samples.pixels() > MOST_UNTILED_SAMPLES || samples.longest_side() > MOST_UNTILED_SIDE;
+    let is_tiled = wants_tiles || samples.pixels() > MAX_UNTILED_SAMPLES || samples.longest_side() > MAX_UNTILED_SIDE;
 
     // Occlusion and refraction look far across the picture, so tiles share a small one of the whole view.
-    let survey = is_tiled.then(|| {
-        let canvas = Canvas { size: Some(builder.size().shrunk_into(SURVEY)), scale: scale.min(2) };
-        opaque::store(builder, scene, &solid, canvas)
+    let prepass = is_tiled.then(|| {
+        let resolution = Resolution { size: Some(builder.size().shrunk_into(PREPASS)), scale: scale.min(2) };
+        deferred::fill_gbuffer(builder, scene, &opaque, resolution)
     });
-    let stored = opaque::store(builder, scene, &solid, Canvas { size: None, scale });
-    let whole = survey.as_ref().unwrap_or(&stored);
-    let shaded @ Shaded { light, .. } = stored.light(builder, scene, whole.depth);
+    let gbuffer = deferred::fill_gbuffer(builder, scene, &opaque, Resolution { size: None, scale });
+    let whole = prepass.as_ref().unwrap_or(&gbuffer);
+    let shaded @ Shaded { light, .. } = gbuffer.light(builder, scene, whole.depth);
     if scene.early_tonemap() != Tonemap::None {
         builder.mark_tone_mapped(light);
     }
     let backdrop = refracts.then(|| {
         let light = if is_tiled { whole.light(builder, scene, whole.depth).light } else { light };
-        translucent::backdrop(builder, scene, whole.canvas, light)
+        translucent::backdrop(builder, scene, whole.resolution, light)
     });
     if let Some(ground) = scene.ground {
-        ground::add(builder, scene, ground, &stored, light);
+        ground::add(builder, scene, ground, &gbuffer, light);
     }
-    if !clear.is_empty() {
-        translucent::add(builder, scene, &clear, &stored, light, backdrop);
+    if !translucent.is_empty() {
+        translucent::add(builder, scene, &translucent, &gbuffer, light, backdrop);
     }
-    Shaded { cover: shaded.cover.filter(|_| scene.ground.is_none() && clear.is_empty()), ..shaded }
+    Shaded { coverage: shaded.coverage.filter(|_| scene.ground.is_none() && translucent.is_empty()), ..shaded }
 }
 
 /// Draws a layer other than colour from one sample at the centre of each pixel. See-through surfaces count as solid.
 pub(crate) fn add_layer(builder: &mut Builder, scene: &Scene, layer: Layer) -> AttachmentId {
-    let canvas = Canvas { size: None, scale: 1 };
-    let stored = opaque::store(builder, scene, &scene.subject.batches.iter().collect::<Vec<_>>(), canvas);
+    let resolution = Resolution { size: None, scale: 1 };
+    let gbuffer = deferred::fill_gbuffer(builder, scene, &scene.subject.batches.iter().collect::<Vec<_>>(), resolution);
     let defines = Defines::default().flag("DEPTH", layer == Layer::Depth).flag("NORMAL", layer == Layer::Normal);
-    let draw = opaque::screen_draw(builder, "the layer", defines, embedded!("shading/layer.frag"))
-        .with("u_core", Binding::nearby(stored.attachments[0], 0))
+    let draw = deferred::screen_draw(builder, "the layer", defines, embedded!("shading/layer.frag"))
+        .with("u_core", Binding::nearby(gbuffer.attachments[0], 0))
         .with("u_inverse_view", Builtin::InverseView)
         .with("u_unit", scene.subject.scale.recip());
-    let facts = canvas.per_pixel(builder, "the layer", Format::Rgba32f);
-    builder.add_pass(canvas.masked_pass(scene, "the layer", [facts, stored.depth], vec![draw]));
+    let facts = resolution.per_pixel(builder, "the layer", Format::Rgba32f);
+    builder.add_pass(resolution.masked_pass(scene, "the layer", [facts, gbuffer.depth], vec![draw]));
     facts
 }
 
@@ -176,21 +176,21 @@ pub(crate) fn add_layer(builder: &mut Builder, scene: &Scene, layer: Layer) -> A
 ///
 /// They are tone-mapped and premultiplied, and sRGB unless the target is `linear`. They have no ambient occlusion.
 pub(crate) fn forward_draws(builder: &mut Builder, scene: &Scene, viewport: Size, linear: bool) -> Vec<Draw> {
-    let (subject, (clear, solid)) = (&scene.subject, scene.subject.see_through_and_opaque());
+    let (subject, (translucent, opaque)) = (&scene.subject, scene.subject.translucent_and_opaque());
     let mut uniforms = scene.lighting.uniforms(builder, subject);
-    if clear.iter().any(|batch| subject.finish_of(batch).transmits()) {
-        let canvas = Canvas { size: Some(viewport.shrunk_into(GLASS_PREPASS)), scale: 1 };
-        let stored = opaque::store(builder, scene, &solid, canvas);
-        let Shaded { light, depth, .. } = stored.light(builder, scene, stored.depth);
-        uniforms.push(translucent::backdrop(builder, scene, canvas, light));
+    if translucent.iter().any(|batch| subject.material_of(batch).transmits()) {
+        let resolution = Resolution { size: Some(viewport.shrunk_into(GLASS_PREPASS)), scale: 1 };
+        let gbuffer = deferred::fill_gbuffer(builder, scene, &opaque, resolution);
+        let Shaded { light, depth, .. } = gbuffer.light(builder, scene, gbuffer.depth);
+        uniforms.push(translucent::backdrop(builder, scene, resolution, light));
         uniforms.push(Uniform::new("u_depth", Binding { reach: None, ..Binding::nearby(depth, 0) }));
     }
-    let job = Job::Forward(ForwardTarget::Pass { linear }, scene.early_tonemap());
-    let mut painter = Painter::new(subject, job, Default::default(), 1);
+    let pass = MeshPass::Forward(ForwardTarget::Pass { linear }, scene.early_tonemap());
+    let mut factory = DrawFactory::new(subject, pass, Default::default(), 1);
     let draw = |batch: &Batch| {
-        let mut draw = painter.draw(builder, batch);
+        let mut draw = factory.draw(builder, batch);
         draw.uniforms.extend(uniforms.iter().cloned());
-        if subject.finish_of(batch).is_see_through() {
+        if subject.material_of(batch).is_translucent() {
             (draw.state.blend, draw.state.depth_write, draw.is_sorted) = (Some(Blend::OVER), false, true);
         }
         draw

@@ -3,8 +3,8 @@
 //! Depth peeling finds the nearest few in each sample, so their order is exact even where they cross.
 //! The last layer takes all that are left, in the order of their parts' centres.
 
-use super::opaque::{Canvas, Stored};
-use super::painter::{ForwardTarget, Job, Painter};
+use super::deferred::{GBuffer, Resolution};
+use super::draws::{DrawFactory, ForwardTarget, MeshPass};
 use super::{Batch, Scene};
 use crate::glsl::{Defines, Shader, Stage, embedded};
 use crate::plan::*;
@@ -24,9 +24,9 @@ fn peel_count(batches: &[&Batch]) -> usize {
 }
 
 /// The uniform that holds a copy of `light` with mip levels, for refraction.
-pub(super) fn backdrop(builder: &mut Builder, scene: &Scene, canvas: Canvas, light: AttachmentId) -> Uniform {
-    let backdrop = canvas.per_pixel(builder, "what is behind glass", Format::Rgba16f);
-    let defines = Defines::default().value("SCALE", canvas.scale).flag("LINEAR", true);
+pub(super) fn backdrop(builder: &mut Builder, scene: &Scene, resolution: Resolution, light: AttachmentId) -> Uniform {
+    let backdrop = resolution.per_pixel(builder, "what is behind glass", Format::Rgba16f);
+    let defines = Defines::default().value("SCALE", resolution.scale).flag("LINEAR", true);
     let shader = Shader::built_in(Stage::Fragment, defines, embedded!("effect/picture.glsl", "shading/backdrop.frag"));
     let draw = builder.full_screen("the backdrop", shader).with("u_picture", Binding::nearby(light, 0));
     builder.add_pass(Pass { phase: scene.phase, ..Pass::covering("the backdrop", backdrop, draw) });
@@ -38,21 +38,21 @@ pub(super) fn add(
     builder: &mut Builder,
     scene: &Scene,
     batches: &[&Batch],
-    stored: &Stored,
+    gbuffer: &GBuffer,
     light: AttachmentId,
     backdrop: Option<Uniform>,
 ) {
-    let (canvas, subject) = (stored.canvas, &scene.subject);
-    let mut draws_of = |job| {
-        let mut painter = Painter::new(subject, job, Default::default(), canvas.stroke(builder));
-        batches.iter().map(|batch| painter.draw(builder, batch)).collect::<Vec<_>>()
+    let (resolution, subject) = (gbuffer.resolution, &scene.subject);
+    let mut draws_of = |pass| {
+        let mut factory = DrawFactory::new(subject, pass, Default::default(), resolution.line_width(builder));
+        batches.iter().map(|batch| factory.draw(builder, batch)).collect::<Vec<_>>()
     };
-    let peeling = draws_of(Job::Peel);
+    let peeling = draws_of(MeshPass::Peel);
     let target = ForwardTarget::Peeled { over_opaque: scene.shows_environment };
-    let shading = draws_of(Job::Forward(target, scene.early_tonemap()));
+    let shading = draws_of(MeshPass::Forward(target, scene.early_tonemap()));
     // Every sampler needs a picture, even where a flag says not to read it.
     let bound = |name: &str, depth: Option<AttachmentId>| {
-        let picture = Binding::nearby(depth.unwrap_or(stored.depth), 0);
+        let picture = Binding::nearby(depth.unwrap_or(gbuffer.depth), 0);
         [Uniform::new(format!("u_{name}"), picture), Uniform::new(format!("u_has_{name}"), depth.is_some())]
     };
     let given = |draws: &[Draw], uniforms: &[Uniform]| {
@@ -64,14 +64,14 @@ pub(super) fn add(
 
     let mut peels = Vec::new();
     for _ in 0..peel_count(batches) {
-        let depth = canvas.per_sample(builder, "a see-through layer", Format::Depth32f);
+        let depth = resolution.per_sample(builder, "a see-through layer", Format::Depth32f);
         let draws = given(&peeling, &bound("nearer", peels.last().copied()));
-        builder.add_pass(canvas.pass(scene, "peeling", Target { color: Vec::new(), depth: Some(depth) }, draws));
+        builder.add_pass(resolution.pass(scene, "peeling", Target { color: Vec::new(), depth: Some(depth) }, draws));
         peels.push(depth);
     }
 
     let mut common = scene.lighting.uniforms(builder, subject);
-    common.push(Uniform::new("u_depth", Binding::nearby(stored.depth, 0)));
+    common.push(Uniform::new("u_depth", Binding::nearby(gbuffer.depth, 0)));
     common.extend(backdrop);
     let blend = Some(Blend::with(Factor::One, Factor::OneMinusSrc1Color));
     for layer in (0..peels.len().max(1)).rev() {
@@ -82,7 +82,7 @@ pub(super) fn add(
             draw.state = State { blend, depth_test, cull: draw.state.cull, ..State::OVERLAY };
             draw.is_sorted = farther.is_none();
         }
-        let pass = canvas.pass(scene, "see-through surfaces", Target { color: vec![light], depth: own }, draws);
+        let pass = resolution.pass(scene, "see-through surfaces", Target { color: vec![light], depth: own }, draws);
         builder.add_pass(Pass { color: Load::Keep, depth: Load::Keep, ..pass });
     }
 }

@@ -11,7 +11,7 @@ use super::morph::{Fans, Morph};
 use super::takes::Takes;
 use super::{Shape, id, matrix, visibility};
 use crate::format::selection::Clip;
-use crate::world::{Animated, Mesh, Topology, looped, turn_of_normals};
+use crate::world::{Animated, Mesh, Topology, looped, normal_matrix};
 
 /// The scene, playing its takes over and over.
 pub(super) struct Playback {
@@ -153,7 +153,7 @@ fn skinned(mut shared: Arc<Mesh>, node: &ufbx::Node, shape: &Shape) -> Arc<Mesh>
         let linear = DMat3::from_mat4(bones);
         is_mirrored.push(linear.determinant() < 0.0);
         if let Some(normal) = mesh.normals.get_mut(vertex) {
-            *normal = (turn_of_normals(linear) * normal.as_dvec3()).normalize_or(DVec3::Y).as_vec3();
+            *normal = (normal_matrix(linear) * normal.as_dvec3()).normalize_or(DVec3::Y).as_vec3();
         }
     }
     // Mirrored bones turn faces inside out. Either all are turned back or none, since a part keeps its indices.

@@ -22,7 +22,7 @@ use crate::format::ModelSource;
 use crate::format::budget::Budget;
 use crate::world::{self, Animated, Mesh, Model, Part, Topology};
 
-const MOST_UV_SETS: usize = 16;
+const MAX_UV_SETS: usize = 16;
 
 /// A primitive that is ready to place.
 struct Piece {
@@ -101,8 +101,8 @@ impl Stage<'_> {
                 let maps = material.iter().flat_map(|&number| library.materials[number].maps.values());
                 let uv_sets = maps.map(|map| map.uv_set.saturating_add(1)).max().unwrap_or(1);
                 ensure!(
-                    uv_sets <= MOST_UV_SETS,
-                    "mesh {index} is past the limit of {MOST_UV_SETS} UV sets; export it again"
+                    uv_sets <= MAX_UV_SETS,
+                    "mesh {index} is past the limit of {MAX_UV_SETS} UV sets; export it again"
                 );
                 let targets = targets[..primitive.targets.len()].to_vec();
                 jobs.push((index, primitive, material, Needs { uv_sets, skin, targets }));

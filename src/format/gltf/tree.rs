@@ -5,7 +5,7 @@ use anyhow::{Result, bail, ensure};
 use super::schema::{Document, item};
 
 /// A node listed under several parents is placed under each, so a small file can ask for many.
-const MOST_REPEATS: usize = 1 << 20;
+const MAX_REPEATS: usize = 1 << 20;
 
 /// A node at one place in the tree.
 pub struct Place {
@@ -73,8 +73,8 @@ impl Tree {
             }
             let (node, index) = (&document.nodes[place.node], self.places.len());
             ensure!(
-                index + steps.len() + node.children.len() <= 2 * open.len() + MOST_REPEATS,
-                "nodes with several parents repeat past the limit of {MOST_REPEATS}; give each node one parent"
+                index + steps.len() + node.children.len() <= 2 * open.len() + MAX_REPEATS,
+                "nodes with several parents repeat past the limit of {MAX_REPEATS}; give each node one parent"
             );
             self.first[place.node].get_or_insert(index);
             steps.push(Step::Leave(place.node));

@@ -5,27 +5,27 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use super::subject::Traits;
-use crate::effect::shading::{Batch, BatchKey, Finish};
+use super::subject::PartInfo;
+use crate::effect::shading::{Batch, BatchKey, ResolvedMaterial};
 use crate::plan::{Builder, Instance};
 use crate::world::{Mesh, Model};
 
 /// With fewer parts, a draw for each material costs less than factors that pass through the vertex stage.
 const MIN_PARTS_TO_SHARE_DRAWS: usize = 256;
 
-/// After the model's own, `finishes` has one for parts with no material, and one for those with vertex colours alone.
+/// After the model's own, `resolved` has one for parts with no material, and one for those with vertex colours alone.
 pub fn batches(
     builder: &mut Builder,
     model: &Model,
-    traits: &[Traits],
-    finishes: &[Finish],
+    part_info: &[PartInfo],
+    resolved: &[ResolvedMaterial],
     is_seen_from_outside: bool,
 ) -> Vec<Batch> {
-    let own = &finishes[..model.materials.len()];
+    let own = &resolved[..model.materials.len()];
     let stand_ins = if model.parts.len() < MIN_PARTS_TO_SHARE_DRAWS { Vec::new() } else { stand_ins(own) };
     let shares_draws = stand_ins.iter().enumerate().any(|(number, &stand_in)| number != stand_in);
     let (mut meshes, mut numbers, mut batches) = (HashMap::new(), HashMap::new(), Vec::<Batch>::new());
-    for (part, traits) in model.parts.iter().zip(traits) {
+    for (part, part_info) in model.parts.iter().zip(part_info) {
         let (id, centre, mesh) = meshes.entry(part.mesh.address()).or_insert_with(|| {
             let mesh = part.mesh.at(0.0);
             (builder.add_mesh(part.mesh.clone()), rough_centre(&mesh), mesh)
@@ -33,23 +33,23 @@ pub fn batches(
         if mesh.corner_count() == 0 {
             continue;
         }
-        let finish = part.material.unwrap_or(own.len() + usize::from(!mesh.colors.is_empty()));
+        let material = part.material.unwrap_or(own.len() + usize::from(!mesh.colors.is_empty()));
         let key = BatchKey {
-            finish: stand_ins.get(finish).copied().unwrap_or(finish),
-            has_instance_factors: shares_draws && finishes[finish].material.animation.is_none(),
+            material: stand_ins.get(material).copied().unwrap_or(material),
+            has_instance_factors: shares_draws && resolved[material].material.animation.is_none(),
             topology: mesh.topology,
             has_normals: !mesh.normals.is_empty(),
             has_tangents: !mesh.tangents.is_empty(),
             has_colors: !mesh.colors.is_empty(),
-            point_diameter: traits.point_diameter.to_bits(),
-            hides_backs: traits.is_solid && is_seen_from_outside,
-            is_doubled: traits.is_doubled,
+            point_diameter: part_info.point_diameter.to_bits(),
+            hides_backs: part_info.is_solid && is_seen_from_outside,
+            is_doubled: part_info.is_doubled,
         };
         let number = *numbers.entry(key).or_insert_with(|| {
             batches.push(Batch { key, instances: Arc::default(), corners: 0 });
             batches.len() - 1
         });
-        let (batch, factors) = (&mut batches[number], finishes[finish].instance_factors());
+        let (batch, factors) = (&mut batches[number], resolved[material].instance_factors());
         let instance = Instance { mesh: *id, transform: part.transform.clone(), centre: *centre, factors };
         Arc::make_mut(&mut batch.instances).push(instance);
         batch.corners += mesh.corner_count();
@@ -63,19 +63,19 @@ pub fn batches(
 }
 
 /// For each material, the number of the first whose draw can show it too.
-fn stand_ins(finishes: &[Finish]) -> Vec<usize> {
+fn stand_ins(resolved: &[ResolvedMaterial]) -> Vec<usize> {
     /// Looking no further back keeps materials that are all unlike from taking quadratic time.
     const LOOK_BACK: usize = 16;
     let mut by_first_image = HashMap::<_, Vec<usize>>::new();
-    let stand_in = |(number, finish): (usize, &Finish)| {
-        let known = by_first_image.entry(finish.material.maps.values().next().map(|map| map.image)).or_default();
+    let stand_in = |(number, material): (usize, &ResolvedMaterial)| {
+        let known = by_first_image.entry(material.material.maps.values().next().map(|map| map.image)).or_default();
         let mut recent = known.iter().rev().take(LOOK_BACK).copied();
-        recent.find(|&other| finishes[other].differs_only_in_instance_factors(finish)).unwrap_or_else(|| {
+        recent.find(|&other| resolved[other].differs_only_in_instance_factors(material)).unwrap_or_else(|| {
             known.push(number);
             number
         })
     };
-    finishes.iter().enumerate().map(stand_in).collect()
+    resolved.iter().enumerate().map(stand_in).collect()
 }
 
 fn rough_centre(mesh: &Mesh) -> Vec3 {

@@ -7,8 +7,8 @@ use glam::{IVec3, Mat3A, Vec3, Vec3A};
 use crate::world::Mesh;
 
 /// Fewer points than this are shown as dots.
-const FEWEST_POINTS: usize = 64;
-const MOST_SAMPLED: usize = 200_000;
+const MIN_POINTS: usize = 64;
+const MAX_SAMPLED: usize = 200_000;
 /// The number of points in a cell that the cell's size aims for.
 const CROWD: f32 = 6.0;
 /// A disc's diameter, in distances between points, and its limit in diagonals of the cloud.
@@ -72,9 +72,9 @@ pub struct Cloud {
 
 impl Cloud {
     pub fn of(points: &[Vec3]) -> Option<Self> {
-        let step = points.len().div_ceil(MOST_SAMPLED).max(1);
+        let step = points.len().div_ceil(MAX_SAMPLED).max(1);
         let sampled: Vec<Vec3A> = points.iter().step_by(step).map(|&point| point.into()).collect();
-        if points.len() < FEWEST_POINTS {
+        if points.len() < MIN_POINTS {
             return None;
         }
         let [low, high] = trimmed_box(&sampled, 4);
@@ -107,7 +107,7 @@ impl Cloud {
     /// A large cloud with its neighbours together. Shuffled, it misses the cache at every point and takes twice as long.
     pub fn ordered(&self, mesh: &Mesh) -> Option<Mesh> {
         const BLOCKS: IVec3 = IVec3::new(1, 32, 32 * 32);
-        let corners = (mesh.corner_count() > MOST_SAMPLED).then_some(0..mesh.corner_count())?;
+        let corners = (mesh.corner_count() > MAX_SAMPLED).then_some(0..mesh.corner_count())?;
         // A counting sort, by blocks of cells. Their numbers repeat far apart, which does no harm.
         let block = |corner| ((mesh.corner(corner) / (4.0 * self.side)).as_ivec3() & 31).dot(BLOCKS) as usize;
         let (mut ends, mut order) = (vec![0; 32 * 32 * 32], vec![0; corners.len()]);

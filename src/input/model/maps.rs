@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::density;
 use crate::assets::Assets;
 use crate::color::{is_linear, linear_to_srgb, recoded};
-use crate::effect::shading::{Finish, MOST_MAPS, MOST_UV_SETS, is_used};
+use crate::effect::shading::{MAX_MAPS, MAX_UV_SETS, ResolvedMaterial, is_used};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
 use crate::guess::{self, Guesser, Texels};
@@ -89,7 +89,13 @@ impl super::Loaded {
 
 impl Maps {
     /// Each of the model's materials, with maps that are fine enough. A map that cannot be read costs a warning.
-    pub fn finishes(&self, model: &Model, demand: Demand, guesser: Guesser, assets: &Assets) -> Result<Vec<Finish>> {
+    pub fn resolved_materials(
+        &self,
+        model: &Model,
+        demand: Demand,
+        guesser: Guesser,
+        assets: &Assets,
+    ) -> Result<Vec<ResolvedMaterial>> {
         let Demand { times, pixels_per_unit, pixels, shape_only, filter } = demand;
         let mut spans = density::spans(model, times);
         spans.retain(|&(material, slot), _| {
@@ -143,31 +149,31 @@ impl Maps {
         }
         guess::settle_maps(model, &mut materials, texels_of, guesser);
 
-        let bare = |material: Material| Finish { material, textures: BTreeMap::new() };
-        let mut finishes: Vec<_> = materials.into_iter().map(bare).collect();
+        let bare = |material: Material| ResolvedMaterial { material, textures: BTreeMap::new() };
+        let mut resolved: Vec<_> = materials.into_iter().map(bare).collect();
         for &map @ (material, read_as) in spans.keys() {
-            let (finish, slot) = (&mut finishes[material], if read_as == Slot::Bump { Slot::Normal } else { read_as });
-            if finish.material.maps.get(&slot) != Some(&model.materials[material].maps[&read_as]) {
+            let (target, slot) = (&mut resolved[material], if read_as == Slot::Bump { Slot::Normal } else { read_as });
+            if target.material.maps.get(&slot) != Some(&model.materials[material].maps[&read_as]) {
                 continue;
             }
-            let slots: Vec<_> = finish.textures.keys().copied().chain([slot]).collect();
-            let is_alike = |a, b| Reading::of(a) == Reading::of(b) && finish.material.reads_alike(a, b);
+            let slots: Vec<_> = target.textures.keys().copied().chain([slot]).collect();
+            let is_alike = |a, b| Reading::of(a) == Reading::of(b) && target.material.reads_alike(a, b);
             let is_new = |&at: &usize| !slots[..at].iter().any(|&known| is_alike(known, slots[at]));
-            if (0..slots.len()).filter(is_new).count() > MOST_MAPS {
+            if (0..slots.len()).filter(is_new).count() > MAX_MAPS {
                 assets.warn(format!(
-                    "the material {:?} has over {MOST_MAPS} maps; the last are left out",
-                    finish.material.name
+                    "the material {:?} has over {MAX_MAPS} maps; the last are left out",
+                    target.material.name
                 ));
             } else if let Some(texture) = texture_of(map) {
-                finish.textures.insert(slot, texture.clone());
+                target.textures.insert(slot, texture.clone());
             }
         }
         if let Some(filter) = filter {
-            for map in finishes.iter_mut().flat_map(|finish| finish.material.maps.values_mut()) {
+            for map in resolved.iter_mut().flat_map(|target| target.material.maps.values_mut()) {
                 [map.nearest, map.minifies_nearest] = [filter == Filter::Nearest; 2];
             }
         }
-        Ok(finishes)
+        Ok(resolved)
     }
 }
 
@@ -190,10 +196,10 @@ fn do_without(slot: Slot, material: &mut Material) {
 }
 
 fn is_drawn(slot: Slot, material: &Material, assets: &Assets) -> bool {
-    let has_set = material.maps[&slot].uv_set < MOST_UV_SETS;
+    let has_set = material.maps[&slot].uv_set < MAX_UV_SETS;
     if !has_set {
         assets.warn(format!(
-            "the material {:?} reads a UV set past the first {MOST_UV_SETS}; that map is left out",
+            "the material {:?} reads a UV set past the first {MAX_UV_SETS}; that map is left out",
             material.name
         ));
     }

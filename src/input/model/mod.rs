@@ -49,7 +49,7 @@ const USUAL_SUPERSAMPLE: u32 = 2;
 pub struct Loaded {
     path: PathBuf,
     model: Model,
-    traits: Vec<subject::Traits>,
+    part_info: Vec<subject::PartInfo>,
     maps: Maps,
     /// Whether `--texture` found a place.
     has_given_texture: bool,
@@ -77,11 +77,11 @@ impl Loaded {
             if !options.model.no_lights {
                 guess::expose(&mut model, options.model.guesser(assets));
             }
-            let traits = subject::prepare(&mut model);
+            let part_info = subject::prepare(&mut model);
             Ok(Self {
                 path: path.to_owned(),
                 model,
-                traits,
+                part_info,
                 maps: Maps::default(),
                 has_given_texture: given == Some(true),
                 framed: Mutex::default(),
@@ -145,11 +145,11 @@ impl Loaded {
         let tonemap = Some(scene::tonemap(options));
         let usual = Effects { supersample: Some(USUAL_SUPERSAMPLE), tonemap, ..Effects::default() };
         let effects = options.effects.clone().or(usual);
-        let Shaded { light: color, depth, cover } =
+        let Shaded { light: color, depth, coverage } =
             shading::add(&mut builder, &scene, effects.scale(), options.tile_size.is_some());
         let target = shot.target;
         let subject_distance = shot.camera.clone().map(move |camera| camera.view.transform_point3(target).z.abs());
-        let depth = Some(Depth { attachment: depth, camera: shot.camera, subject_distance, cover });
+        let depth = Some(Depth { attachment: depth, camera: shot.camera, subject_distance, coverage });
         Ok(Lowered {
             builder,
             picture: Picture { color, linear: true, opaque: scene.shows_environment, depth },

@@ -112,11 +112,11 @@ impl Loaded {
         let times = &self.clip_times(options).take(poses).collect::<Vec<_>>();
         let demand = Demand { times, pixels_per_unit, pixels, shape_only: !is_color, filter: own.texture_filter };
         let (light_camera, upright) = staging.light_frame;
-        let (finishes, lighting) = rayon::join(
-            || self.maps.finishes(&self.model, demand, own.guesser(assets), assets),
+        let (resolved, lighting) = rayon::join(
+            || self.maps.resolved_materials(&self.model, demand, own.guesser(assets), assets),
             || light::lighting(own, light_camera, upright, shows_environment, assets),
         );
-        let subject = self.subject(builder, finishes?, transform, staging.is_seen_from_outside, own, assets);
+        let subject = self.subject(builder, resolved?, transform, staging.is_seen_from_outside, own, assets);
         if self.model.parts.len() >= MIN_PARTS_TO_RELEASE_MEMORY {
             memory::release_freed();
         }

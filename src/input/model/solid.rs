@@ -3,16 +3,16 @@
 use crate::world::{Mesh, Topology};
 
 /// Past this, most triangles miss every sample, and the search costs more than it saves.
-const MOST_TRIANGLES: usize = 300_000;
+const MAX_TRIANGLES: usize = 300_000;
 /// The search gives up where many edges meet at each vertex.
-const MOST_STEPS_OF_AN_EDGE: usize = 64;
+const MAX_STEPS_OF_AN_EDGE: usize = 64;
 
 /// Whether a mesh is made of watertight shells that all face outwards.
 pub fn is_solid(mesh: &Mesh) -> bool {
     let triangles = mesh.corner_count() / 3;
     if mesh.topology != Topology::Triangles
-        || !(4..=MOST_TRIANGLES).contains(&triangles)
-        || mesh.positions.len() > 3 * MOST_TRIANGLES
+        || !(4..=MAX_TRIANGLES).contains(&triangles)
+        || mesh.positions.len() > 3 * MAX_TRIANGLES
     {
         return false;
     }
@@ -43,7 +43,7 @@ fn twins(mesh: &Mesh) -> Option<Vec<usize>> {
         let end = starts[edge - edge % 3 + (edge + 1) % 3];
         links.push((end, std::mem::replace(&mut heads[start as usize], edge as u32)));
     }
-    let mut steps = MOST_STEPS_OF_AN_EDGE * starts.len();
+    let mut steps = MAX_STEPS_OF_AN_EDGE * starts.len();
     let twin = |(&start, &(end, _)): (&u32, &(u32, u32))| {
         let (mut other, mut found) = (heads[end as usize] as usize, None);
         while let Some(&(other_end, next)) = links.get(other) {

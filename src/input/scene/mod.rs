@@ -169,7 +169,7 @@ impl Lowering<'_> {
             attachment,
             camera,
             subject_distance,
-            cover: None,
+            coverage: None,
         });
         Ok(Picture {
             color,

@@ -16,15 +16,15 @@ use image::Rgb32FImage;
 
 use crate::frame::Size;
 use crate::plan::{Format, Texture};
-use sphere::{Grid, panorama_direction, unfolded};
+use sphere::{Grid, octahedral_decode, panorama_direction};
 
 /// How many steps of roughness have a tile.
 pub(super) const LEVELS: usize = 9;
-const LEAST_SIDE: usize = 32;
+const MIN_SIDE: usize = 32;
 const STUDIO_SIDE: usize = 128;
 const PANORAMA_SIDE: usize = 256;
 /// The brightest light that half floats hold.
-const MOST_LIGHT: f32 = 6e4;
+const MAX_LIGHT: f32 = 6e4;
 
 /// The studio's tiles and then the reflectance table, as RGBA half floats. A test below makes it.
 const BAKED: &[u8] = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/studio.bin"));
@@ -36,8 +36,8 @@ type Texel = [f16; 4];
 pub struct Environment {
     pub(super) atlas: Arc<Texture>,
     pub(super) layout: Vec4,
-    /// The quadratic form that best gives its relative brightness in a direction.
-    pub(super) glow: Mat4,
+    /// The spherical harmonics of its relative luminance, as a quadratic form.
+    pub(super) luminance_sh: Mat4,
     /// `None` for the studio.
     source: Option<Grid>,
     panorama: OnceLock<Arc<Texture>>,
@@ -58,19 +58,18 @@ impl Environment {
         let source = Grid { width: picture.width() as usize, texels };
         // Fine enough that a sun of one texel is not missed.
         let side = (source.width / 2).next_power_of_two().clamp(PANORAMA_SIDE, 1024);
-        let octahedron = Grid::from_fn(side, side, |place| source.in_panorama(unfolded(place)));
+        let octahedron = Grid::from_fn(side, side, |place| source.in_panorama(octahedral_decode(place)));
         let mut texels = halves(&prefilter::tiles(octahedron, PANORAMA_SIDE).concat());
-        texels.extend(pod_collect_to_vec::<_, Texel>(
-            &BAKED[BAKED.len() - (LEAST_SIDE + 1).pow(2) * size_of::<Texel>()..],
-        ));
+        texels
+            .extend(pod_collect_to_vec::<_, Texel>(&BAKED[BAKED.len() - (MIN_SIDE + 1).pow(2) * size_of::<Texel>()..]));
         Self::of_tiles(&texels, PANORAMA_SIDE, Some(source))
     }
 
     /// Lays tiles, given one after another, side by side.
     fn of_tiles(mut texels: &[Texel], first_side: usize, source: Option<Grid>) -> Self {
-        let sides = (0..LEVELS + 2).map(|tile| (first_side >> tile).max(LEAST_SIDE) + 1);
+        let sides = (0..LEVELS + 2).map(|tile| (first_side >> tile).max(MIN_SIDE) + 1);
         let width: usize = sides.clone().sum();
-        let (mut atlas, mut left, mut glow) = (vec![[f16::ZERO; 4]; width * (first_side + 1)], 0, Mat4::ZERO);
+        let (mut atlas, mut left, mut luminance_sh) = (vec![[f16::ZERO; 4]; width * (first_side + 1)], 0, Mat4::ZERO);
         for (index, side) in sides.enumerate() {
             let tile;
             (tile, texels) = texels.split_at(side * side);
@@ -78,12 +77,12 @@ impl Environment {
                 row[left..left + side].copy_from_slice(line);
             }
             if index == LEVELS / 2 {
-                glow = glow_of(tile);
+                luminance_sh = project_luminance(tile);
             }
             left += side;
         }
-        let layout = Vec4::new(first_side as f32, LEAST_SIDE as f32, 1.0 / width as f32, 1.0 / (first_side + 1) as f32);
-        Self { atlas: texture(width, &atlas), layout, glow, source, panorama: OnceLock::new() }
+        let layout = Vec4::new(first_side as f32, MIN_SIDE as f32, 1.0 / width as f32, 1.0 / (first_side + 1) as f32);
+        Self { atlas: texture(width, &atlas), layout, luminance_sh, source, panorama: OnceLock::new() }
     }
 
     /// The equirectangular picture, to show behind a model.
@@ -104,7 +103,7 @@ fn halves(texels: &[Vec4]) -> Vec<Texel> {
         .as_flattened_mut()
         .iter_mut()
         .filter(|half| half.is_infinite())
-        .for_each(|half| *half = f16::from_f32(MOST_LIGHT));
+        .for_each(|half| *half = f16::from_f32(MAX_LIGHT));
     halves
 }
 
@@ -114,10 +113,10 @@ fn texture(width: usize, texels: &[Texel]) -> Arc<Texture> {
 }
 
 /// Projects a tile's brightness on the spherical harmonics up to the second order, with a mean of 1.
-fn glow_of(tile: &[Texel]) -> Mat4 {
+fn project_luminance(tile: &[Texel]) -> Mat4 {
     let (side, mut moments) = (tile.len().isqrt(), Mat4::ZERO);
     for (index, texel) in tile.iter().enumerate() {
-        let direction = unfolded(Vec2::new((index % side) as f32, (index / side) as f32) / (side - 1) as f32);
+        let direction = octahedral_decode(Vec2::new((index % side) as f32, (index / side) as f32) / (side - 1) as f32);
         let brightness = texel[..3].iter().map(|half| half.to_f32()).sum::<f32>() + 1e-6;
         let (point, weight) = (direction.extend(1.0), brightness * direction.abs().element_sum().powi(3));
         moments += Mat4::from_cols(point * point.x, point * point.y, point * point.z, point) * weight;
@@ -129,9 +128,9 @@ fn glow_of(tile: &[Texel]) -> Mat4 {
 
 #[test]
 fn the_baked_studio_is_up_to_date() {
-    let light = |place| Vec3A::splat(studio::radiance(unfolded(place).into()));
+    let light = |place| Vec3A::splat(studio::radiance(octahedral_decode(place).into()));
     let mut tiles = prefilter::tiles(Grid::from_fn(4 * STUDIO_SIDE, 4 * STUDIO_SIDE, light), STUDIO_SIDE);
-    tiles.push(prefilter::tile(LEAST_SIDE, reflectance::entry));
+    tiles.push(prefilter::tile(MIN_SIDE, reflectance::entry));
     let (kept, fresh) = (bytemuck::pod_collect_to_vec::<_, f16>(BAKED), halves(&tiles.concat()).into_flattened());
     let is_near = |(a, b): (&f16, &f16)| (a.to_f32() - b.to_f32()).abs() <= 0.003 * b.to_f32().max(1.0);
     if kept.len() != fresh.len() || !kept.iter().zip(&fresh).all(is_near) {

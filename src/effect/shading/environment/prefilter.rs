@@ -6,8 +6,8 @@ use std::iter::successors;
 use glam::{Mat3A, Vec2, Vec3A, Vec4};
 use rayon::prelude::*;
 
-use super::sphere::{Grid, on_ring, spread, unfolded};
-use super::{LEAST_SIDE, LEVELS};
+use super::sphere::{Grid, hammersley, octahedral_decode, on_ring};
+use super::{LEVELS, MIN_SIDE};
 
 /// From this roughness on, lobes are wide enough to sum every patch of a small picture, which leaves no noise.
 const SUMMED_FROM: f32 = 0.3;
@@ -20,12 +20,12 @@ pub fn tile(side: usize, value: impl Fn(Vec2) -> Vec4 + Sync) -> Vec<Vec4> {
 
 /// The tile of each roughness and then that of the irradiance, from an octahedral picture.
 pub fn tiles(source: Grid, first_side: usize) -> Vec<Vec<Vec4>> {
-    let pyramid: Vec<_> = successors(Some(source), |grid| (grid.width > LEAST_SIDE).then(|| grid.halved())).collect();
+    let pyramid: Vec<_> = successors(Some(source), |grid| (grid.width > MIN_SIDE).then(|| grid.halved())).collect();
     let of_directions =
-        |side, light: &(dyn Fn(Vec3A) -> Vec3A + Sync)| tile(side, |place| light(unfolded(place)).extend(1.0));
+        |side, light: &(dyn Fn(Vec3A) -> Vec3A + Sync)| tile(side, |place| light(octahedral_decode(place)).extend(1.0));
     let patches = Patches::of(&pyramid[pyramid.len() - 1]);
     let level = |level: usize| {
-        let (side, roughness) = ((first_side >> level).max(LEAST_SIDE), level as f32 / (LEVELS - 1) as f32);
+        let (side, roughness) = ((first_side >> level).max(MIN_SIDE), level as f32 / (LEVELS - 1) as f32);
         let alpha = roughness.min(1.0).powi(2);
         if roughness >= SUMMED_FROM {
             return of_directions(side, &|direction| patches.sum(direction, alpha));
@@ -57,7 +57,7 @@ fn taps(alpha: f32, side: usize, pyramid: &[Grid]) -> Vec<(Vec3A, f32, &Grid)> {
         let density = alpha * alpha / (4.0 * PI * (squared * (alpha * alpha - 1.0) + 1.0).powi(2));
         (light, light.z, no_finer_than((4.0 * PI * density * count as f32).sqrt().min(2.0 * side as f32)))
     };
-    let mut taps: Vec<_> = (0..count).map(|index| tap(spread(index, count))).filter(|tap| tap.1 > 0.0).collect();
+    let mut taps: Vec<_> = (0..count).map(|index| tap(hammersley(index, count))).filter(|tap| tap.1 > 0.0).collect();
     let total: f32 = taps.iter().map(|tap| tap.1).sum();
     taps.iter_mut().for_each(|tap| tap.1 /= total);
     taps

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3A, Vec4};
 
-use super::sphere::{on_ring, spread};
+use super::sphere::{hammersley, on_ring};
 
 const SAMPLES: u32 = 1024;
 
@@ -17,7 +17,7 @@ pub fn entry(place: Vec2) -> Vec4 {
     let (view, alpha) = (Vec3A::new((1.0 - cosine * cosine).sqrt(), 0.0, cosine), (place.y * place.y).max(1e-4));
     let masking = |z: f32| (alpha * alpha * (1.0 - z * z) + z * z).sqrt() / z;
     let (mut split, mut middle, mut sheen) = (Vec2::ZERO, Vec3A::ZERO, 0.0);
-    for point in (0..SAMPLES).map(|index| spread(index, SAMPLES)) {
+    for point in (0..SAMPLES).map(|index| hammersley(index, SAMPLES)) {
         let facet = visible_facet(view, alpha, point);
         let light = (-view).reflect(facet);
         if light.z > 0.0 {
@@ -43,7 +43,7 @@ fn visible_facet(view: Vec3A, alpha: f32, point: Vec2) -> Vec3A {
     ((on_ring((1.0 - point.x) * (1.0 + view.z) - view.z, point.y) + view) * stretch).normalize()
 }
 
-/// Its GLSL twin is in `brdf.glsl`.
+/// `D_Charlie` times `V_Neubelt`, as in `brdf.glsl`.
 fn charlie(roughness: f32, n_v: f32, n_l: f32, n_h: f32) -> f32 {
     let sharpness = (roughness * roughness).max(0.01).recip();
     (2.0 + sharpness) * (1.0 - n_h * n_h).max(1e-6).powf(0.5 * sharpness) / TAU / (4.0 * (n_l + n_v - n_l * n_v))

@@ -5,13 +5,13 @@ use std::f32::consts::{PI, TAU};
 use glam::{Vec2, Vec3, Vec3A};
 
 /// The direction at a point of the unit square, by the octahedral map. Its GLSL twin is in `surface.glsl`.
-pub fn unfolded(square: Vec2) -> Vec3A {
+pub fn octahedral_decode(square: Vec2) -> Vec3A {
     let point = square * 2.0 - 1.0;
     let z = 1.0 - point.abs().element_sum();
     Vec3A::from((point - (-z).max(0.0) * point.signum()).extend(z)).normalize()
 }
 
-fn folded(direction: Vec3A) -> Vec2 {
+fn octahedral_encode(direction: Vec3A) -> Vec2 {
     let point = direction.truncate() / direction.abs().element_sum();
     (if direction.z < 0.0 { (1.0 - Vec2::new(point.y, point.x).abs()) * point.signum() } else { point }) * 0.5 + 0.5
 }
@@ -53,7 +53,7 @@ impl Grid {
 
     /// The light from a direction, if this is an octahedral picture.
     pub fn in_octahedron(&self, direction: Vec3A) -> Vec3A {
-        self.sample(folded(direction))
+        self.sample(octahedral_encode(direction))
     }
 
     /// A square grid at half the size.
@@ -66,7 +66,7 @@ impl Grid {
         let side = self.width as f32;
         self.texels.iter().enumerate().map(move |(index, &light)| {
             let direction =
-                unfolded((Vec2::new((index % self.width) as f32, (index / self.width) as f32) + 0.5) / side);
+                octahedral_decode((Vec2::new((index % self.width) as f32, (index / self.width) as f32) + 0.5) / side);
             (direction, direction.abs().element_sum().powi(3) * 4.0 / (side * side), light)
         })
     }
@@ -79,7 +79,7 @@ pub fn panorama_direction(place: Vec2) -> Vec3 {
 }
 
 /// Point `index` of `count` that cover the unit square evenly (Hammersley).
-pub fn spread(index: u32, count: u32) -> Vec2 {
+pub fn hammersley(index: u32, count: u32) -> Vec2 {
     Vec2::new((index as f32 + 0.5) / count as f32, index.reverse_bits() as f32 / 2f32.powi(32))
 }
 

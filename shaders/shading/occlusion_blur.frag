@@ -2,7 +2,9 @@
 uniform sampler2D u_noisy;
 // Above 1, it deepens the shade.
 uniform float u_contrast;
-out vec4 openness;
+out vec4 ao;
+// A neighbour counts fully up to this many pixels away in depth, and not at all from twice as far.
+const float SAME_SURFACE = 4.0;
 
 void main() {
     ivec2 here = ivec2(gl_FragCoord.xy), last = textureSize(u_noisy, 0) - 1;
@@ -10,7 +12,7 @@ void main() {
     vec3 sum = vec3(0.0);
     for (int tap = 0; tap < 9; tap++) {
         vec4 texel = texelFetch(u_noisy, clamp(here + ivec2(tap % 3, tap / 3) - 1, ivec2(0), last), 0);
-        sum += vec3(texel.xy, 1.0) * clamp(2.0 - code_gap(code, texel.zw) * u_resolution.y / 4.0, 0.0, 1.0);
+        sum += vec3(texel.xy, 1.0) * clamp(2.0 - code_gap(code, texel.zw) * u_resolution.y / SAME_SURFACE, 0.0, 1.0);
     }
-    openness = vec4(pow(max(sum.xy / max(sum.z, 1.0), 1e-4), vec2(u_contrast)), code);
+    ao = vec4(pow(max(sum.xy / max(sum.z, 1.0), 1e-4), vec2(u_contrast)), code);
 }

@@ -11,8 +11,8 @@ use crate::world::{AlphaMode, Topology};
 
 /// What a draw does with the surface that it finds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Job {
-    Store,
+pub(super) enum MeshPass {
+    GBuffer,
     /// Leaves only its depth.
     Peel,
     /// Lights it at once, under this tone curve.
@@ -27,14 +27,16 @@ pub(super) enum ForwardTarget {
     Pass { linear: bool },
 }
 
-impl Job {
+impl MeshPass {
     fn source(self, reads_material: bool) -> Listing {
         let material = embedded!("color.glsl", "shading/surface.glsl", "shading/view.glsl", "shading/material.glsl");
         match self {
-            Self::Store => material.then(embedded!("shading/store.frag")),
-            Self::Peel if reads_material => material.then(embedded!("shading/peel.frag")),
-            Self::Peel => embedded!("shading/peel.frag"),
-            Self::Forward(..) => material.then(shading_library()).then(embedded!("shading/forward.frag")),
+            Self::GBuffer => material.then(embedded!("shading/gbuffer.frag")),
+            Self::Peel if reads_material => material.then(embedded!("shading/peel.glsl", "shading/peel.frag")),
+            Self::Peel => embedded!("shading/peel.glsl", "shading/peel.frag"),
+            Self::Forward(..) => {
+                material.then(shading_library()).then(embedded!("shading/peel.glsl", "shading/forward.frag"))
+            }
         }
     }
 }
@@ -56,80 +58,82 @@ pub(super) fn vertex_shader(defines: Defines) -> Shader {
     Shader::built_in(Stage::Vertex, defines, embedded!("color.glsl", "shading/mesh.vert"))
 }
 
-pub(super) struct Painter<'a> {
+pub(super) struct DrawFactory<'a> {
     subject: &'a Subject,
-    job: Job,
+    pass: MeshPass,
     /// The features that every draw has, whether or not its material does.
     features: Features,
     /// The least width of lines and points, in samples.
-    stroke: u32,
+    line_width: u32,
     inputs: HashMap<usize, Inputs>,
     programs: HashMap<[Defines; 2], ProgramId>,
 }
 
-impl<'a> Painter<'a> {
-    pub fn new(subject: &'a Subject, job: Job, features: Features, stroke: u32) -> Self {
-        Self { subject, job, features, stroke, inputs: HashMap::new(), programs: HashMap::new() }
+impl<'a> DrawFactory<'a> {
+    pub fn new(subject: &'a Subject, pass: MeshPass, features: Features, line_width: u32) -> Self {
+        Self { subject, pass, features, line_width, inputs: HashMap::new(), programs: HashMap::new() }
     }
 
     pub fn draw(&mut self, builder: &mut Builder, batch: &Batch) -> Draw {
-        let (subject, job) = (self.subject, self.job);
-        let (finish, key) = (subject.finish_of(batch), batch.key);
-        let inputs = self.inputs.entry(key.finish).or_insert_with(|| match job {
-            Job::Store => finish.inputs(builder, &self.features, subject.scale),
-            Job::Peel => {
-                finish.holes().map_or_else(Inputs::default, |holes| holes.inputs(builder, &Features::new(), 1.0))
+        let (subject, pass) = (self.subject, self.pass);
+        let (resolved, key) = (subject.material_of(batch), batch.key);
+        let inputs = self.inputs.entry(key.material).or_insert_with(|| match pass {
+            MeshPass::GBuffer => resolved.inputs(builder, &self.features, subject.scale),
+            MeshPass::Peel => {
+                resolved.cutout().map_or_else(Inputs::default, |cutout| cutout.inputs(builder, &Features::new(), 1.0))
             }
-            _ => finish.inputs(builder, &finish.features(), subject.scale),
+            _ => resolved.inputs(builder, &resolved.features(), subject.scale),
         });
-        let (is_shaded, is_points) = (job != Job::Peel, key.topology == Topology::Points);
+        let (is_shaded, is_points) = (pass != MeshPass::Peel, key.topology == Topology::Points);
         let reads_material = !inputs.uniforms.is_empty();
         let has_colors = reads_material && key.has_colors;
         let of_mesh = |defines: Defines| {
             defines
                 .flag("NORMALS", is_shaded && key.has_normals)
-                .flag("TANGENTS", is_shaded && key.has_tangents && finish.needs_tangents())
+                .flag("TANGENTS", is_shaded && key.has_tangents && resolved.needs_tangents())
                 .flag("COLORS", has_colors)
                 .flag("INSTANCE_FACTORS", reads_material && key.has_instance_factors)
-                .flag("SRGB_GRADIENTS", has_colors && finish.material.srgb_gradients)
+                .flag("SRGB_GRADIENTS", has_colors && resolved.material.srgb_gradients)
                 .flag("POINTS", is_points)
                 .flag("LINES", key.topology == Topology::Lines)
                 .value("UV_SETS", inputs.uv_sets)
         };
-        let cull = if finish.material.double_sided && !key.hides_backs { Cull::None } else { Cull::Back };
+        let cull = if resolved.material.double_sided && !key.hides_backs { Cull::None } else { Cull::Back };
         let fragment = of_mesh(inputs.defines.clone());
-        let backs_yield = key.is_doubled && cull == Cull::None && key.topology == Topology::Triangles;
-        let has_holes = is_points || finish.material.alpha_mode != AlphaMode::Opaque;
-        let fragment = match job {
-            Job::Store => fragment.flag("CUTOUT", has_holes).flag("BACKS_YIELD", backs_yield),
-            Job::Peel => fragment.flag("CUTOUT", reads_material),
-            Job::Forward(target, tonemap) => {
+        let offsets_back_faces = key.is_doubled && cull == Cull::None && key.topology == Topology::Triangles;
+        let has_cutout = is_points || resolved.material.alpha_mode != AlphaMode::Opaque;
+        let fragment = match pass {
+            MeshPass::GBuffer => fragment.flag("CUTOUT", has_cutout).flag("BACK_FACE_OFFSET", offsets_back_faces),
+            MeshPass::Peel => fragment.flag("CUTOUT", reads_material),
+            MeshPass::Forward(target, tonemap) => {
                 let lit = Lighting::defines(tonemap.define(fragment), subject)
-                    .flag("CUTOUT", has_holes)
-                    .flag("TRANSMISSION", finish.transmits())
-                    .flag("REFRACTS", finish.refracts())
-                    .flag("DISPERSION", finish.disperses());
+                    .flag("CUTOUT", has_cutout)
+                    .flag("TRANSMISSION", resolved.transmits())
+                    .flag("REFRACTS", resolved.refracts())
+                    .flag("DISPERSION", resolved.disperses());
                 match target {
                     ForwardTarget::Peeled { over_opaque } => lit.flag("PEELED", true).flag("OPAQUE", over_opaque),
                     ForwardTarget::Pass { linear } => {
-                        lit.flag("LINEAR_OUTPUT", linear).flag("BACKS_YIELD", backs_yield)
+                        lit.flag("LINEAR_OUTPUT", linear).flag("BACK_FACE_OFFSET", offsets_back_faces)
                     }
                 }
             }
         };
         let program =
             *self.programs.entry([of_mesh(Defines::default()), fragment]).or_insert_with_key(|[vertex, fragment]| {
-                let fragment = Shader::built_in(Stage::Fragment, fragment.clone(), job.source(reads_material));
+                let fragment = Shader::built_in(Stage::Fragment, fragment.clone(), pass.source(reads_material));
                 builder.add_program(Program::new("a model's material", vertex_shader(vertex.clone()), fragment))
             });
 
         let mut draw = Draw::instanced(program, batch.instances.clone(), State { cull, ..State::SOLID });
         draw.transform = subject.transform.clone();
-        draw.copies = if key.topology == Topology::Lines && self.stroke > 1 { 2 * self.stroke } else { 1 };
+        draw.copies = if key.topology == Topology::Lines && self.line_width > 1 { 2 * self.line_width } else { 1 };
         draw.uniforms.extend(inputs.uniforms.iter().cloned().chain(view_uniforms()));
         match key.topology {
             Topology::Triangles => draw,
-            _ => draw.with("u_stroke", self.stroke).with("u_point_diameter", f32::from_bits(key.point_diameter)),
+            _ => {
+                draw.with("u_line_width", self.line_width).with("u_point_diameter", f32::from_bits(key.point_diameter))
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Deferred shading: geometry is drawn once into attachments, and each sample is then lit once.
 
+use super::draws::{DrawFactory, MeshPass, shading_library, view_uniforms};
 use super::material::{Features, feature_defines};
-use super::painter::{Job, Painter, shading_library, view_uniforms};
 use super::{Batch, Lighting, Scene, Shaded};
 use crate::frame::Size;
 use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
@@ -10,14 +10,14 @@ use crate::world::Wrap;
 
 /// The pixels that a chain of passes draws.
 #[derive(Clone, Copy)]
-pub(super) struct Canvas {
+pub(super) struct Resolution {
     /// `None` follows the output.
     pub size: Option<Size>,
     /// Samples along each side of a pixel.
     pub scale: u32,
 }
 
-impl Canvas {
+impl Resolution {
     pub fn per_sample(self, builder: &mut Builder, label: &str, format: Format) -> AttachmentId {
         let fixed = |size: Size| Extent::Fixed(size.scaled(self.scale.into()));
         builder.add_attachment(Attachment::new(label, self.size.map_or(Extent::Times(self.scale), fixed), format))
@@ -28,7 +28,7 @@ impl Canvas {
     }
 
     /// Lines are a pixel and a half wide, and wider in large pictures.
-    pub fn stroke(self, builder: &Builder) -> u32 {
+    pub fn line_width(self, builder: &Builder) -> u32 {
         let side = self.size.unwrap_or(builder.size()).longest_side();
         (self.scale * side.clamp(1024, 4096) * 3 / 2048).clamp(1, 16)
     }
@@ -43,9 +43,9 @@ impl Canvas {
     }
 }
 
-/// The surfaces that the camera sees, as `store.frag` leaves them.
-pub(super) struct Stored {
-    pub canvas: Canvas,
+/// The surfaces that the camera sees, as `gbuffer.frag` leaves them.
+pub(super) struct GBuffer {
+    pub resolution: Resolution,
     pub depth: AttachmentId,
     pub attachments: Vec<AttachmentId>,
     features: Features,
@@ -62,80 +62,87 @@ pub(super) fn screen_draw(builder: &mut Builder, label: &str, defines: Defines, 
     draw
 }
 
-pub(super) fn store(builder: &mut Builder, scene: &Scene, batches: &[&Batch], canvas: Canvas) -> Stored {
-    let mut finishes: Vec<_> = batches.iter().map(|batch| batch.key.finish).collect();
-    finishes.dedup();
-    let features: Features = finishes.iter().flat_map(|&finish| scene.subject.finishes[finish].features()).collect();
+pub(super) fn fill_gbuffer(
+    builder: &mut Builder,
+    scene: &Scene,
+    batches: &[&Batch],
+    resolution: Resolution,
+) -> GBuffer {
+    let mut materials: Vec<_> = batches.iter().map(|batch| batch.key.material).collect();
+    materials.dedup();
+    let features: Features =
+        materials.iter().flat_map(|&resolved| scene.subject.materials[resolved].features()).collect();
     let formats = [Format::Rgba32f].into_iter().chain(features.iter().map(|feature| feature.format()));
-    let attachments: Vec<_> = formats.map(|format| canvas.per_sample(builder, "the surfaces", format)).collect();
-    let depth = canvas.per_sample(builder, "the surfaces' depth", Format::Depth32f);
-    let mut painter = Painter::new(&scene.subject, Job::Store, features.clone(), canvas.stroke(builder));
-    let draws = batches.iter().map(|batch| painter.draw(builder, batch)).collect();
+    let attachments: Vec<_> = formats.map(|format| resolution.per_sample(builder, "the G-buffer", format)).collect();
+    let depth = resolution.per_sample(builder, "the G-buffer's depth", Format::Depth32f);
+    let mut factory =
+        DrawFactory::new(&scene.subject, MeshPass::GBuffer, features.clone(), resolution.line_width(builder));
+    let draws = batches.iter().map(|batch| factory.draw(builder, batch)).collect();
     let target = Target { color: attachments.clone(), depth: Some(depth) };
     // Depth says where there is a surface, so the rest needs no clearing.
-    builder.add_pass(Pass { color: Load::Discard, ..canvas.pass(scene, "the surfaces", target, draws) });
-    Stored { canvas, depth, attachments, features }
+    builder.add_pass(Pass { color: Load::Discard, ..resolution.pass(scene, "the G-buffer", target, draws) });
+    GBuffer { resolution, depth, attachments, features }
 }
 
-impl Stored {
+impl GBuffer {
     /// Lights the surfaces. `occluders` is the depth of the whole picture.
     pub fn light(&self, builder: &mut Builder, scene: &Scene, occluders: AttachmentId) -> Shaded {
-        let (canvas, cover) = (self.canvas, self.cover(builder, scene));
-        let openness = self.openness(builder, scene, occluders, cover);
+        let (resolution, coverage) = (self.resolution, self.coverage(builder, scene));
+        let ambient_occlusion = self.ambient_occlusion(builder, scene, occluders, coverage);
         let defines = Lighting::defines(scene.early_tonemap().define(feature_defines(&self.features)), &scene.subject)
-            .value("SCALE", canvas.scale)
-            .value("STORED", self.attachments.len());
+            .value("SCALE", resolution.scale)
+            .value("GBUFFER_ATTACHMENTS", self.attachments.len());
         let mut draw =
-            screen_draw(builder, "lighting", defines, shading_library().then(embedded!("shading/light.frag")))
-                .with("u_openness", Binding::nearby(openness, 1));
+            screen_draw(builder, "lighting", defines, shading_library().then(embedded!("shading/deferred.frag")))
+                .with("u_ambient_occlusion", Binding::nearby(ambient_occlusion, 1));
         for (number, &attachment) in self.attachments.iter().enumerate() {
-            draw = draw.with(format!("u_stored[{number}]"), Binding::nearby(attachment, 0));
+            draw = draw.with(format!("u_gbuffer[{number}]"), Binding::nearby(attachment, 0));
         }
         draw.uniforms.extend(scene.lighting.uniforms(builder, &scene.subject));
         let background = scene.shows_environment.then(|| background(builder, scene));
-        let light = canvas.per_sample(builder, "the light", Format::Rgba16f);
-        builder.add_pass(canvas.masked_pass(
+        let light = resolution.per_sample(builder, "the light", Format::Rgba16f);
+        builder.add_pass(resolution.masked_pass(
             scene,
             "lighting",
             [light, self.depth],
             background.into_iter().chain([draw]).collect(),
         ));
-        Shaded { light, depth: self.depth, cover: (!scene.shows_environment).then_some(cover) }
+        Shaded { light, depth: self.depth, coverage: (!scene.shows_environment).then_some(coverage) }
     }
 
-    fn cover(&self, builder: &mut Builder, scene: &Scene) -> AttachmentId {
-        let (canvas, defines) = (self.canvas, Defines::default().value("SCALE", self.canvas.scale));
-        let cover = canvas.per_pixel(builder, "the pixels' cover", Format::Depth32f);
-        let mut draw = screen_draw(builder, "covering", defines, embedded!("shading/cover.frag"))
+    fn coverage(&self, builder: &mut Builder, scene: &Scene) -> AttachmentId {
+        let (resolution, defines) = (self.resolution, Defines::default().value("SCALE", self.resolution.scale));
+        let coverage = resolution.per_pixel(builder, "the pixels' coverage", Format::Depth32f);
+        let mut draw = screen_draw(builder, "covering", defines, embedded!("shading/coverage.frag"))
             .with("u_depth", Binding::nearby(self.depth, 0));
         draw.state = State { depth_write: true, ..State::OVERLAY };
-        let pass = canvas.pass(scene, "covering", Target { color: Vec::new(), depth: Some(cover) }, vec![draw]);
+        let pass = resolution.pass(scene, "covering", Target { color: Vec::new(), depth: Some(coverage) }, vec![draw]);
         builder.add_pass(Pass { depth: Load::Discard, ..pass });
-        cover
+        coverage
     }
 
-    fn openness(
+    fn ambient_occlusion(
         &self,
         builder: &mut Builder,
         scene: &Scene,
         occluders: AttachmentId,
-        cover: AttachmentId,
+        coverage: AttachmentId,
     ) -> AttachmentId {
-        let (canvas, defines) = (self.canvas, Defines::default().value("SCALE", self.canvas.scale));
+        let (resolution, defines) = (self.resolution, Defines::default().value("SCALE", self.resolution.scale));
         let where_covered = |label, target, mut draw: Draw| {
             draw.state.depth_test = Compare::LessEqual;
-            canvas.masked_pass(scene, label, [target, cover], vec![draw])
+            resolution.masked_pass(scene, label, [target, coverage], vec![draw])
         };
-        let noisy = canvas.per_pixel(builder, "noisy occlusion", Format::Rgba8);
+        let noisy = resolution.per_pixel(builder, "noisy occlusion", Format::Rgba8);
         let draw = screen_draw(builder, "occlusion", defines, embedded!("shading/occlusion.frag"))
             .with("u_depth", Binding::nearby(self.depth, 1))
             .with("u_core", Binding::nearby(self.attachments[0], 0))
             .with("u_occluders", Binding { reach: None, ..Binding::nearby(occluders, 0) })
-            .with("u_glow", scene.lighting.glow());
+            .with("u_luminance_sh", scene.lighting.luminance_sh());
         builder.add_pass(where_covered("occlusion", noisy, draw));
 
-        let smooth = canvas.per_pixel(builder, "occlusion", Format::Rgba8);
-        let draw = screen_draw(builder, "smoothing", Defines::default(), embedded!("shading/smooth.frag"))
+        let smooth = resolution.per_pixel(builder, "occlusion", Format::Rgba8);
+        let draw = screen_draw(builder, "smoothing", Defines::default(), embedded!("shading/occlusion_blur.frag"))
             .with("u_noisy", Binding::nearby(noisy, 1))
             .with("u_contrast", scene.occlusion_contrast);
         builder.add_pass(where_covered("smoothing", smooth, draw));
