@@ -59,6 +59,10 @@ pub(super) fn past_decoder_limit() -> Error {
     anyhow!("the picture needs more memory than its decoder's limit allows; scale it down, or strip its metadata")
 }
 
+pub(super) fn unsupported(cause: impl Display) -> Error {
+    anyhow!("the picture cannot be read ({cause}); save it as PNG or JPEG")
+}
+
 pub(super) fn damaged(cause: impl Display) -> Error {
     anyhow!("the picture is truncated or corrupt ({}); save or download it again", cause.to_string().trim())
 }

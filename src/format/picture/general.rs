@@ -7,9 +7,8 @@ use image::codecs::hdr::HdrDecoder;
 use image::codecs::tga::TgaDecoder;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
-use tiff::tags::Tag;
 
-use super::error::{MAX_BYTES, check_memory, damaged, out_of_memory, past_decoder_limit};
+use super::error::{MAX_BYTES, check_memory, damaged, out_of_memory, past_decoder_limit, unsupported};
 use super::{Content, Conversion, Decoder, EXTENSIONS, Pixels, alpha, exr};
 use crate::frame::Size;
 
@@ -46,8 +45,7 @@ impl<'a> General<'a> {
         if format == ImageFormat::OpenExr {
             exr::check_sizes(bytes)?;
         }
-        let premultiplied =
-            format == ImageFormat::OpenExr || format == ImageFormat::Tiff && has_associated_alpha(bytes);
+        let premultiplied = format == ImageFormat::OpenExr;
         Ok(Self { decoder: Box::new(reader.into_decoder().map_err(explain)?), premultiplied })
     }
 }
@@ -74,16 +72,9 @@ impl Decoder for General<'_> {
     }
 }
 
-/// Whether a TIFF's colours are multiplied by its alpha, which `image` does not look at.
-fn has_associated_alpha(bytes: &[u8]) -> bool {
-    let tag =
-        tiff::decoder::Decoder::new(Cursor::new(bytes)).and_then(|mut tiff| tiff.get_tag_u16_vec(Tag::ExtraSamples));
-    tag.is_ok_and(|extras| extras.first() == Some(&1))
-}
-
 fn explain(error: ImageError) -> Error {
     match error {
-        ImageError::Unsupported(cause) => anyhow!("the picture cannot be read ({cause}); save it as PNG or JPEG"),
+        ImageError::Unsupported(cause) => unsupported(cause),
         ImageError::Limits(_) => past_decoder_limit(),
         ImageError::IoError(cause) if cause.kind() == ErrorKind::OutOfMemory => out_of_memory(),
         other => damaged(other),

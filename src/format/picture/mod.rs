@@ -12,10 +12,11 @@ mod png;
 mod profile;
 mod quick_png;
 mod shrink;
+mod tiff;
 
 use std::iter::successors;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use image::metadata::Orientation;
 use image::{DynamicImage, RgbaImage};
 
@@ -159,6 +160,10 @@ fn open(bytes: &[u8]) -> Result<Box<dyn Decoder + '_>> {
         [0x89, b'P', b'N', b'G', ..] => Box::new(png::Png::open(bytes)?),
         [0xab, b'K', b'T', b'X', ..] => Box::new(ktx2::Ktx2::open(bytes)?),
         [b'D', b'D', b'S', b' ', ..] => Box::new(dds::Dds::open(bytes)?),
+        [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Box::new(tiff::Tiff::open(bytes)?),
+        [b'8', b'B', b'P', b'S', ..] => {
+            bail!("PSD is not read; save it as a PNG of the same name, which a model will use")
+        }
         _ => Box::new(general::General::open(bytes)?),
     };
     error::check_size(decoder.size())?;

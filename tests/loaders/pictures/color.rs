@@ -34,13 +34,3 @@ fn png_gamma_applies_before_shrinking_unless_it_means_srgb() {
         assert_middle(&within(&png_with_gamma(levels, gamma), Content::Photo, 8), [level, level, level, 255], 1);
     }
 }
-
-#[test]
-fn a_tiff_with_associated_alpha_is_made_straight() {
-    let mut bytes = Cursor::new(Vec::new());
-    let mut encoder = tiff::encoder::TiffEncoder::new(&mut bytes).unwrap();
-    let mut picture = encoder.new_image::<tiff::encoder::colortype::RGBA8>(1, 1).unwrap();
-    picture.encoder().write_tag(tiff::tags::Tag::ExtraSamples, 1u16).unwrap();
-    picture.write_data(&[51, 20, 0, 51]).unwrap();
-    assert_middle(&within(bytes.get_ref(), Content::Photo, 1), [255, 100, 0, 51], 0);
-}

@@ -3,6 +3,7 @@
 mod color;
 mod damage;
 mod jpeg;
+mod tiff;
 
 use std::io::{Cursor, Write};
 
@@ -214,4 +215,9 @@ fn an_interlaced_png_shrinks_as_a_plain_one_does() {
         }
         assert_mentions(&refusal(&bytes[..bytes.len() - 24], 2), &["truncated"]);
     }
+}
+
+#[test]
+fn a_psd_is_named_with_what_to_do() {
+    assert_mentions(&refusal(b"8BPS\0\x01", 8), &["PSD is not read", "PNG of the same name"]);
 }
