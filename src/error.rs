@@ -19,7 +19,7 @@ pub enum Cause {
     Usage,
     /// The input, or a file that it needs, cannot be read.
     Input,
-    /// The input is in a 3D format that is not read.
+    /// The input is in a 3D format that is not read, or has only animation or a skeleton.
     Unsupported,
     /// The driver refuses a shader or a target.
     Render,
@@ -49,7 +49,7 @@ impl fmt::Display for Cause {
         f.write_str(match self {
             Self::Usage => "had a bad option",
             Self::Input => "could not be loaded",
-            Self::Unsupported => "in a 3D format that is not read",
+            Self::Unsupported => "in a 3D format that is not read, or with no meshes",
             Self::Render => "could not be drawn",
             Self::Blank => "came out blank",
             Self::Different => "differed",

@@ -38,7 +38,7 @@ pub enum Status {
     Ok,
     Cached,
     Failed,
-    /// It was found in a folder, and is in a 3D format that is not read.
+    /// It was found in a folder, and is in a 3D format that is not read or has only animation or a skeleton.
     Skipped,
 }
 

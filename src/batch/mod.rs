@@ -83,7 +83,7 @@ pub struct Summary {
     pub cached: usize,
     pub with_warnings: usize,
     pub failed: BTreeMap<Cause, usize>,
-    /// Files in the folders that are in a 3D format that is not read. The manifest lists them.
+    /// Files in the folders that are in a 3D format that is not read, or have no meshes. The manifest lists them.
     pub unsupported: usize,
     /// The other files in the folders that are no input.
     pub others: usize,
@@ -111,6 +111,7 @@ impl Batch<'_> {
             settings: fingerprint(self.recipe, None).finalize(),
             driver: OnceLock::new(),
             summary,
+            first_skipped: None,
         };
         let mut store = Store::open(self.out)?;
         let waiting = run.review(&mut store)?;
@@ -126,8 +127,9 @@ impl Batch<'_> {
         }
         worked.and(published)?;
         if !has_news && cached == 0 && !self.pool.is_cancelled() && self.shard.count() == 1 {
-            let first = scan.inputs.iter().find_map(|input| input.fault.as_ref());
-            bail!(first.map_or(NO_INPUTS.into(), |fault| format!("found no input that can be read: {fault}")));
+            bail!(
+                run.first_skipped.map_or(NO_INPUTS.into(), |fault| format!("found no input that can be read: {fault}"))
+            );
         }
         Ok(run.summary)
     }
@@ -153,6 +155,8 @@ struct Run<'a> {
     /// Asked for only if an earlier run drew something.
     driver: OnceLock<Option<String>>,
     summary: Summary,
+    /// Why the first input that was skipped was.
+    first_skipped: Option<String>,
 }
 
 impl<'a> Run<'a> {
@@ -171,7 +175,7 @@ impl<'a> Run<'a> {
             entry.cache.source = EscapedPath(scan.base.join(name));
             let is_current = !batch.force
                 && input.fault.is_none()
-                && entry.status != Status::Failed
+                && matches!(entry.status, Status::Ok | Status::Cached)
                 && entry.cache.recipe == self.recipe_of(input, entry.cache.is_drawn.then(|| self.driver()).flatten())
                 && stamp::holds(&entry, batch.out);
             cached[position].store(is_current, Relaxed);
@@ -224,12 +228,14 @@ impl<'a> Run<'a> {
         }
         if input.fault.as_ref().and_then(Error::downcast_ref).map(crate::Error::cause) == Some(Cause::Unsupported) {
             entry.cause = Some(Cause::Unsupported);
-            // A pack with its sources beside its exports is no failure.
-            if !input.named {
-                entry.status = Status::Skipped;
-                self.summary.unsupported += 1;
-                return;
-            }
+        }
+        // A pack with its sources and clips beside its models is no failure. A scene file that draws one of them is.
+        let is_model = matches!(Kind::by_extension(&input.name), None | Some(Kind::Model));
+        if entry.cause == Some(Cause::Unsupported) && is_model && !input.named {
+            entry.status = Status::Skipped;
+            self.summary.unsupported += 1;
+            self.first_skipped = self.first_skipped.take().or_else(|| entry.error.clone());
+            return;
         }
         self.summary.with_warnings += usize::from(!entry.warnings.is_empty());
         *entry.cause.map_or(&mut self.summary.made, |cause| self.summary.failed.entry(cause).or_default()) += 1;

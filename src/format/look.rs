@@ -33,7 +33,8 @@ pub(super) fn set_specular_level(material: &mut Material, level: f32) {
 /// Gives a material a map, the colour map first. Maps of opacity, roughness and metalness replace their factors.
 pub(super) fn attach_map(material: &mut Material, slot: Slot, map: Map, images: &[EncodedImage]) {
     match slot {
-        Slot::BaseColor => {}
+        // The renderer knows what to do without these, in every format.
+        Slot::BaseColor | Slot::Emissive => {}
         // The factor stands in for a missing picture.
         _ if images[map.image].is_missing() => return,
         Slot::Opacity => (material.alpha_mode, material.base_color.w) = (AlphaMode::Blend, 1.0),

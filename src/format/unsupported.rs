@@ -1,8 +1,8 @@
-//! The 3D formats that are known and not read.
+//! Sound 3D files that cannot be drawn: formats that are known and not read, and rigs with no meshes.
 
 use std::path::Path;
 
-use anyhow::Error;
+use anyhow::{Error, Result};
 
 use crate::Cause;
 use crate::files::extension_of;
@@ -48,4 +48,15 @@ pub(crate) fn unsupported(path: &Path) -> Option<Error> {
     let (_, what, remedy) = FORMATS.iter().find(|(extensions, ..)| extensions.contains(&extension.as_str()))?;
     let message = format!("{} is {what}, a format that is not read; {remedy}", path.display());
     Some(crate::Error::new(Cause::Unsupported, message).into())
+}
+
+/// For a file with no meshes. Games keep clips and skeletons in files of their own, so those are not damaged.
+pub(super) fn refuse_rig(has_animation: bool, has_skeleton: bool) -> Result<()> {
+    let what = match (has_animation, has_skeleton) {
+        (true, _) => "animation",
+        (false, true) => "a skeleton",
+        (false, false) => return Ok(()),
+    };
+    let message = format!("it has {what} but no meshes; draw the model that it moves, or export the two together");
+    Err(crate::Error::new(Cause::Unsupported, message).into())
 }

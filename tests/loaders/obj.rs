@@ -147,3 +147,11 @@ fn damaged_files_load_soundly_or_are_refused() {
         with_library(&sandbox, &library[..end]).unwrap().assert_sound();
     }
 }
+
+#[test]
+fn a_foreign_file_and_a_lack_of_libraries_are_called_what_they_are() {
+    assert_refused("a.obj", "P 0.3 0.3 0.4 10 1 3\n 0 0 0\n 1 0 0\n", &["not a Wavefront OBJ"]);
+    assert_refused("a.obj", "# An empty scene\n", &["no geometry"]);
+    let loaded = load("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl Oak\nf 1 2 3\nusemtl Ash\nf 3 2 1\n");
+    assert_eq!(loaded.warnings, "the model has no `mtllib` line, so its materials are not used");
+}

@@ -89,8 +89,8 @@ fn splats_are_coloured_points_without_the_faint_ones() {
 fn each_face_picks_its_texture_file() {
     let sandbox = Sandbox::new();
     sandbox.write("One.png", png([1; 4]));
-    sandbox.write("and two.png", png([2; 4]));
-    let header = "comment TextureFile One.png\ncomment TextureFile and two.png\nelement face 1\n\
+    sandbox.write("a and two.png", png([2; 4]));
+    let header = "comment TextureFile One.png\ncomment TextureFile <this> and two.png\nelement face 1\n\
                   property list uchar int vertex_indices\nproperty list uchar float texcoord\nproperty int texnumber\n";
     for bytes in on_square(header, "3 0i 1i 2i 6 0. 0. 1. 0. 1. 0.75 1i") {
         let model = load_path(&sandbox.write("a.ply", &bytes)).model;

@@ -293,6 +293,21 @@ fn a_sliced_file_gives_its_preview_and_says_so() {
 }
 
 #[test]
+fn meshes_that_stand_in_for_slices_give_way_to_the_preview() {
+    let sliced = |id: u32, more: &str| object(&format!(r#"id="{id}" s:slicestackid="9" {more}"#), &[""]);
+    let (rough, exact) = (sliced(1, r#"s:meshresolution="lowres""#), sliced(2, ""));
+    let corners = r#"<vertex x="1" y="1" z="1"/>"#.repeat(5) + "</vertices>";
+    let resources =
+        [rough, exact, sliced(3, "").replace("</vertices>", &corners), group(4, &[1, 2]), group(5, &[1, 3, 3])];
+    for (item, parts, warning) in [(1, 0, "preview"), (2, 1, ""), (4, 2, "slices are not drawn"), (5, 0, "preview")] {
+        let entries = [(ROOT, &*document(&resources.concat(), item)), ("Metadata/thumbnail.png", &png([7; 4]))];
+        let Loaded { model, warnings, .. } = load("a.3mf", archive(&entries));
+        assert_eq!((model.parts.len(), model.preview.is_some()), (parts, parts == 0));
+        assert!(warnings.contains(warning) && warnings.is_empty() == warning.is_empty(), "{warnings}");
+    }
+}
+
+#[test]
 fn a_beam_is_a_tube_with_round_ends() {
     let beam = r#"<object id="1"><mesh><vertices><vertex x="0" y="0" z="0"/><vertex x="0" y="0" z="10"/></vertices>
         <b:beamlattice radius="1"><b:beams><b:beam v1="0" v2="1"/></b:beams></b:beamlattice></mesh></object>"#;

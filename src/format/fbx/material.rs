@@ -92,7 +92,7 @@ fn textures(material: &ufbx::Material) -> impl Iterator<Item = (Slot, &ufbx::Tex
     let normals = file_texture(&pbr.normal_map);
     let opacity = [&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor];
     let textures = [
-        (Slot::BaseColor, file_texture(&pbr.base_color).or(file_texture(&fbx.diffuse_color))),
+        (Slot::BaseColor, color_texture(material)),
         (Slot::Opacity, opacity.into_iter().find_map(file_texture)),
         (Slot::Normal, normals.filter(|_| !is_bump)),
         (Slot::Bump, normals.map_or(file_texture(&fbx.bump), |normals| is_bump.then_some(normals))),
@@ -102,6 +102,21 @@ fn textures(material: &ufbx::Material) -> impl Iterator<Item = (Slot, &ufbx::Tex
         (Slot::Metallic, file_texture(&pbr.metalness).filter(|_| is_pbr)),
     ];
     textures.into_iter().filter_map(|(slot, texture)| Some((slot, texture?)))
+}
+
+/// A hardware shader's inputs have whatever names its author chose, such as `Maya|DiffuseTexture`.
+fn color_texture(material: &ufbx::Material) -> Option<&ufbx::Texture> {
+    let known = [&material.pbr.base_color, &material.fbx.diffuse_color];
+    if known.iter().any(|map| map.texture.is_some()) {
+        return known.into_iter().find_map(file_texture);
+    }
+    let is_color = |input: &str| {
+        let name = input.rsplit('|').next().unwrap_or(input).to_ascii_lowercase().replace(['_', ' '], "");
+        let name = ["texture", "tex", "map", "sampler"].iter().fold(name, |name, noise| name.replace(noise, ""));
+        ["diffuse", "diffusecolor", "basecolor", "albedo"].contains(&name.as_str())
+    };
+    let input = material.textures.iter().find(|input| is_color(&input.material_prop))?;
+    input.texture.file_textures.first().map(AsRef::as_ref)
 }
 
 /// Whether it is a Principled BSDF, which Blender has written as a Phong material since version 2.80.

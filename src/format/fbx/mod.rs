@@ -21,6 +21,7 @@ use self::pose::Playback;
 use super::ModelSource;
 use super::budget::Budget;
 use super::text::truncated;
+use super::unsupported::refuse_rig;
 use crate::world::{Mesh, Model, Node, Part, PlacedCamera, Unstated};
 
 /// For `ufbx`'s working memory, and again for the scene that it returns.
@@ -29,6 +30,9 @@ const DEEPEST: u32 = 1_000;
 
 pub(super) fn load(source: &ModelSource) -> Result<Model> {
     let scene = parse(source)?;
+    if scene.meshes.is_empty() && scene.nurbs_surfaces.is_empty() {
+        refuse_rig(!scene.anim_curves.is_empty(), !scene.bones.is_empty())?;
+    }
     let [right, up, front] =
         [scene.settings.axes.right, scene.settings.axes.up, scene.settings.axes.front].map(direction);
     let mirror = match (right, up, front) {
@@ -129,7 +133,8 @@ fn parse(source: &ModelSource) -> Result<ufbx::SceneRoot> {
         node_depth_limit: DEEPEST,
         use_blender_pbr_material: true,
         skip_mesh_parts: true,
-        index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
+        // A corner may have no UV, normal or colour. One with no position is refused all the same.
+        index_error_handling: ufbx::IndexErrorHandling::NoIndex,
         target_camera_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         ..Default::default()
     };
@@ -155,7 +160,6 @@ fn explain(error: &ufbx::Error, is_sound_but_for_meshes: impl Fn() -> bool) -> E
     let cause = match error.type_ {
         ErrorType::TruncatedFile | ErrorType::EmptyFile | ErrorType::Io => "the file is truncated".into(),
         ErrorType::UnrecognizedFileFormat => "it is not an FBX file".into(),
-        ErrorType::BadIndex => format!("a mesh has an index that is out of range: {}", error.info()),
         ErrorType::NodeDepthLimit => format!("its nodes nest past the limit of {DEEPEST}"),
         ErrorType::MemoryLimit | ErrorType::OutOfMemory => {
             format!("it expands past the limit of {} MB", MOST_MEMORY >> 20)

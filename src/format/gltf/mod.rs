@@ -33,6 +33,9 @@ use tree::Tree;
 pub fn load(source: &ModelSource) -> Result<Model> {
     let (mut document, chunk) = container::open(source)?;
     extensions::check(&document, source.assets)?;
+    if document.meshes.is_empty() {
+        super::unsupported::refuse_rig(!document.animations.is_empty(), !document.skins.is_empty())?;
+    }
     if document.nodes.is_empty() {
         // A library of meshes with no scene is still worth a picture.
         document.nodes = (0..document.meshes.len()).map(|mesh| Node { mesh: Some(mesh), ..Node::default() }).collect();

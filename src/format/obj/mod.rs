@@ -26,6 +26,10 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
     while text.next_line()? {
         obj.statement(&mut text, source)?;
     }
+    ensure!(
+        obj.has_known || !obj.has_unknown,
+        "it is not a Wavefront OBJ, though it has that extension; export it as one"
+    );
     obj.into_model(source)
 }
 
@@ -58,6 +62,9 @@ struct Obj {
     uses: Vec<Use>,
     states_smoothing: bool,
     has_free_form: bool,
+    /// Of statements. Comments are neither.
+    has_known: bool,
+    has_unknown: bool,
 }
 
 impl Obj {
@@ -95,9 +102,16 @@ impl Obj {
             b"o" | b"g" => self.next_use().object = String::from_utf8_lossy(text.rest()).into(),
             b"mtllib" => self.libraries.push(text.rest().into()),
             b"curv" | b"surf" => self.has_free_form = true,
-            b"" => self.comment(text),
-            _ => {}
+            b"" => {
+                self.comment(text);
+                return Ok(());
+            }
+            _ => {
+                self.has_unknown = true;
+                return Ok(());
+            }
         }
+        self.has_known = true;
         Ok(())
     }
 

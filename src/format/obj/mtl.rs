@@ -30,6 +30,8 @@ pub(super) struct Library {
     made: HashMap<usize, usize>,
     textures: TextureFiles,
     is_incomplete: bool,
+    /// Whether the model has an `mtllib` line.
+    is_named: bool,
 }
 
 /// One `newmtl`, as written.
@@ -43,12 +45,14 @@ struct Entry {
     /// By keyword, in lower case.
     values: Vec<(Vec<u8>, Vec3)>,
     maps: BTreeMap<Slot, (Vec<u8>, Map)>,
+    ambient_map: Option<(Vec<u8>, Map)>,
 }
 
 impl Library {
     /// Reads what the `mtllib` lines name. A renamed model's library often has the model's new name.
     pub fn read(lines: &[Vec<u8>], is_needed: bool, source: &ModelSource) -> Result<Self> {
-        let (mut library, mut seen, mut missing) = (Self::default(), HashSet::new(), Vec::new());
+        let (mut library, mut seen, mut missing) =
+            (Self { is_named: !lines.is_empty(), ..Self::default() }, HashSet::new(), Vec::new());
         for line in lines.iter().filter(|line| !line.is_empty() && seen.insert(line.as_slice())) {
             // One name with spaces, or several names.
             let words = || line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
@@ -112,6 +116,12 @@ impl Library {
                 entry.statement(keyword, &mut text);
             }
         }
+        // Beside a diffuse colour, an ambient map may as well hold occlusion, metalness or reflections.
+        for entry in self.entries.iter_mut().filter(|entry| entry.value("kd").is_none()) {
+            if let Some(map) = entry.ambient_map.take() {
+                entry.maps.entry(Slot::BaseColor).or_insert(map);
+            }
+        }
         Ok(())
     }
 
@@ -126,7 +136,11 @@ impl Library {
         let Some(index) = name.map_or_else(only, |name| self.by_name.get(name).copied()) else {
             let is_none = |name: &[u8]| NO_MATERIAL.iter().any(|none| name.eq_ignore_ascii_case(none.as_bytes()));
             if let Some(name) = name.filter(|name| !self.is_incomplete && !is_none(name)).map(String::from_utf8_lossy) {
-                source.assets.warn(format!("the material {name} is in no material library, so a neutral one is used"));
+                source.assets.warn(if self.is_named || !self.entries.is_empty() {
+                    format!("the material {name} is in no material library, so a neutral one is used")
+                } else {
+                    "the model has no `mtllib` line, so its materials are not used".into()
+                });
             }
             return Ok(None);
         };
@@ -142,6 +156,11 @@ impl Entry {
     fn statement(&mut self, keyword: Vec<u8>, text: &mut Text) {
         let slot = match keyword.as_slice() {
             b"map_kd" => Slot::BaseColor,
+            b"map_ka" => {
+                let (file, map, _) = map_statement(text.rest());
+                self.ambient_map = (!file.is_empty()).then_some((file, map));
+                return;
+            }
             b"map_d" => Slot::Opacity,
             b"map_ke" => Slot::Emissive,
             b"map_pr" => Slot::Roughness,

@@ -114,8 +114,10 @@ impl Ply {
         let unstated = Unstated { smoothing: true, fillers: true, tints: true, mixing: true, color_use: false };
         let mut model = Model { up, unstated, ..Model::default() };
         let mut files = TextureFiles::default();
+        // MeshLab's `<this>` stands for it.
+        let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
         for Piece { material: texture, mesh, .. } in meshes {
-            let name = textures.get(texture).filter(|_| !mesh.uvs.is_empty());
+            let name = textures.get(texture).filter(|_| !mesh.uvs.is_empty()).map(|name| name.replace("<this>", &stem));
             let image = name.map(|name| files.image(&[name.as_bytes()], source, &mut model.images)).transpose()?;
             let material = image.map(|image| {
                 let maps = [(Slot::BaseColor, Map::of(image))].into();

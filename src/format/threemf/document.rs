@@ -29,6 +29,15 @@ pub(super) struct Object {
     pub components: Rc<Vec<Placement>>,
     /// Of the type that is not for printing.
     pub is_other: bool,
+    sliced: Option<Resolution>,
+}
+
+/// What an object with a slice stack says of its mesh.
+#[derive(PartialEq)]
+enum Resolution {
+    Full,
+    Low,
+    Unstated,
 }
 
 /// A build item or a component.
@@ -128,7 +137,18 @@ impl Object {
     fn new(tag: &Tag) -> Self {
         let property = tag.get("pid").map(|group| (group, tag.get("pindex").unwrap_or(0)));
         let is_other = tag.text("type").is_some_and(|kind| kind == "other");
-        Self { body: Body { property, ..Body::default() }, is_other, ..Self::default() }
+        let sliced = tag.text("slicestackid").map(|_| match tag.text("meshresolution").as_deref() {
+            Some("lowres") => Resolution::Low,
+            Some(_) => Resolution::Full,
+            None => Resolution::Unstated,
+        });
+        Self { body: Body { property, ..Body::default() }, is_other, sliced, ..Self::default() }
+    }
+
+    /// Whether its shape is in its slices, and not in its mesh. Some writers give a bare box without saying so.
+    pub fn is_stand_in(&self) -> bool {
+        self.sliced == Some(Resolution::Low)
+            || self.sliced == Some(Resolution::Unstated) && self.body.positions.len() == 8
     }
 
     fn child(&mut self, tag: &Tag, assets: &Assets) -> Result<()> {

@@ -11,7 +11,7 @@ mod properties;
 mod slicer;
 mod xml;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
@@ -46,6 +46,7 @@ pub(super) fn load(source: &ModelSource) -> Result<Model> {
         materials: HashMap::new(),
         images: HashMap::new(),
         inside: Vec::new(),
+        stand_ins: HashSet::new(),
         budget: Budget::default(),
         model: Model {
             up: Some(DVec3::Z),
@@ -77,6 +78,8 @@ struct Build<'a> {
     images: HashMap<Entry, usize>,
     /// The objects that the walk is inside.
     inside: Vec<ObjectKey>,
+    /// The objects whose meshes only stand in for their slices.
+    stand_ins: HashSet<ObjectKey>,
     budget: Budget,
     model: Model,
 }
@@ -103,10 +106,11 @@ impl Build<'_> {
         let scale = self.document(entry)?.millimetres / self.document(from)?.millimetres;
         let transform = outer * placement.transform * DMat4::from_scale(DVec3::splat(scale));
         let object = self.document(entry)?.objects.get(&id).with_context(|| missing(format!("object {id}")))?;
-        let (components, is_other) = (object.components.clone(), object.is_other);
+        let (components, is_other, is_stand_in) = (object.components.clone(), object.is_other, object.is_stand_in());
         if is_other && !self.inside.is_empty() {
             return Ok(());
         }
+        self.stand_ins.extend(is_stand_in.then_some(key));
         let filament = self.settings(key).and_then(|settings| settings.filament).or(filament);
         self.add_parts(key, transform, filament)?;
         self.inside.push(key);
@@ -221,12 +225,19 @@ impl Build<'_> {
     }
 
     fn finish(mut self) -> Result<Model> {
-        if self.model.parts.is_empty()
+        let is_real = |(key, meshes): (_, &Rc<Meshes>)| !meshes.pieces.is_empty() && !self.stand_ins.contains(key);
+        let has_only_stand_ins = !self.stand_ins.is_empty() && !self.meshes.iter().any(is_real);
+        if (self.model.parts.is_empty() || has_only_stand_ins)
             && let Some(entry) =
                 self.package.related("/thumbnail", &["Metadata/plate_1.png", "Metadata/thumbnail.png"])?
         {
             self.model.preview = Some(self.package.image(entry)?);
-            self.assets.warn("the file has no mesh, as is usual once it is sliced, so this is its embedded preview");
+            self.model.parts.clear();
+            let lack = if has_only_stand_ins { "only stand-ins for its meshes" } else { "no mesh" };
+            self.assets
+                .warn(format!("the file has {lack}, as is usual once it is sliced, so this is its embedded preview"));
+        } else if !self.stand_ins.is_empty() {
+            self.assets.warn("its slices are not drawn, only the rough meshes that stand in for them");
         }
         Ok(self.model)
     }

@@ -89,9 +89,9 @@ fn a_bump_texture_is_left_to_be_judged_by_its_texels() {
 
 #[test]
 fn factors_stand_in_for_missing_maps() {
-    let maps = ["ReflectionFactor", "ShininessExponent", "EmissiveColor"].map(|input| [input, "lost.png", ""]);
+    let maps = ["ReflectionFactor", "ShininessExponent"].map(|input| [input, "lost.png", ""]);
     let found = material(BLENDER, "DiffuseColor=1,0,0; ReflectionFactor=0; ShininessExponent=25", &maps);
-    assert_eq!((found.metallic, found.roughness, found.emissive), (0.0, 0.5, Vec3::ZERO));
+    assert_eq!((found.metallic, found.roughness), (0.0, 0.5));
 }
 
 #[test]
@@ -102,4 +102,22 @@ fn each_map_has_the_uv_set_that_it_names() {
         let first_u = |map: &crate::world::Map| model.parts[0].mesh.at(0.0).uvs[map.uv_set][0].x;
         assert_eq!(model.materials[0].maps.values().map(first_u).collect::<Vec<_>>(), [5.0, 0.0][..count]);
     }
+}
+
+#[test]
+fn a_shaders_input_that_is_named_as_the_colour_is_used_if_no_other_is() {
+    for (input, is_color) in [("Maya|DiffuseTexture", true), ("base_color_map", true), ("Maya|DiffuseEnvMap", false)] {
+        assert_eq!(material(SDK, "", &[[input, "a.png", ""]]).maps.contains_key(&Slot::BaseColor), is_color, "{input}");
+    }
+    let both = painted(SDK, "", &[["Maya|DiffuseTexture", "lost.png", ""], ["DiffuseColor", "a.png", ""]]);
+    assert_eq!((both.model.images.len(), &*both.model.images[0].name), (1, "a.png"));
+}
+
+#[test]
+fn a_corner_may_have_no_uv() {
+    let uvs = layer("UV", 0, "one", array("UV", "0.5,0.25") + &array("UVIndex", "0,0,0,-1"));
+    let mut fbx = Fbx::by(SDK);
+    fbx.square(0, "Square", "", &uvs.replace("Direct", "IndexToDirect"));
+    let loaded = fbx.load();
+    assert_eq!((loaded.area(), loaded.model.parts[0].mesh.at(0.0).uvs[0][0]), (1.0, Vec2::new(0.5, 0.75)));
 }

@@ -64,6 +64,27 @@ fn a_3d_format_that_is_not_read_is_listed_and_fails_only_if_named() {
 }
 
 #[test]
+fn a_clip_or_a_skeleton_with_no_meshes_fails_only_if_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.png", png(RED));
+    sandbox.write("in/rigs/bones.gltf", r#"{"asset":{"version":"2.0"},"nodes":[{}],"skins":[{"joints":[0]}]}"#);
+    let curve = "AnimationCurve: 1, \"AnimCurve::\", \"\" {\nKeyTime: 0\nKeyValueFloat: 0\nKeyAttrFlags: 4\n\
+                 KeyAttrDataFloat: 0,0,0,0\nKeyAttrRefCount: 1\n}";
+    sandbox.write("in/rigs/jump.fbx", format!("; FBX 7.4.0 project file\nObjects: {{\n{curve}\n}}\n"));
+    for status in ["ok", "cached"] {
+        sandbox.run("thumbs in --out out");
+        assert_eq!(
+            statuses(&sandbox, "out"),
+            format!("a.png {status}, rigs/bones.gltf skipped, rigs/jump.fbx skipped")
+        );
+    }
+    assert_mentions(&error_of(&sandbox, "rigs/bones.gltf"), &["has a skeleton but no meshes"]);
+    assert_mentions(&sandbox.fail("thumbs in/rigs/jump.fbx --out named", 1), &["has animation but no meshes"]);
+    assert_eq!(manifest(&sandbox, "named")["jump.fbx"]["cause"], "unsupported");
+    assert_mentions(&sandbox.fail("thumbs in/rigs --out none", 2), &["but no meshes"]);
+}
+
+#[test]
 fn a_bad_file_fails_alone_and_the_summary_counts_causes() {
     let sandbox = Sandbox::new();
     sandbox.write("in/good.stl", bracket());
