@@ -1,25 +1,34 @@
 //! Settles what vertex colours mean in formats that do not say.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use glam::{Vec3, Vec4};
+use image::Rgb;
 
 use super::fillers::is_default_grey;
 use super::{Guess, Guesser, edit_meshes, listed};
-use crate::world::{AlphaMode, Material, Model, Part, Slot};
+use crate::format::picture::{self, Content};
+use crate::frame::Size;
+use crate::world::{AlphaMode, EncodedImage, Material, Model, Part, Slot};
 
 /// A part with both a material and vertex colours shows one of them. Without this guess they multiply, as in glTF.
 ///
-/// A scan's vertex colours repeat its texture, and a game's are masks for its shaders.
+/// A scan's vertex colours repeat its texture, and a game's are masks for its shaders, unless they dye a grey texture.
 pub fn choose_between(model: &mut Model, guesser: Guesser) {
     // For each material that has vertex colours on it, whether all of them are black.
-    let mut painted = HashMap::<usize, bool>::new();
+    let (mut painted, mut dyed) = (HashMap::<usize, bool>::new(), HashSet::new());
     for (material, mesh) in model.parts.iter().filter_map(|part| Some((part.material?, part.mesh.at(0.0)))) {
         if !mesh.colors.is_empty() {
             let is_black = painted.entry(material).or_insert(true);
             *is_black = *is_black && mesh.colors.iter().all(|color| color[..3] == [0; 3]);
+            dyed.extend(mesh.colors.iter().any(is_dye).then_some(material));
         }
     }
+    let mut greys = HashMap::new();
+    painted.retain(|material, _| {
+        let map = model.materials[*material].maps.get(&Slot::BaseColor).filter(|_| dyed.contains(material));
+        !map.is_some_and(|map| *greys.entry(map.image).or_insert_with(|| is_grey(&model.images[map.image])))
+    });
     let has_own_color = |material: &Material| {
         material.maps.get(&Slot::BaseColor).map_or_else(
             || !is_default_grey(material.base_color.truncate()),
@@ -35,7 +44,7 @@ pub fn choose_between(model: &mut Model, guesser: Guesser) {
         move |part: &&mut Part| part.material.is_some_and(|material| is_among[material])
     };
     let (is_kept, is_replaced) = (is_among(&kept), is_among(&replaced));
-    let kept_report = format!("vertex colours are not used on materials with colours of their own: {}", names(&kept));
+    let kept_report = format!("vertex colours are not used on materials with a texture or a colour: {}", names(&kept));
     let replaced_report = format!("vertex colours replace the plain grey of {}", names(&replaced));
 
     if !kept.is_empty() && guesser.makes(Guess::VertexColors, kept_report) {
@@ -51,6 +60,21 @@ pub fn choose_between(model: &mut Model, guesser: Guesser) {
             white
         });
     }
+}
+
+/// Whether it has a hue, and is no mask, which is painted in single channels.
+fn is_dye(color: &[u16; 4]) -> bool {
+    let mut channels = [color[0], color[1], color[2]];
+    channels.sort_unstable();
+    channels[0] > 0 && channels[0] < channels[2] / 2
+}
+
+/// Whether nearly all of a picture has no hue.
+fn is_grey(image: &EncodedImage) -> bool {
+    let Ok(small) = picture::decode_map(image, Content::ColorMap, Size::square(32)) else { return false };
+    let has_hue = |Rgb([red, green, blue]): &&Rgb<u8>| red.max(green).max(blue) - red.min(green).min(blue) > 24;
+    let small = small.into_rgb8();
+    small.pixels().filter(has_hue).count() * 10 < small.pixels().len()
 }
 
 /// Makes parts see-through where their vertices are.

@@ -55,7 +55,7 @@ pub fn drop_vertex_colors(model: &mut Model, guesser: Guesser) {
     let is_opaque = first[3] == 0 || first[3] == u16::MAX;
     // White changes nothing under a material.
     let is_idle = first == [u16::MAX; 4] && model.parts.iter().all(|part| part.material.is_some());
-    let report = "every vertex has one colour, which exporters write for none, so it is not used";
+    let report = "all of it has one colour, which exporters write for none, so that is not used";
     drop(meshes);
     if is_filler && is_opaque && (is_idle || guesser.makes(Guess::Filler, report)) {
         edit_meshes(model.parts.iter_mut(), |mesh| mesh.colors = Vec::new());

@@ -138,6 +138,7 @@ fn distinct_meshes<'a>(parts: impl Iterator<Item = &'a Part>) -> Vec<Arc<Mesh>> 
 fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     const SHOWN: usize = 3;
     let names: BTreeSet<_> = names.into_iter().collect();
-    let shown = names.iter().take(SHOWN).map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
+    let quoted = |name: &&str| if name.is_empty() { "one with no name".into() } else { format!("{name:?}") };
+    let shown = names.iter().take(SHOWN).map(quoted).collect::<Vec<_>>().join(", ");
     if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
 }

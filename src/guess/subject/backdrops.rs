@@ -94,15 +94,16 @@ impl<'a> Backdrop<'a> {
             };
             piece.bounds.diagonal() >= gain * subject.diagonal()
         };
-        subject.diagonal() > 0.0 && self.pieces.iter().all(surrounds) && rest.placed.iter().any(can_show)
+        subject.diagonal() > 0.0 && self.pieces.iter().all(surrounds) && rest.placed.iter().any(is_solid)
     }
 }
 
-/// A leftover triangle with no area is no subject.
-fn can_show(placed: &Placed) -> bool {
-    let least = 1e-9 * placed.bounds().diagonal().powi(2);
-    placed.blocks.mesh.topology != Topology::Triangles
-        || placed.some_primitives(SAMPLES).0.any(|first| area_vector(placed.primitive(first)).length() > least)
+/// A leftover triangle with no area, a decal or a helper's square is no subject.
+fn is_solid(of: &Placed) -> bool {
+    let (bounds, least) = (of.bounds(), 1e-9 * of.bounds().diagonal().powi(2));
+    let has_area = || of.some_primitives(SAMPLES).0.any(|first| area_vector(of.primitive(first)).length() > least);
+    let is_sheet = || matches!(Piece { of, triangles: None, bounds }.form(bounds.centre()), Some(Form::Sheet(_)));
+    of.blocks.mesh.topology != Topology::Triangles || has_area() && !is_sheet()
 }
 
 /// The shape of a bare surface, as seen from some point.
