@@ -9,6 +9,9 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::Cause;
+use crate::error::Because;
+
 /// A text, and the name that messages give it.
 #[derive(Debug)]
 pub struct SourceFile {
@@ -124,7 +127,8 @@ impl Place<'_> {
 
     /// Points the error of `result` here.
     pub fn blame<T>(self, result: Result<T>) -> Result<T> {
-        result.map_err(|error| self.error(format!("{error:#}")))
+        let pointed = |error: crate::Error| crate::Error::new(error.cause(), self.error(error.to_string())).into();
+        result.because(Cause::Input).map_err(pointed)
     }
 }
 

@@ -32,6 +32,7 @@ macro_rules! text_module {
         mod $name {
             use super::*;
 
+            #[allow(clippy::ptr_arg, reason = "it may be an Option")]
             pub fn serialize<S: serde::Serializer>(all: &$all, serializer: S) -> std::result::Result<S::Ok, S::Error> {
                 serializer.collect_seq(all.iter().map($write))
             }

@@ -51,7 +51,8 @@ fn draw(args: &RenderArgs) -> Result<Outcome> {
     ensure!(!(shares_stdout && args.json), "--json and the frames cannot share standard output; give --out a file");
     let (pool, bar) =
         (Pool { shares_stdout: true, ..args.device.pool(args.run.cores())? }, FrameBar::new(args.run.quiet));
-    let outcome = pool.run_job(&|| Render::of(args.job.clone()), &|count, more| bar.add(count, more))?;
+    let task = || Render { may_be_cut_short: !args.json, ..Render::of(args.job.clone()) };
+    let outcome = pool.run_job(&task, &|count, more| bar.add(count, more))?;
     if pool.is_cancelled() {
         console::note(format!("stopped while drawing {}, after {}", args.job.name(), bar.so_far()));
     }

@@ -3,12 +3,14 @@
 use std::io::{self, BufRead};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use rustix::event::{PollFd, PollFlags, poll};
 use serde_json::{Map, Value};
 
 use super::check::{Case, CaseOptions};
@@ -44,6 +46,11 @@ pub fn run(args: &ServeArgs) -> Result<ExitCode> {
     thread::spawn(move || {
         io::stdin().lock().split(b'\n').map_while(Result::ok).try_for_each(|line| send_line.send(line))
     });
+    let stop = pool.cancel;
+    thread::spawn(|| {
+        wait_for_the_client_to_go();
+        stop.store(true, Ordering::SeqCst);
+    });
     let cancel = &pool;
     let lines = std::iter::repeat_with(move || lines.recv_timeout(TICK))
         .take_while(|line| *line != Err(RecvTimeoutError::Disconnected) && !cancel.is_cancelled())
@@ -52,7 +59,10 @@ pub fn run(args: &ServeArgs) -> Result<ExitCode> {
     // Each worker starts with no job, and opens GL.
     let workers = pool.cores.get();
     pool.run(workers, std::iter::repeat_n(None, workers).chain(lines.map(Some)), |slot, line| {
-        let Some(line) = line else { return Ok(drop(slot.run(&Probe, args.limits.or_generous(), &|_, _| ()))) };
+        let Some(line) = line else {
+            _ = slot.run(&Probe, args.limits.or_generous(), &|_, _| ());
+            return Ok(());
+        };
         let mut keys = serde_json::from_str::<Map<_, _>>(&decode_text(&line));
         let id = keys.as_mut().ok().and_then(|keys| keys.remove("id"));
         let task = keys
@@ -68,8 +78,19 @@ pub fn run(args: &ServeArgs) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Returns when nothing reads standard output any more.
+fn wait_for_the_client_to_go() {
+    let stdout = io::stdout();
+    while poll(&mut [PollFd::new(&stdout, PollFlags::empty())], None) != Ok(1) {}
+}
+
 fn task_of(written: &Map<String, Value>, mut keys: Keys) -> Result<Render> {
     for (name, value) in written.iter().filter(|(_, value)| !value.is_null()) {
+        ensure!(
+            !["jobs", "device", "gpu"].contains(&&**name),
+            "`{name}` is no key of a job; start serve with --{name}"
+        );
+        ensure!(name != "update", "serve writes no goldens; use `rtt-render check --update`");
         keys.add(name, value, None, &|path| PathBuf::from(path))?;
     }
     let options: CaseOptions = keys.parse()?;
@@ -91,8 +112,8 @@ fn answer(task: Render, usual: JobLimits, slot: &mut Slot) -> Outcome {
     let task = Render { threads: slot.cores, ..task };
     let outcome = slot.run(&task, limits.or_generous(), &|_, _| ());
     let mut outcome = outcome.unwrap_or_else(|lost| lost.about(&task.job.name()).into());
-    if let Some(entry) = outcome.entries.iter().find(|entry| entry.status.is_failure()) {
-        outcome.error.get_or_insert(Error::new(Cause::Different, format!("{}: {}", entry.name, entry.cause())));
+    if let Some((entry, cause)) = outcome.entries.iter().find_map(|entry| Some((entry, entry.cause()?))) {
+        outcome.error.get_or_insert(Error::new(cause, format!("{}: {}", entry.name, entry.headline())));
     }
     outcome
 }

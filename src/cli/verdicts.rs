@@ -11,13 +11,14 @@ use crate::exec::Cancelled;
 use crate::files::{Guard, extension_of, resolved};
 use crate::golden::{Entry, Evidence, Report, Status};
 use crate::markup::printable;
+use crate::{Cause, Error};
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Reports")]
 pub struct ReportArgs {
     /// Write report.html, report.json, junit.xml and summary.md in this folder
     #[arg(long, value_name = "DIR")]
-    report: Option<PathBuf>,
+    pub report: Option<PathBuf>,
 
     /// Write a heat map of each failure in this folder, or of a single one to this .png file
     #[arg(long, value_name = "PATH", visible_alias = "heat-map", alias = "heatmap")]
@@ -68,7 +69,9 @@ impl ReportArgs {
 /// What stands in a report for the `count` items that a signal kept from starting.
 pub fn not_started(count: usize, noun: &str) -> Option<Entry> {
     let error = format!("the run was interrupted before {}", console::counted(count, noun));
-    (count > 0).then(|| Entry::of_error("the rest".as_ref(), "".as_ref(), Status::Unrendered, &error))
+    (count > 0).then(|| {
+        Entry::of_error("the rest".as_ref(), "".as_ref(), Status::Unrendered, &Error::new(Cause::Interrupted, error))
+    })
 }
 
 /// Everything but the errors, which go to standard error. `folder` holds the written reports.

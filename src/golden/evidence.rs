@@ -108,7 +108,8 @@ impl Evidence {
         self.for_report && self.kept_bytes.load(Ordering::Relaxed) < MOST_BYTES
     }
 
-    fn heat_map_path(&self, name: &Path) -> Option<PathBuf> {
+    /// Where the heat map of the picture with this name would go.
+    pub fn heat_map_path(&self, name: &Path) -> Option<PathBuf> {
         let place = self.heat_maps.as_ref()?;
         Some(match (files::extension_of(place).as_str(), files::extension_of(name).as_str()) {
             ("png", _) => place.clone(),

@@ -41,10 +41,10 @@ pub fn settle_maps<'a>(
             && guesser.may(Guess::Cutout)
             && let Some(texels) = texels_of(number, Slot::BaseColor)
             && let Some(map) = material.maps.get(&Slot::BaseColor)
-            && cuts_out(texels, map, &parts[number])
+            && let Some(alpha_mode) = cuts_out(texels, map, &parts[number])
         {
             cutouts.push(&*model.images[map.image].name);
-            material.alpha_mode = AlphaMode::Mask { cutoff: f32::from(CUTOFF) / 255.0 };
+            material.alpha_mode = alpha_mode;
         }
     }
     if !bumps.is_empty() {
@@ -63,16 +63,16 @@ fn holds_normals(texels: Texels) -> bool {
     mean.z > 0.4 && mean.truncate().length() < 0.5 * mean.z
 }
 
-/// Whether the parts show both clear and solid texels.
+/// How alpha is drawn, if the parts show both clear and solid texels.
 ///
 /// An atlas may be clear only between its islands, and an alpha that holds gloss is seldom fully clear. One that marks
 /// paint is, but nobody models and paints faces that are not to be seen.
-fn cuts_out(texels: Texels, map: &Map, parts: &[&crate::world::Part]) -> bool {
+fn cuts_out(texels: Texels, map: &Map, parts: &[&crate::world::Part]) -> Option<AlphaMode> {
     const CLEAR: u8 = 25;
     const TRIANGLES: usize = 2048;
     const SAMPLES: usize = 16_384;
     if !texels.rgba.iter().any(|texel| texel[3] < CLEAR) {
-        return false;
+        return None;
     }
     let mut triangles = Vec::new();
     for (number, part) in parts.iter().step_by(parts.len().div_ceil(TRIANGLES).max(1)).enumerate() {
@@ -99,5 +99,8 @@ fn cuts_out(texels: Texels, map: &Map, parts: &[&crate::world::Part]) -> bool {
         sums().max() > sums().min().map(|least| least + 12)
     };
     // A few clear samples are only the rims of islands.
-    clear.min(solid) > SAMPLES / 500 && unseen.iter().filter(is_painted).count() * 10 < triangles.len()
+    let cuts = clear.min(solid) > SAMPLES / 500 && unseen.iter().filter(is_painted).count() * 20 < triangles.len();
+    // A threshold would wipe out a glow, or wires that are finer than a pixel.
+    let is_soft = SAMPLES - clear - solid > solid / 2;
+    cuts.then_some(if is_soft { AlphaMode::Blend } else { AlphaMode::Mask { cutoff: f32::from(CUTOFF) / 255.0 } })
 }

@@ -23,7 +23,7 @@ pub(crate) use texture::read_picture;
 use crate::Cause;
 use crate::assets::Assets;
 use crate::effect::{self, Effects, Picture};
-use crate::error::with_cause;
+use crate::error::{Because, with_cause};
 use crate::files::{MemoryFile, extension_of};
 use crate::format;
 use crate::frame::Size;
@@ -103,7 +103,7 @@ impl Lowered {
             builder.override_cull(cull);
         }
         for (name, value) in &options.uniforms {
-            builder.override_uniform(name, value)?;
+            builder.override_uniform(name, value).because(Cause::Usage)?;
         }
         let backdrop = options.background.and_then(Background::color);
         let output = effect::finish(&mut builder, picture, &effects, backdrop, options.precision)?;

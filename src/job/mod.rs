@@ -19,6 +19,7 @@ pub use self::outcome::Outcome;
 pub use self::runner::run;
 pub(crate) use self::runner::{FilesOf, Probe, Render, Runner};
 use crate::error::Because;
+use crate::input::Kind;
 pub use crate::pool::{Bytes, Seconds};
 use crate::pool::{Limits, machine_memory};
 use crate::sink::{Destination, Encoding};
@@ -123,6 +124,16 @@ impl Job {
                 !self.reads_stdin() || self.input_format.is_some(),
                 "standard input has no extension; give --input-format, such as glb or glsl"
             );
+            if let Some(format) = &self.input_format {
+                ensure!(self.input.is_some(), "--input-format needs an input; give a file, or - for standard input");
+                ensure!(
+                    Kind::by_extension(
+                        &Path::new("a").with_extension(format.trim_start_matches('.').replace('/', "_"))
+                    )
+                    .is_some(),
+                    "--input-format {format} is no format that is read; give an extension such as glb, stl or glsl"
+                );
+            }
             let destination = self.destination()?;
             self.options_at(Fps::default(), destination.precision())?.validate()?;
             Ok(destination)

@@ -30,7 +30,7 @@ pub fn run(job: &Job) -> Result<Outcome> {
     job.validate()?;
     let stdin = job.reads_stdin().then(|| MemoryFile::of(io::stdin())).transpose().because(Cause::Input)?;
     let threads = thread::available_parallelism().map_or(1, NonZero::get);
-    let task = Render { stdin: stdin.as_ref().map(MemoryFile::path), threads, ..Render::of(job.clone()) };
+    let task = Render { threads, ..Render::of(job.clone()).with_stdin(stdin.as_ref()) };
     let mut outcome = Runner::new(Device::Auto).run(&task, Vec::new());
     outcome.warnings.append(&mut outcome.idle_options);
     outcome.error.take().map_or(Ok(outcome), Err)
@@ -47,6 +47,8 @@ pub(crate) struct Render {
     pub part: Shard,
     /// Whether a part gives up if one worker would do the whole job faster.
     pub may_unite: bool,
+    /// Whether it is no failure if the reader of the output stops early.
+    pub may_be_cut_short: bool,
     /// The worker's descriptors for [`Part::pipes`].
     pub pipes: Vec<RawFd>,
     /// Where the bytes of standard input are.
@@ -66,6 +68,19 @@ impl Render {
     pub fn take_pipes(&mut self) -> Vec<File> {
         // SAFETY: the parent passed these descriptors to this process for this one task, and nothing else has them.
         self.pipes.drain(..).map(|number| unsafe { File::from_raw_fd(number) }).collect()
+    }
+
+    /// Takes the name that [`source`](Self::source) made up out of an error.
+    fn with_own_name(&self, error: Error) -> Error {
+        let Some(made_up) = self.source().0.filter(|_| self.job.input_format.is_some()) else { return error };
+        Error::new(error.cause(), error.to_string().replace(&*made_up.to_string_lossy(), &self.job.name()))
+    }
+
+    /// For a job that reads standard input, whose bytes are in this file.
+    pub fn with_stdin(self, stdin: Option<&MemoryFile>) -> Self {
+        // It may be redirected from the file that the job would write.
+        let guard = self.guard.and(stdin.map(|_| "/proc/self/fd/0"));
+        Self { stdin: stdin.map(MemoryFile::path), guard, ..self }
     }
 
     /// The input under a name that gives its format, and the way to its bytes.
@@ -185,7 +200,8 @@ impl Runner {
         let error = self
             .plan(task)
             .and_then(|planned| self.finish(task, planned, Part { share: task.part, pipes }, &mut outcome));
-        outcome.is_cut_short = error.as_ref().is_err_and(|error| error.downcast_ref::<ClosedPipe>().is_some());
+        let is_closed = error.as_ref().is_err_and(|error| error.downcast_ref::<ClosedPipe>().is_some());
+        outcome.is_cut_short = is_closed && task.may_be_cut_short;
         Outcome { error: error.err().filter(|_| !outcome.is_cut_short), ..outcome }
     }
 
@@ -219,7 +235,7 @@ impl Runner {
             anyhow::Ok(Planned { plan: input.plan(&options)?, job, options, idle_options })
         });
         self.loader = if task.reuses_model { loader } else { Loader::default() };
-        planned
+        planned.map_err(|error| task.with_own_name(error))
     }
 
     fn finish(&self, task: &Render, planned: Planned, part: Part, outcome: &mut Outcome) -> Result<()> {

@@ -51,7 +51,7 @@ impl Pool {
     ) -> Result<Outcome> {
         let Render { job, check, .. } = task();
         let stdin = job.reads_stdin().then(|| MemoryFile::of(io::stdin())).transpose()?;
-        let task = || Render { stdin: stdin.as_ref().map(MemoryFile::path), ..task() };
+        let task = || task().with_stdin(stdin.as_ref());
         let is_one_file = !job.destination().as_ref().is_ok_and(Destination::is_numbered);
         let (is_gathered, cannot_split) =
             if check.is_some() { (false, is_one_file && job.out.is_some()) } else { (is_one_file, false) };
@@ -79,6 +79,7 @@ impl Pool {
         _ = self.run(count, pipes.into_iter().enumerate(), |slot, (index, pipes)| {
             let (part, numbers) = (Shard::new(index, count), pipes.iter().map(AsRawFd::as_raw_fd).collect());
             let task = Render { part, pipes: numbers, may_unite: count > 1, threads: slot.cores, ..task() };
+            let task = Render { may_be_cut_short: task.may_be_cut_short || index > 0 && is_gathered, ..task };
             let outcome = slot.restart_with(pipes).and_then(|()| slot.run(&task, task.job.limits.or_generous(), watch));
             let mut outcome = outcome.unwrap_or_else(|lost| lost.about(&task.job.name()).into());
             // A later part is cut short when the first has no more use for it.

@@ -94,6 +94,7 @@ pub struct Slot<'a> {
 impl Slot<'_> {
     /// Has the worker do a task. `watch` hears how many more frames are planned, and how many more are done.
     pub fn run<T: Task>(&mut self, task: &T, limits: Limits, watch: &dyn Fn(Count, u64)) -> Result<T::Reply> {
+        self.worker.take_if(|worker| worker.is_used() && worker.is_bloated(limits));
         let mut worker = self.worker.take().map_or_else(|| self.start(&[]), Ok)?;
         let was_used = worker.is_used();
         let answer = worker.run(task, limits, watch, &|| self.should_stop());

@@ -41,6 +41,8 @@ pub fn work(parent: u32, mut answer: impl FnMut(Request) -> Option<Result<Vec<u8
     ensure!(parent_id() == parent, "this worker's parent has ended");
     // If the machine runs out of memory, the kernel should cost us one task and not the run.
     _ = fs::write("/proc/self/oom_score_adj", "1000");
+    // SAFETY: no handler runs. A write past `ulimit -f` then fails, and is reported like any other.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     _ = fs::write("/proc/self/comm", env!("CARGO_PKG_NAME"));
 
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);

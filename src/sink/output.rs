@@ -18,8 +18,7 @@ use super::resume::Recipe;
 use super::target::Target;
 use super::{Format, Run, Sink, gif};
 use crate::Cause;
-use crate::error::Because;
-use crate::error::with_cause;
+use crate::error::{Because, with_cause};
 use crate::files::{self, Guard};
 use crate::frame::{Frame, Size};
 use crate::progress;
@@ -59,10 +58,11 @@ impl Output {
                 let numbered = Numbered { pattern: pattern.clone(), clip, fingerprint: run.fingerprint, guard };
                 Self::open_numbered(numbered, run, &part)
             }
-            _ if run.shard.count() > 1 => bail!(
-                "shards cannot share {destination}, which is written in one piece; \
-                 give --out a folder or a pattern, and join the frames afterwards"
-            ),
+            _ if run.shard.count() > 1 => {
+                let remedy = "give --out a folder or a pattern, and join the frames afterwards";
+                let message = format!("shards cannot share {destination}, which is written in one piece; {remedy}");
+                bail!(crate::Error::new(Cause::Usage, message))
+            }
             _ => Self::open_single(place, Clip { frame_count: run.frames.len() as u32, ..clip }, run, &guard, part),
         }
     }

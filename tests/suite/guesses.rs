@@ -146,6 +146,40 @@ fn vertex_colours_replace_only_a_default_grey() {
 }
 
 #[test]
+fn vertex_colours_dye_a_grey_texture_unless_they_are_a_mask() {
+    let sandbox = Sandbox::new();
+    texture(&sandbox, |_| grey(255));
+    both(&sandbox, "paint", "Kd 1 1 1\nmap_Kd map.png", "1 0.6 0.4");
+    draw(&sandbox, "a.obj").shows([[255, 153, 102, 255]; 2]).is_silent();
+    texture(&sandbox, |_| GREEN);
+    draw(&sandbox, "a.obj").shows([GREEN; 2]).reports("vertex-colors");
+    texture(&sandbox, |_| grey(255));
+    both(&sandbox, "paint", "Kd 1 1 1\nmap_Kd map.png", "1 0 0");
+    draw(&sandbox, "a.obj").shows([grey(255); 2]).reports("vertex-colors");
+}
+
+#[test]
+fn a_soft_cutout_is_blended() {
+    let sandbox = Sandbox::new();
+    both(&sandbox, "net", "map_Kd map.png", "");
+    texture(&sandbox, |x| {
+        [
+            0,
+            255,
+            0,
+            if x < 8 {
+                0
+            } else if x < 56 {
+                64
+            } else {
+                255
+            },
+        ]
+    });
+    assert!(draw(&sandbox, "a.obj").picture.get_pixel(11, 20)[3].abs_diff(64) <= 1);
+}
+
+#[test]
 fn a_colour_tints_its_map_unless_it_is_a_default() {
     let sandbox = Sandbox::new();
     texture(&sandbox, |_| grey(255));

@@ -38,6 +38,9 @@ fn each_failure_has_its_cause() {
     for (line, cause) in [
         ("--size 0", "usage"),
         ("--nonesuch", "usage"),
+        ("--set nonesuch=1", "usage"),
+        ("--shard 0/2 --out a.gif", "usage"),
+        ("cut.glb --input-format xyz", "usage"),
         ("absent.stl", "input"),
         ("cut.glb", "input"),
         ("a.blend", "unsupported"),
@@ -71,6 +74,7 @@ fn standard_input_and_nameless_files_give_the_same_picture() {
         expect_exit(piped.stdin(File::open(sandbox.path(name)).unwrap()), 0);
         assert_eq!(sandbox.picture("piped/frame_0001.png"), expected);
     }
+    assert_mentions(&sandbox.fail("upload --input-format glb", 2), &["upload: "]);
     assert_mentions(&sandbox.fail("-", 2), &["--input-format"]);
     assert_mentions(&sandbox.fail("upload", 2), &["--input-format"]);
 }
@@ -100,6 +104,18 @@ fn the_timeout_counts_from_the_last_frame() {
     assert_eq!(child.wait().unwrap().code(), Some(143));
 }
 
+#[test]
+fn a_closed_pipe_fails_a_check_and_a_result_in_json() {
+    let sandbox = Sandbox::new();
+    sandbox.run("check --size 128 --frames 200 --golden g --update");
+    for command in ["check --golden g", "--json"] {
+        let script = format!("mkfifo p.y4m; head -c 9 p.y4m & \"$0\" {command} --size 128 --frames 200 --out p.y4m");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, crate::support::BINARY]).current_dir(sandbox.path(""));
+        assert_mentions(&expect_exit(&mut shell, 2).stderr, &["closed the pipe"]);
+    }
+}
+
 fn suite_with_a_hang(keys: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("red.glsl", RED);
@@ -119,6 +135,10 @@ fn a_stuck_case_costs_one_case_and_the_report_is_written() {
     assert_mentions(&outcome.stderr, &["hangs", "time limit of 0.5 s"]);
     assert_mentions(&outcome.text(), &["1 passed"]);
     assert_mentions(&String::from_utf8(sandbox.read("r/junit.xml")).unwrap(), &["hangs", "time limit"]);
+    assert_eq!(
+        serde_json::from_slice::<Value>(&sandbox.read("r/report.json")).unwrap()["results"][0]["cause"],
+        "timeout"
+    );
 }
 
 #[test]

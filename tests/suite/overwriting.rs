@@ -43,6 +43,27 @@ fn a_report_spares_an_input() {
 }
 
 #[test]
+fn a_suites_outputs_spare_what_other_cases_use() {
+    let sandbox = Sandbox::new();
+    for (golden, flags) in [("o/a/frame_0000.png", "--out o"), ("d/a/frame_0000.diff.png", "--diff d")] {
+        sandbox.write(golden, square(200));
+        sandbox.write("s.toml", format!("[cases.a]\nsize = 16\n[cases.b]\ngolden = '{golden}'"));
+        refuses(&sandbox, &format!("check --suite s.toml --case a {flags}"), 2, golden);
+    }
+    sandbox.write("report.json", "{}");
+    sandbox.write("s.toml", "[cases.a]\nsize = 16\n[cases.b]\ninput = 'report.json'");
+    refuses(&sandbox, "check --suite s.toml --case a --report .", 2, "report.json");
+}
+
+#[test]
+fn a_render_spares_the_file_on_its_standard_input() {
+    let sandbox = Sandbox::new();
+    let file = std::fs::File::open(sandbox.write("a.png", square(200))).unwrap();
+    crate::support::expect_exit(sandbox.command("- --input-format png --size 8 --out a.png").stdin(file), 2);
+    assert_eq!(sandbox.read("a.png"), square(200));
+}
+
+#[test]
 fn a_golden_spares_another_cases_texture() {
     let sandbox = textured("t.png");
     sandbox.write("s.toml", "[cases.a]\nsize = 16\ngolden = 'in/t.png'\n[cases.b]\nsize = 16\ninput = 'in/a.obj'");

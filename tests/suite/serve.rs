@@ -113,3 +113,23 @@ fn a_job_with_a_golden_is_a_check() {
     server.finish();
     assert_eq!(sandbox.list(""), ["golden.png"]);
 }
+
+#[test]
+fn a_job_is_not_blamed_for_the_memory_of_the_last() {
+    let sandbox = Sandbox::new();
+    let mut server = Server::start(&sandbox, "--jobs 1 --device cpu");
+    assert_eq!(server.ask(json!({"size": 3000, "supersample": 1, "aperture": 0.2, "out": "a.png"}))["status"], "ok");
+    assert_eq!(server.ask(json!({"size": 8, "frames": 999, "memory_limit": "100M", "out": "a.rgba"}))["status"], "ok");
+    server.finish();
+}
+
+#[test]
+fn the_server_stops_when_its_client_has_gone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("hang.glsl", ENDLESS);
+    let mut server = Server::start(&sandbox, "--jobs 1 --device cpu");
+    server.send(json!({"input": "hang.glsl", "size": 4096, "out": "a.png"}));
+    let (worker, Server(mut child, replies)) = (busy_worker(&server.0), server);
+    drop(replies);
+    assert!(!child.wait().unwrap().success() && state_of(worker).is_none());
+}

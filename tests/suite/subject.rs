@@ -156,3 +156,10 @@ fn a_triangle_with_no_area_is_no_subject() {
     sandbox.write("a.obj", "v -9 0 9\nv 9 0 9\nv 0 0 -9\nv 0 0 0\nv 0.1 0 0\nv 0.2 0 0\nf 1 2 3\nf 4 5 6\n");
     assert!(sandbox.snapshot("a.obj --size 64") == sandbox.snapshot("a.obj --size 64 --fit all"));
 }
+
+#[test]
+fn a_helpers_square_inside_a_ball_is_no_subject() {
+    let sandbox = Sandbox::new();
+    let file = Gltf::of(Shape::Sphere, unlit(RED)).with(&Shape::Plane.mesh(), unlit(WHITE), at([0.0; 3], [0.01; 3]));
+    assert!(file.snapshot(&sandbox, "--size 64") == sandbox.snapshot("model.gltf --size 64 --fit all"));
+}

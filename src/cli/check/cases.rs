@@ -8,7 +8,7 @@ use globset::Glob;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::suggest;
-use crate::files::extension_of;
+use crate::files::{Guard, extension_of};
 use crate::golden::{Check, Evidence, Goldens, Setting, Suite, ToleranceOptions, Update};
 use crate::job::{Job, Keys, Render};
 use crate::sink::{Destination, Encoding, Format};
@@ -141,6 +141,18 @@ impl Cases {
             complete: shard == Shard::WHOLE && case.job.start == 0,
             chosen: vec![case],
             left_out: Vec::new(),
+        })
+    }
+
+    /// Refuses frames and heat maps that would land on the golden of any case.
+    pub fn spare_goldens(&self, evidence: &Evidence) -> Result<()> {
+        let guard = Guard::of(self.chosen.iter().chain(&self.left_out).flat_map(Case::golden_paths));
+        self.chosen.iter().try_for_each(|case| {
+            let frames = case.job.out.is_some().then(|| case.job.destination()).transpose()?;
+            let name = |golden: PathBuf| Path::new(&case.name).join(golden.file_name().unwrap_or_default());
+            let heat_maps = case.golden_paths().filter_map(|golden| evidence.heat_map_path(&name(golden)));
+            let frames = frames.into_iter().flat_map(|frames| frames.files(case.job.own_frames()));
+            frames.chain(heat_maps).try_for_each(|path| guard.check(&path))
         })
     }
 

@@ -115,9 +115,13 @@ pub fn run(args: &CheckArgs, matches: &ArgMatches) -> Result<ExitCode> {
         repeated: typed_words(matches),
         bar: FrameBar::new(args.run.quiet),
     };
+    if job.out.is_some() || args.reports.diff.is_some() {
+        cases.spare_goldens(&session.policy.evidence)?;
+    }
     // One case's golden may be another's texture, which only loading that one shows.
     let updated = goldens.iter().copied().filter(|_| update != Update::Nothing);
-    let may_replace = updated.chain(job.out.as_deref()).chain(args.reports.diff.as_deref()).any(Path::exists);
+    let may_replace = updated.chain(job.out.as_deref()).chain(args.reports.diff.as_deref()).any(Path::exists)
+        || args.reports.report.as_deref().is_some_and(Report::would_replace);
     let guard = if may_replace && args.suite.is_some() { named.and(session.inputs()?) } else { named };
     let findings = session.run(&guard)?;
     let guard = guard.and(&findings.inputs);

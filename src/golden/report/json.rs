@@ -38,6 +38,7 @@ fn entry(entry: &Entry) -> Value {
     json!({
         "name": entry.name,
         "status": entry.status.name(),
+        "cause": entry.cause(),
         "expected": entry.expected.to_string_lossy(),
         "actual": entry.actual.as_ref().map(|path| path.to_string_lossy()),
         "details": entry.details,

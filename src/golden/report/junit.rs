@@ -24,6 +24,6 @@ fn case(entry: &Entry, class: &str) -> String {
     };
     let accept = entry.accept.as_ref().map(|command| format!("to accept: {command}"));
     let text = entry.details.iter().chain(&accept).map(|line| escape(line)).collect::<Vec<_>>().join("\n");
-    let (kind, message) = (entry.status.name(), escape(entry.cause()));
+    let (kind, message) = (entry.status.name(), escape(entry.headline()));
     format!("{start}>\n      <{element} type=\"{kind}\" message=\"{message}\">{text}</{element}>\n    </testcase>\n")
 }

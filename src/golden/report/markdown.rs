@@ -27,7 +27,7 @@ pub(super) fn report(report: &Report) -> String {
 
 fn row(entry: &Entry) -> String {
     let accept = entry.accept.as_ref().map(|command| format!("<br>To accept: {}", code(command))).unwrap_or_default();
-    format!("\n| {} | {} | {}{accept} |", entry.status.name(), code(&entry.name), code(entry.cause()))
+    format!("\n| {} | {} | {}{accept} |", entry.status.name(), code(&entry.name), code(entry.headline()))
 }
 
 /// Text in a code element. Punctuation that Markdown, a table or HTML would act on becomes an entity.

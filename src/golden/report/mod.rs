@@ -5,7 +5,6 @@ mod json;
 mod junit;
 mod markdown;
 
-use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub(super) use self::html::{Picture, Pictures};
 use super::Comparison;
 use crate::files::{self, Guard, write_error};
+use crate::{Cause, Error};
 
 const FILES: [&str; 4] = ["report.json", "junit.xml", "summary.md", "report.html"];
 
@@ -63,6 +63,8 @@ pub struct Entry {
     #[serde(with = "crate::json::paths")]
     pub actual: Option<PathBuf>,
     pub comparison: Option<Comparison>,
+    /// The kind of error, if it was not compared.
+    pub error: Option<Cause>,
     /// Lines for people, the cause of a failure first.
     pub details: Vec<String>,
     /// A shell command that accepts the change.
@@ -82,6 +84,7 @@ impl Entry {
             expected: expected.to_owned(),
             actual: actual.map(Path::to_owned),
             comparison: None,
+            error: None,
             details: Vec::new(),
             accept: None,
             written: None,
@@ -90,26 +93,32 @@ impl Entry {
     }
 
     /// The entry for a case that gave no picture.
-    pub fn of_error(name: &Path, expected: &Path, status: Status, error: &dyn Display) -> Self {
-        Self { status, details: lines_of(error), ..Self::new(name, expected, None) }
+    pub fn of_error(name: &Path, expected: &Path, status: Status, error: &Error) -> Self {
+        Self { status, error: Some(error.cause()), details: lines_of(error), ..Self::new(name, expected, None) }
     }
 
     /// Lets `work` fill it in. If that fails, the entry becomes the error.
     pub(super) fn settled_by(mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         if let Err(error) = work(&mut self) {
-            self.status = Status::Error;
+            let error = Error::of(Cause::Input, error);
+            (self.status, self.error) = (Status::Error, Some(error.cause()));
             self.details.splice(0..0, lines_of(&error));
         }
         self
     }
 
-    pub fn cause(&self) -> &str {
+    /// `None` if it passed, or was updated.
+    pub fn cause(&self) -> Option<Cause> {
+        self.error.or(self.status.is_failure().then_some(Cause::Different))
+    }
+
+    pub fn headline(&self) -> &str {
         self.details.first().map_or("", String::as_str)
     }
 }
 
-fn lines_of(error: &dyn Display) -> Vec<String> {
-    format!("{error:#}").lines().map(str::to_owned).collect()
+fn lines_of(error: &Error) -> Vec<String> {
+    error.to_string().lines().map(str::to_owned).collect()
 }
 
 /// Everything that a run found.
@@ -160,6 +169,11 @@ impl Report {
         let is_ours = fs::read_to_string(&paths[0]).is_ok_and(|json| json.contains(r#""title": "rtt-render "#));
         let old = paths.iter().rev().filter(|path| is_ours && path.exists());
         old.into_iter().try_for_each(|path| fs::remove_file(path).map_err(|error| write_error(path, &error)))
+    }
+
+    /// Whether a report in this folder would replace anything.
+    pub fn would_replace(folder: &Path) -> bool {
+        FILES.iter().any(|name| folder.join(name).exists())
     }
 
     pub fn write(&self, folder: &Path, guard: &Guard) -> Result<()> {

@@ -71,8 +71,9 @@ impl Ffmpeg {
             bail!(io::Error::from(rustix::io::Errno::NOSPC));
         }
         if !(status.success() && took_every_frame) || messages.contains("Error writing trailer") {
-            let messages: Vec<_> = messages.lines().take(5).collect();
-            bail!("ffmpeg could not write the {} video ({status}): {}", self.format, messages.join("; "));
+            let said: String = messages.lines().take(5).map(|line| format!("; {line}")).collect();
+            let message = format!("ffmpeg could not write the {} video ({status}){said}", self.format);
+            bail!(crate::Error::new(crate::Cause::Output, message));
         }
         Ok(())
     }

@@ -103,7 +103,7 @@ fn mutated_shaders_do_not_panic() {
             pieces[at] = [pieces[other], "", "struct ", "for () ", "[] ", "\n#", "é"][random.usize(..7)];
         }
         let path = sandbox.write(name, pieces.concat());
-        let played = rtt_render::load(Some(&path), &options).and_then(|plan| Ok(renderer.play(&plan).map(drop)?));
+        let played = rtt_render::load(Some(&path), &options).and_then(|plan| renderer.play(&plan).map(drop));
         refused += usize::from(played.is_err());
     }
     assert!((1..600).contains(&refused), "{refused} were refused");
