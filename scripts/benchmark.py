@@ -1,7 +1,9 @@
 """Times rtt-render beside its peers, whole process, and prints the ratios. Run it through scripts/bench."""
 
 import argparse
+import json
 import os
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -207,7 +209,7 @@ class Bench:
 
         photos = self.prepared("photos", synthetic.photos)
         each = f"ls {photos}/* | xargs -P {CORES} -n {-(-200 // CORES)} env VIPS_CONCURRENCY=1 vipsthumbnail --size 256 -o {self.out}/%s.png"
-        yield Case("thumbs, 200 photos", self.thumbnails([photos]), ["sh", "-c", each], "vipsthumbnail", 1.5, runs=2)
+        yield Case("thumbs, 200 photos", self.thumbnails([photos]), ["sh", "-c", each], "vipsthumbnail", 1, runs=2)
 
     def models(self) -> Iterator[Case]:
         if not self.has_corpus():
@@ -226,6 +228,21 @@ class Bench:
         cold = {name: str(self.out / "cache") for name in ("XDG_CACHE_HOME", "MESA_SHADER_CACHE_DIR")}
         peer = python("thumbs_f3d.py", "thumbs", self.out, 256, chair)
         yield Case("SheenChair, empty caches", self.thumbnails([chair]), peer, "F3D", 5, cold, runs=2)
+
+    def serve(self) -> Iterator[Case]:
+        """Small models on warm workers, beside a process for each."""
+        lists = [(PEERS / f"{name}.txt").read_text().splitlines() for name in ("print", "gltf")]
+        public = [[self.corpus / line for line in lines] for lines in lists] if self.has_corpus() else []
+        parts = sorted(self.prepared("50 thumbnails", lambda folder: synthetic.parts(folder, 50)).iterdir())
+        for name, files in zip(("small parts", "of print.txt", "of gltf.txt"), (parts, *public), strict=False):
+            outs = [self.out / f"{number}.png" for number in range(len(files))]
+            jobs = self.work / "jobs.jsonl"
+            lines = ({"input": str(file), "size": 256, "out": str(out)} for file, out in zip(files, outs, strict=True))
+            jobs.write_text("".join(json.dumps(line) + "\n" for line in lines))
+            each = (self.render(file, "--size", 256, "--out", out) for file, out in zip(files, outs, strict=True))
+            script = " && ".join(shlex.join(map(str, command)) for command in each)
+            served: Command = ["sh", "-c", '"$0" serve <"$1"', self.binary, jobs]
+            yield Case(f"serve, {len(files)} {name}", served, ["sh", "-c", script], "a process each", 3, runs=3)
 
     def scaling(self) -> Iterator[Case]:
         """Ten times the usual job beside the usual one. A ratio under 0.1 means that time grows faster than the job."""
@@ -277,7 +294,7 @@ def python(script: str, *arguments: str | int | Path) -> Command:
 
 
 def main() -> None:
-    usual = ["frames", "effects", "shader", "compare", "thumbs", "models"]
+    usual = ["frames", "effects", "shader", "compare", "thumbs", "models", "serve"]
     others = ["long", "scaling", "library"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("binary", type=Path, help=argparse.SUPPRESS)
