@@ -63,12 +63,12 @@ pub fn error_at(origin: Option<&Location>, message: String) -> Error {
 
 /// The remedy for an unknown name: the nearest known one, or else the whole list if it is short.
 pub fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_LISTED: usize = 40;
+    const MAX_LISTED: usize = 40;
     let known: Vec<_> = known.into_iter().collect();
     let likeness = |name: &str| strsim::jaro_winkler(&unknown.to_lowercase(), &name.to_lowercase());
     match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
         Some(nearest) if likeness(nearest) > 0.78 => format!("did you mean `{nearest}`?"),
-        Some(_) if known.len() > MOST_LISTED => format!("none of the {} choices is like it", known.len()),
+        Some(_) if known.len() > MAX_LISTED => format!("none of the {} choices is like it", known.len()),
         Some(_) => format!("the choices are `{}`", known.join("`, `")),
         None => "none is defined".to_owned(),
     }

@@ -25,7 +25,7 @@ const TRUST_PER_ENTRY: Duration = Duration::from_micros(50);
 pub(super) struct Index {
     /// Each with its state when it was listed. The top is first.
     folders: Vec<(PathBuf, Option<State>)>,
-    /// By folded stem.
+    /// By normalized stem.
     entries: HashMap<String, Vec<Entry>>,
     count: usize,
     checked: Mutex<Instant>,
@@ -58,7 +58,7 @@ impl Index {
         Self::kept(&KEPT, 8, top, true)
     }
 
-    /// The folder, name and folded extension of each entry with this folded stem.
+    /// The folder, name and normalized extension of each entry with this normalized stem.
     pub fn with_stem(&self, stem: &str) -> impl Iterator<Item = (&Path, &OsString, &str)> {
         let entries = self.entries.get(stem).into_iter().flatten();
         entries.map(|entry| (self.folders[entry.folder].0.as_path(), &entry.name, entry.extension.as_str()))

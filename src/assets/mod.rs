@@ -138,9 +138,9 @@ impl Assets {
 
     /// Tells the user something, once.
     pub fn warn(&self, message: impl Into<String>) {
-        const MOST_WARNINGS: usize = 100;
+        const MAX_WARNINGS: usize = 100;
         let (message, warnings) = (message.into(), &mut self.record.lock().warnings);
-        if warnings.len() < MOST_WARNINGS && !warnings.contains(&message) {
+        if warnings.len() < MAX_WARNINGS && !warnings.contains(&message) {
             warnings.push(message);
         }
     }

@@ -22,14 +22,14 @@ pub(super) fn readings(name: &[u8]) -> Vec<String> {
 }
 
 /// One spelling for names that differ only in letter case, Unicode normalization, or how they mark a UDIM set.
-pub(super) fn folded(name: &str) -> String {
+pub(super) fn normalized(name: &str) -> String {
     let lower = if name.is_ascii() { name.to_ascii_lowercase() } else { name.to_lowercase().nfc().collect() };
     if lower.contains('%') { lower.replace("%(udim)d", UDIM) } else { lower }
 }
 
-/// The folded names that a file answers to. A UDIM tile also answers to the name of its set.
+/// The normalized names that a file answers to. A UDIM tile also answers to the name of its set.
 pub(super) fn keys(name: &[u8]) -> Vec<String> {
-    let mut keys: Vec<_> = readings(name).iter().map(|name| folded(name)).collect();
+    let mut keys: Vec<_> = readings(name).iter().map(|name| normalized(name)).collect();
     let sets: Vec<_> = keys.iter().filter_map(|key| Some(TileName::of(key.as_bytes())?.set())).collect();
     keys.extend(sets);
     keys
@@ -45,7 +45,7 @@ const UVTILE: &str = "<uvtile>";
 
 /// Whether a reference stands for a set of tiles.
 pub(crate) fn names_tile_set(reference: &str) -> bool {
-    let name = folded(reference);
+    let name = normalized(reference);
     name.contains(UDIM) || name.contains(UVTILE)
 }
 

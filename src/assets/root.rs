@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Component, Path, PathBuf};
 
 use super::index::Index;
-use super::names::{folded, readings, split_extension};
+use super::names::{normalized, readings, split_extension};
 
 /// As Linux allows in one path.
 const MAX_LINKS: u32 = 40;
@@ -101,7 +101,7 @@ fn spelled(folder: &Path, name: &OsStr) -> Result<PathBuf, Miss> {
     }
     let index = Index::of_folder(folder);
     let entry = |reading: &String| {
-        let key = folded(reading);
+        let key = normalized(reading);
         let (stem, wanted) = split_extension(&key);
         index.with_stem(stem).find(|(.., extension)| *extension == wanted).map(|(_, name, _)| folder.join(name))
     };

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::index::Index;
-use super::names::{folded, readings, split_extension};
+use super::names::{normalized, readings, split_extension};
 use super::root::{Miss, Root, real_or_absolute, relative};
 use crate::files::folder_of;
 
@@ -108,12 +108,12 @@ impl Search {
         if self.reach == Reach::Path || references.is_empty() {
             return Err(not_found);
         }
-        let stem = folded(&self.model.file_stem().unwrap_or_default().to_string_lossy());
-        Hunt { search: self, root, folder, stem, references }.run(not_found)
+        let stem = normalized(&self.model.file_stem().unwrap_or_default().to_string_lossy());
+        LooseSearch { search: self, root, folder, stem, references }.run(not_found)
     }
 }
 
-/// A reference in folded names.
+/// A reference in normalized names.
 struct Reference {
     /// Those after its last `..`.
     folders: Vec<String>,
@@ -125,7 +125,7 @@ struct Reference {
 
 impl Reference {
     fn of(text: &str) -> Option<Self> {
-        let text = folded(text);
+        let text = normalized(text);
         let mut names = text.rsplit(['/', '\\']).filter(|name| !matches!(*name, "" | "."));
         let (stem, extension) = split_extension(names.next()?);
         let folders = names.take_while(|name| *name != ".." && !name.ends_with(':')).take(MAX_TAIL);
@@ -180,16 +180,16 @@ impl Candidate {
 }
 
 /// A search whose paths as written have failed.
-struct Hunt<'a> {
+struct LooseSearch<'a> {
     search: &'a Search,
     root: Root,
-    /// The model's real folder, and its folded stem.
+    /// The model's real folder, and its normalized stem.
     folder: PathBuf,
     stem: String,
     references: Vec<Reference>,
 }
 
-impl Hunt<'_> {
+impl LooseSearch<'_> {
     fn run(&self, mut not_found: NotFound) -> Result<Found, NotFound> {
         let mut candidates = Vec::new();
         self.likely_folders().iter().for_each(|folder| self.gather(&Index::of_folder(folder), &mut candidates));
@@ -257,7 +257,7 @@ impl Hunt<'_> {
         let descent = way.iter().count() - climb;
         let below_root = folder.strip_prefix(folder_of(&self.root.real)).unwrap_or(folder);
         // From the file upwards.
-        let names: Vec<_> = below_root.iter().rev().map(|name| folded(&name.to_string_lossy())).collect();
+        let names: Vec<_> = below_root.iter().rev().map(|name| normalized(&name.to_string_lossy())).collect();
         let shared = |it: &Reference| it.folders.iter().rev().zip(&names).take_while(|(a, b)| a == b).count();
         let tail = self.references.iter().map(shared).max().unwrap_or(0);
         let is_expected = |name: &String| {

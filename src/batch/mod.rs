@@ -105,7 +105,7 @@ impl Batch<'_> {
         }
         let others = scan.others.iter().filter(|name| self.holds(name) && scan.position(name).is_none()).count();
         let summary = Summary { others, ..Summary::default() };
-        let mut run = Run {
+        let mut run = BatchRun {
             batch: self,
             scan: &scan,
             settings: fingerprint(self.recipe, None).finalize(),
@@ -147,7 +147,7 @@ impl Batch<'_> {
     }
 }
 
-struct Run<'a> {
+struct BatchRun<'a> {
     batch: &'a Batch<'a>,
     scan: &'a Scan,
     /// The recipe's fingerprint, which is worked out once.
@@ -159,7 +159,7 @@ struct Run<'a> {
     first_skipped: Option<String>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> BatchRun<'a> {
     /// Takes whatever is stale out of the manifest, before any output changes. Returns the inputs that need work.
     fn review(&mut self, store: &mut Store) -> Result<Vec<&'a Input>> {
         let Self { batch, scan, .. } = *self;

@@ -29,7 +29,7 @@ pub(super) fn seal(entry: &mut Entry, source: &Path, record: Record, out: &Path,
         found: found.map(EscapedPath),
     };
     entry.cache.searches = record.searches.into_iter().map(past).collect();
-    let (hash, last_change) = survey(entry, out);
+    let (hash, last_change) = file_states(entry, out);
     // A time in the future is another machine's clock, and says nothing.
     if !(began..=SystemTime::now()).contains(&last_change) {
         entry.cache.files = hash;
@@ -47,7 +47,7 @@ pub(super) fn holds(entry: &Entry, out: &Path) -> bool {
         };
         search.run().ok().map(|found| found.path).as_ref() == past.found.as_ref().map(|found| &found.0)
     };
-    survey(entry, out).0 == entry.cache.files && entry.cache.searches.iter().all(finds_the_same)
+    file_states(entry, out).0 == entry.cache.files && entry.cache.searches.iter().all(finds_the_same)
 }
 
 /// Enough of a hash to tell versions apart.
@@ -56,7 +56,7 @@ pub(super) fn short(hasher: &Hasher) -> String {
 }
 
 /// A hash of the states of an entry's files, and when a source last changed.
-fn survey(entry: &Entry, out: &Path) -> (String, SystemTime) {
+fn file_states(entry: &Entry, out: &Path) -> (String, SystemTime) {
     let (mut hasher, mut last_change) = (Hasher::new(), (0, 0));
     let mut add = |state: Option<[i64; 5]>| _ = hasher.update(bytemuck::bytes_of(&state.unwrap_or([-1; 5])));
     let written = |file: &Metadata| (file.len().cast_signed(), file.mtime(), file.mtime_nsec());

@@ -57,7 +57,7 @@ impl Store {
         let open = || {
             fs::create_dir_all(&state)?;
             let lock = File::options().append(true).create(true).open(state.join("lock"))?;
-            let held = Held::take(&lock);
+            let held = FileLock::take(&lock);
             let create = |path: &Path| File::options().read(true).append(true).create_new(true).open(path);
             let (journal, journal_path) = tempfile::Builder::new().prefix(JOURNAL).make_in(&state, create)?.keep()?;
             _ = fcntl_lock(&journal, FlockOperation::NonBlockingLockExclusive);
@@ -74,7 +74,7 @@ impl Store {
     /// Writes the manifest again, with the journals' lines, as `review` passes each entry.
     pub fn publish(&mut self, review: &(dyn Fn(Entry) -> Option<Entry> + Sync), with_gallery: bool) -> Result<()> {
         const AT_ONCE: usize = 512;
-        let _held = Held::take(&self.lock);
+        let _held = FileLock::take(&self.lock);
         let (path, abandoned) = (self.out.join(MANIFEST), self.abandoned_journals());
         let (unread, unwritten) = (|error| read_error(&path, &error), |error| write_error(&path, &error));
         let old = path.exists().then(|| File::open(&path)).transpose().map_err(unread)?;
@@ -134,9 +134,9 @@ impl Drop for Store {
 }
 
 /// The folder's lock. It is a POSIX one, since those reach across NFS, Lustre and GPFS.
-struct Held<'a>(&'a File);
+struct FileLock<'a>(&'a File);
 
-impl<'a> Held<'a> {
+impl<'a> FileLock<'a> {
     /// Where there are no locks, runs that end together can drop each other's lines, which the next run makes again.
     fn take(file: &'a File) -> Self {
         _ = rustix::io::retry_on_intr(|| fcntl_lock(file, FlockOperation::LockExclusive));
@@ -144,7 +144,7 @@ impl<'a> Held<'a> {
     }
 }
 
-impl Drop for Held<'_> {
+impl Drop for FileLock<'_> {
     fn drop(&mut self) {
         _ = fcntl_lock(self.0, FlockOperation::Unlock);
     }

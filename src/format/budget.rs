@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 
 use crate::world::Mesh;
 
-const MOST_PARTS: usize = 1_000_000;
-const MOST_TRIANGLES: usize = 500_000_000;
-const MOST_BYTES: usize = 800 << 20;
+const MAX_PARTS: usize = 1_000_000;
+const MAX_TRIANGLES: usize = 500_000_000;
+const MAX_BYTES: usize = 800 << 20;
 
 /// What a model has placed so far.
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Budget {
         let uvs: usize = mesh.uvs.iter().map(|uvs| size_of_val(&uvs[..])).sum();
         self.bytes += size_of_val(&mesh.positions[..]) + size_of_val(&mesh.normals[..]) + uvs;
         self.bytes += size_of_val(&mesh.colors[..]) + size_of_val(&mesh.indices[..]);
-        ensure!(self.bytes <= MOST_BYTES, "its meshes expand past the limit of {} MB; simplify it", MOST_BYTES >> 20);
+        ensure!(self.bytes <= MAX_BYTES, "its meshes expand past the limit of {} MB; simplify it", MAX_BYTES >> 20);
         Ok(())
     }
 
@@ -41,8 +41,8 @@ impl Budget {
 
     fn check(&self) -> Result<()> {
         ensure!(
-            self.visits.max(self.parts) <= MOST_PARTS && self.corners / 3 <= MOST_TRIANGLES,
-            "its instances expand past the limit of {MOST_PARTS} parts or {MOST_TRIANGLES} triangles; simplify it"
+            self.visits.max(self.parts) <= MAX_PARTS && self.corners / 3 <= MAX_TRIANGLES,
+            "its instances expand past the limit of {MAX_PARTS} parts or {MAX_TRIANGLES} triangles; simplify it"
         );
         Ok(())
     }

@@ -102,7 +102,7 @@ impl Positions {
         if self.near.is_empty() {
             self.first.push(point);
             if self.first.len() == SAMPLE {
-                self.settle();
+                self.fix_origin();
             }
         } else {
             self.near.push((point - self.origin).as_vec3());
@@ -116,12 +116,12 @@ impl Positions {
     /// The points, and the origin that they are measured from.
     pub fn finish(mut self) -> (Vec<Vec3>, DVec3) {
         if self.near.is_empty() {
-            self.settle();
+            self.fix_origin();
         }
         (self.near, self.origin)
     }
 
-    fn settle(&mut self) {
+    fn fix_origin(&mut self) {
         self.origin = far_centre(self.first.clone());
         self.near.extend(self.first.drain(..).map(|point| (point - self.origin).as_vec3()));
     }
@@ -141,15 +141,15 @@ impl Triangulator {
     /// They are wound as the polygon is and are as many as the fan's; any to spare have no area.
     pub fn concave(&mut self, polygon: &[Vec3]) -> Result<Option<&[u32]>> {
         /// A tangled outline takes quadratic time.
-        const MOST_CORNERS: usize = 50_000;
+        const MAX_CORNERS: usize = 50_000;
         let first = polygon[0];
         let fan = || polygon[1..].array_windows().map(|&[b, c]| (b - first).as_dvec3().cross((c - first).as_dvec3()));
         let normal: DVec3 = fan().sum();
         let needs_cutting = fan().any(|facing| facing.dot(normal) < 0.0);
         let Some(facing) = normal.try_normalize().filter(|_| needs_cutting) else { return Ok(None) };
         ensure!(
-            polygon.len() <= MOST_CORNERS,
-            "a concave face is past the limit of {MOST_CORNERS} corners; export the model as triangles"
+            polygon.len() <= MAX_CORNERS,
+            "a concave face is past the limit of {MAX_CORNERS} corners; export the model as triangles"
         );
         let (across, up) = facing.as_vec3().any_orthonormal_pair();
         self.flat.clear();

@@ -70,7 +70,7 @@ impl Checker<'_> {
         let own = for_driver(&shared, &driver_family(self.driver));
         let golden = if is_present(&own) { own.clone() } else { shared };
         let target = if self.check.per_driver { own } else { golden.clone() };
-        let entry = Entry::new(&name, &golden, None).settled_by(|entry| match self.check.update {
+        let entry = Entry::new(&name, &golden, None).filled_by(|entry| match self.check.update {
             Update::Nothing => self.judge(entry, &name, image),
             Update::Failing if is_present(&golden) => {
                 let comparison = compare(&picture::read(&golden)?, image, &self.check.tolerance.lower())?;

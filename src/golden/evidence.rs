@@ -21,7 +21,7 @@ use crate::sink::{Format, encode_picture};
 /// A report holds this many bytes of pictures at full size, so that a browser can still open it.
 const FULL_SIZE_BYTES: usize = 48 << 20;
 /// Then it holds previews, up to this many bytes in all.
-const MOST_BYTES: usize = 96 << 20;
+const MAX_BYTES: usize = 96 << 20;
 const PREVIEW: Size = Size::square(128);
 
 /// Compares pictures, and keeps what was asked for of those that fail. Threads can share it.
@@ -105,7 +105,7 @@ impl Evidence {
     }
 
     fn has_room(&self) -> bool {
-        self.for_report && self.kept_bytes.load(Ordering::Relaxed) < MOST_BYTES
+        self.for_report && self.kept_bytes.load(Ordering::Relaxed) < MAX_BYTES
     }
 
     /// Where the heat map of the picture with this name would go.

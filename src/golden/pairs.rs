@@ -51,7 +51,7 @@ impl Pair {
     /// A file that cannot be read gives [`Status::Error`].
     pub fn compare(&self, tolerance: &Tolerance, evidence: &Evidence) -> Entry {
         let paths = [&*self.expected, &self.actual];
-        Entry::new(&self.name, paths[0], Some(paths[1])).settled_by(|entry| {
+        Entry::new(&self.name, paths[0], Some(paths[1])).filled_by(|entry| {
             if let Some(absent) = self.is_listed.iter().position(|is_listed| !is_listed) {
                 let image = read(paths[1 - absent])?;
                 entry.status = Status::Missing;

@@ -10,7 +10,7 @@ use toml::{Table, Value};
 use crate::assets::Assets;
 use crate::diagnostic::{Location, Place, SourceFile, TomlDocument};
 
-const MOST_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,7 +55,7 @@ impl Suite {
         let assets = Assets::default();
         let length = assets.open(path)?.metadata()?.len();
         anyhow::ensure!(
-            length <= MOST_BYTES as u64,
+            length <= MAX_BYTES as u64,
             "{} is over the 16 MiB that a suite may hold; split it",
             path.display()
         );

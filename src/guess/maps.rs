@@ -18,7 +18,7 @@ pub struct Texels<'a> {
 /// The model's `materials` as they are drawn. `texels_of` gives one of a material's maps, if it was decoded.
 ///
 /// A bump map that holds normals becomes the normal map, and no other is left.
-pub fn settle_maps<'a>(
+pub fn interpret_maps<'a>(
     model: &Model,
     materials: &mut [Material],
     texels_of: impl Fn(usize, Slot) -> Option<Texels<'a>>,

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use crate::assets::Assets;
 use crate::world::{Animated, Mesh, Model, Part};
 pub(crate) use lights::expose;
-pub(crate) use maps::{Texels, settle_maps};
+pub(crate) use maps::{Texels, interpret_maps};
 pub(crate) use roles::has_role;
 pub(crate) use subject::Surroundings;
 pub(crate) use view::best_view;
@@ -90,7 +90,7 @@ impl<'a> Guesser<'a> {
 }
 
 /// Makes the guesses that need neither a camera nor decoded textures.
-pub fn settle(model: &mut Model, guesser: Guesser) {
+pub fn apply(model: &mut Model, guesser: Guesser) {
     roles::leave_out(model, guesser);
     if model.unstated.fillers {
         fillers::drop_vertex_colors(model, guesser);

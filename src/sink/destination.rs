@@ -17,7 +17,7 @@ use crate::frame::Precision;
 use crate::timeline::Fps;
 
 /// The most frames in one run: 46 hours at 60 a second.
-const MOST_FRAMES: u32 = 10_000_000;
+const MAX_FRAMES: u32 = 10_000_000;
 
 /// A place for frames, and the format that they take there.
 #[derive(Clone, Debug)]
@@ -42,8 +42,8 @@ impl Destination {
     pub fn new(out: Option<&Path>, encoding: &Encoding, frame_count: u32) -> crate::Result<Self> {
         with_cause(Cause::Usage, || {
             ensure!(
-                (1..=MOST_FRAMES).contains(&frame_count),
-                "a run has from 1 to {MOST_FRAMES} frames, not {frame_count}; use --start to go on in another run"
+                (1..=MAX_FRAMES).contains(&frame_count),
+                "a run has from 1 to {MAX_FRAMES} frames, not {frame_count}; use --start to go on in another run"
             );
             let (place, format) = match out {
                 Some(path) => resolve(path, encoding.format, frame_count)?,

@@ -11,7 +11,7 @@ use crate::frame::{Precision, Size};
 
 pub(super) const DEFAULT_QUALITY: u8 = 90;
 /// The most pixels in a frame that must be held whole: 8192×8192.
-const MOST_HELD_PIXELS: u64 = 1 << 26;
+const MAX_HELD_PIXELS: u64 = 1 << 26;
 
 /// A format that frames can be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,7 +86,7 @@ impl Format {
     pub(super) fn check_frame(self, size: Size) -> Result<()> {
         self.check_sides(size)?;
         ensure!(
-            size.pixels() <= MOST_HELD_PIXELS
+            size.pixels() <= MAX_HELD_PIXELS
                 || matches!(self, Self::Png | Self::Apng | Self::Jpeg | Self::Exr | Self::Raw),
             "{self} needs a whole frame in memory at once, so its limit is 8192x8192 pixels in all, not {size}; \
              write png, jpg or exr, or choose a smaller size"

@@ -72,8 +72,8 @@ impl Target {
 
 /// Lets a pipe hold more, so that a frame takes fewer turns of writer and reader. Anything else is left as it is.
 pub fn widen_pipe(file: impl AsFd) {
-    const MOST_WITHOUT_PRIVILEGE: usize = 1 << 20;
-    _ = rustix::pipe::fcntl_setpipe_size(file, MOST_WITHOUT_PRIVILEGE);
+    const MAX_WITHOUT_PRIVILEGE: usize = 1 << 20;
+    _ = rustix::pipe::fcntl_setpipe_size(file, MAX_WITHOUT_PRIVILEGE);
 }
 
 impl Write for Target {

@@ -40,7 +40,7 @@ struct Loaded {
 fn try_load(path: &Path, selection: &Selection) -> Result<Loaded, String> {
     let assets = Assets::default();
     let mut model = load_model(path, selection, &assets).map_err(|error| format!("{error:#}"))?;
-    guess::settle(&mut model, Guesser::new(&selection.no_guess, &assets));
+    guess::apply(&mut model, Guesser::new(&selection.no_guess, &assets));
     Ok(Loaded { model, warnings: assets.into_record().warnings.join("\n"), time: 0.0 })
 }
 

@@ -64,8 +64,8 @@ struct Dawdler<F> {
 
 impl<F: Fn(u32) -> Result<()> + Sync> Sink for Dawdler<F> {
     fn encode(&self, frame: &Frame) -> Result<Vec<u8>> {
-        const MOST_UNFINISHED: u32 = 32;
-        assert!(self.begun.fetch_add(1, SeqCst) < self.appended.lock().unwrap().len() as u32 + MOST_UNFINISHED);
+        const MAX_UNFINISHED: u32 = 32;
+        assert!(self.begun.fetch_add(1, SeqCst) < self.appended.lock().unwrap().len() as u32 + MAX_UNFINISHED);
         let is_slow = fastrand::Rng::with_seed(frame.index.into()).u8(..20) == 0;
         sleep(Duration::from_millis(if is_slow { 15 } else { 0 }));
         (self.on_encode)(frame.index).map(|()| frame.index.to_le_bytes().into())

@@ -25,7 +25,7 @@ use super::unsupported::refuse_rig;
 use crate::world::{Mesh, Model, Node, Part, PlacedCamera, Unstated};
 
 /// For `ufbx`'s working memory, and again for the scene that it returns.
-const MOST_MEMORY: usize = 700 << 20;
+const MAX_MEMORY: usize = 700 << 20;
 const DEEPEST: u32 = 1_000;
 
 pub(super) fn load(source: &ModelSource) -> Result<Model> {
@@ -120,7 +120,7 @@ fn outline(scene: &ufbx::Scene, shown: &[bool]) -> Vec<Node> {
 }
 
 fn limited() -> ufbx::AllocatorOpts {
-    ufbx::AllocatorOpts { memory_limit: MOST_MEMORY, ..Default::default() }
+    ufbx::AllocatorOpts { memory_limit: MAX_MEMORY, ..Default::default() }
 }
 
 /// The file is given as bytes, and `ufbx` is not asked to open any other.
@@ -162,7 +162,7 @@ fn explain(error: &ufbx::Error, is_sound_but_for_meshes: impl Fn() -> bool) -> E
         ErrorType::UnrecognizedFileFormat => "it is not an FBX file".into(),
         ErrorType::NodeDepthLimit => format!("its nodes nest past the limit of {DEEPEST}"),
         ErrorType::MemoryLimit | ErrorType::OutOfMemory => {
-            format!("it expands past the limit of {} MB", MOST_MEMORY >> 20)
+            format!("it expands past the limit of {} MB", MAX_MEMORY >> 20)
         }
         ErrorType::UnsupportedVersion => "its FBX version is not supported".into(),
         _ if is_sound_but_for_meshes() => "a mesh has a vertex index out of range, or damaged data".into(),

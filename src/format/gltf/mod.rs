@@ -26,7 +26,7 @@ use super::selection::choose;
 use super::{Clip, ModelSource};
 use crate::world::Model;
 use buffers::Data;
-use scene::Stage;
+use scene::SceneChoice;
 use schema::{Document, Node, item};
 use tree::Tree;
 
@@ -44,7 +44,7 @@ pub fn load(source: &ModelSource) -> Result<Model> {
     let variants = document.extensions.variants.variants.iter().map(|variant| variant.name.as_str());
     let variant = source.selection.variant.as_ref().map(|wanted| choose("variant", wanted, variants)).transpose()?;
     let tree = Tree::of(&document, scene_of(source, &document)?)?;
-    Stage { source, data: &data, tree, clip: clip_of(source, &data)?, variant }.model()
+    SceneChoice { source, data: &data, tree, clip: clip_of(source, &data)?, variant }.model()
 }
 
 /// The root nodes to draw, or `None` if no scene lists any.

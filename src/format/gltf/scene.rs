@@ -32,7 +32,7 @@ struct Piece {
 }
 
 /// The choices made for a load.
-pub struct Stage<'a> {
+pub struct SceneChoice<'a> {
     pub source: &'a ModelSource<'a>,
     pub data: &'a Data<'a>,
     pub tree: Tree,
@@ -40,12 +40,12 @@ pub struct Stage<'a> {
     pub variant: Option<usize>,
 }
 
-impl Stage<'_> {
+impl SceneChoice<'_> {
     pub fn model(&self) -> Result<Model> {
         let mut library = Library::new(self.source, self.data, &self.clip);
         let visibility = Visibility::of(self.data.document, &self.tree, &self.clip);
         let mut builder = Builder {
-            stage: self,
+            choice: self,
             pose: Pose::of(self.data.document, &self.tree, &self.clip),
             visibility: &visibility,
             palettes: BTreeMap::new(),
@@ -144,7 +144,7 @@ fn rest_weights<'a>(node: &'a Node, mesh: &'a schema::Mesh) -> &'a [f32] {
 }
 
 struct Builder<'a> {
-    stage: &'a Stage<'a>,
+    choice: &'a SceneChoice<'a>,
     pose: Pose,
     visibility: &'a Visibility,
     /// By skin, and whether it is mirrored.
@@ -155,11 +155,11 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn add(&mut self, place: usize, index: usize, pieces: &[Piece]) -> Result<()> {
-        let document = self.stage.data.document;
+        let document = self.choice.data.document;
         let (node, transform) = (&document.nodes[index], self.pose.transform(place));
         if let Some(light) = node.extensions.as_ref().and_then(|extensions| extensions.light.as_ref()) {
             let shown = self.visibility.factor(place);
-            self.model.lights.push(placed::light(document, &self.stage.clip, light.light, transform.clone(), shown)?);
+            self.model.lights.push(placed::light(document, &self.choice.clip, light.light, transform.clone(), shown)?);
         }
         match node.mesh {
             Some(mesh) if !pieces.is_empty() => {
@@ -177,7 +177,7 @@ impl Builder<'_> {
         pieces: &[Piece],
         at: &Animated<DMat4>,
     ) -> Result<()> {
-        let Stage { data, clip, .. } = self.stage;
+        let SceneChoice { data, clip, .. } = self.choice;
         let node = &data.document.nodes[index];
         let start = at.at(0.0);
         ensure!(start.is_finite(), "its transform is too large to be a number; export it again");
@@ -203,7 +203,7 @@ impl Builder<'_> {
     }
 
     fn palette(&mut self, index: usize, mirrored: bool) -> Result<Palette> {
-        let Stage { data, tree, .. } = self.stage;
+        let SceneChoice { data, tree, .. } = self.choice;
         Ok(match self.palettes.entry((index, mirrored)) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(slot) => {

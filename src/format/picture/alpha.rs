@@ -3,7 +3,7 @@
 use image::{DynamicImage, Rgba, Rgba32FImage};
 
 /// Gives a picture, as its file stores it, the alpha that its type of pixel should have.
-pub(super) fn settle(image: &mut DynamicImage, is_premultiplied: bool) {
+pub(super) fn normalize_alpha(image: &mut DynamicImage, is_premultiplied: bool) {
     match image {
         DynamicImage::ImageRgba8(pixels) if is_premultiplied => straighten_integers(pixels, u8::MAX),
         DynamicImage::ImageRgba16(pixels) if is_premultiplied => straighten_integers(pixels, u16::MAX),
@@ -20,7 +20,7 @@ fn premultiply(image: &mut Rgba32FImage) {
 
 /// A picture with straight alpha, such as a frame, as a decoded one would be.
 pub fn premultiplied(mut image: DynamicImage) -> DynamicImage {
-    settle(&mut image, false);
+    normalize_alpha(&mut image, false);
     image
 }
 

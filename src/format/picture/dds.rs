@@ -64,7 +64,7 @@ impl Decoder for Dds<'_> {
             Format::BC2_UNORM_PREMULTIPLIED_ALPHA | Format::BC3_UNORM_PREMULTIPLIED_ALPHA => false,
             _ => self.decoder.header().alpha_mode() == AlphaMode::Premultiplied,
         };
-        alpha::settle(&mut image, is_premultiplied);
+        alpha::normalize_alpha(&mut image, is_premultiplied);
         Ok(image.into())
     }
 }

@@ -67,7 +67,7 @@ impl Decoder for General<'_> {
     fn read(self: Box<Self>, _: Content, _: Size) -> Result<Pixels> {
         check_memory(self.size(), self.decoder.color_type())?;
         let mut image = DynamicImage::from_decoder(self.decoder).map_err(explain)?;
-        alpha::settle(&mut image, self.premultiplied);
+        alpha::normalize_alpha(&mut image, self.premultiplied);
         Ok(image.into())
     }
 }

@@ -208,7 +208,7 @@ impl Decoder for Tiff<'_> {
             DecodingResult::F32(all) => self.paint(&mut image, content, is_planar, |at| all[at]),
             _ => return Err(unsupported("its samples are signed, or too wide")),
         }
-        alpha::settle(&mut image, self.is_premultiplied());
+        alpha::normalize_alpha(&mut image, self.is_premultiplied());
         Ok(image.into())
     }
 }

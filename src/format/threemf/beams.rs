@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::xml::Tag;
 use crate::world::Mesh;
 
-const MOST_BEAMS: usize = 1_000_000;
+const MAX_BEAMS: usize = 1_000_000;
 
 #[derive(Default)]
 pub(super) struct Lattice {
@@ -36,7 +36,7 @@ impl Lattice {
             "ball" => self.beams.push([(tag.required("vindex")?, tag.get("r").unwrap_or(self.ball_radius)); 2]),
             _ => {}
         }
-        ensure!(self.beams.len() <= MOST_BEAMS, "a lattice is past the limit of {MOST_BEAMS} beams; simplify it");
+        ensure!(self.beams.len() <= MAX_BEAMS, "a lattice is past the limit of {MAX_BEAMS} beams; simplify it");
         Ok(())
     }
 

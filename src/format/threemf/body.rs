@@ -10,7 +10,7 @@ use glam::{DVec3, Vec3, Vec4};
 
 use super::document::Body;
 use super::paint::{Paint, painted_patches};
-use super::properties::{Finish, Layer, Properties};
+use super::properties::{Layer, MetallicRoughness, Properties};
 use super::slicer::Stretch;
 use crate::assets::Assets;
 use crate::format::faces::{ABSENT, Corner, Faces, Pools, Style, bad_vertex_index};
@@ -20,7 +20,7 @@ use crate::world::{Material, Mesh};
 /// How far each coat floats above the last, as a share of the object's size.
 const COAT_GAP: f32 = 4e-4;
 /// Paint and coats make many triangles of a few bytes, so the archive's limits do not bound them.
-const MOST_PATCHES: usize = 4_000_000;
+const MAX_PATCHES: usize = 4_000_000;
 
 /// All that a mesh's material follows from.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -30,12 +30,12 @@ pub(super) enum Look {
     Solid {
         name: String,
         color: [u16; 4],
-        finish: Option<Finish>,
+        finish: Option<MetallicRoughness>,
     },
     /// Under the mesh's vertex colours.
     Coat {
         texture: Option<u32>,
-        finish: Option<Finish>,
+        finish: Option<MetallicRoughness>,
         cover: Cover,
         /// What stands for the texture past edges that are not tiled.
         border: Option<[u16; 4]>,
@@ -153,7 +153,7 @@ impl Painter {
 
     fn new_patch(&mut self, points: [Vec3; 3]) -> Result<[u32; 3]> {
         self.patch_count += 1;
-        ensure!(self.patch_count <= MOST_PATCHES, "its paint is past the limit of {MOST_PATCHES} patches; simplify it");
+        ensure!(self.patch_count <= MAX_PATCHES, "its paint is past the limit of {MAX_PATCHES} patches; simplify it");
         Ok(points.map(|point| append(&mut self.pools.positions, point) as u32))
     }
 

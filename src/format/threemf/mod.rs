@@ -21,7 +21,7 @@ use self::body::{Cover, Look, Meshes};
 use self::document::{Document, Placement};
 use self::package::{Entry, Package};
 use self::plates::Item;
-use self::properties::Finish;
+use self::properties::MetallicRoughness;
 use self::slicer::{Project, Volume};
 use super::ModelSource;
 use super::budget::Budget;
@@ -243,7 +243,7 @@ impl Build<'_> {
     }
 }
 
-fn finished(color: Vec4, finish: Option<Finish>) -> Material {
+fn finished(color: Vec4, finish: Option<MetallicRoughness>) -> Material {
     let mut material = Material::plastic(color);
     if let Some(finish) = finish {
         [material.metallic, material.roughness] = finish.map(|hundredths| f32::from(hundredths) / 100.0);

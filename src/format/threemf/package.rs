@@ -13,11 +13,11 @@ use crate::assets::decode_text;
 use crate::world::EncodedImage;
 
 /// For all the entries that are read, together.
-const MOST_EXPANDED: u64 = 2 << 30;
+const MAX_EXPANDED: u64 = 2 << 30;
 /// For all the pictures and settings, which are held whole.
-const MOST_HELD: u64 = 512 << 20;
+const MAX_HELD: u64 = 512 << 20;
 /// Meshes shrink about tenfold; the most that deflate can do is a thousandfold.
-const MOST_RATIO: u64 = 200;
+const MAX_RATIO: u64 = 200;
 /// Up to this size any ratio is harmless.
 const SMALL: u64 = 64 << 20;
 
@@ -61,11 +61,11 @@ impl<'a> Package<'a> {
         let size = file.size();
         self.expanded = self.expanded.saturating_add(size);
         ensure!(
-            self.expanded <= MOST_EXPANDED.min(SMALL.max(self.length * MOST_RATIO)),
-            "the archive expands to {} MB, past the limit of {MOST_RATIO} times its own size or {} MB; \
+            self.expanded <= MAX_EXPANDED.min(SMALL.max(self.length * MAX_RATIO)),
+            "the archive expands to {} MB, past the limit of {MAX_RATIO} times its own size or {} MB; \
              simplify the model and export it again",
             self.expanded >> 20,
-            MOST_EXPANDED >> 20
+            MAX_EXPANDED >> 20
         );
         // One byte over, so that a sound entry is read to its end, where its checksum is tested.
         Ok(file.take(size + 1))
@@ -83,14 +83,10 @@ impl<'a> Package<'a> {
     }
 
     fn bytes(&mut self, entry: Entry) -> Result<Vec<u8>> {
-        let (name, room) = (self.name(entry), MOST_HELD.saturating_sub(self.held));
+        let (name, room) = (self.name(entry), MAX_HELD.saturating_sub(self.held));
         let mut bytes = Vec::new();
         let read = self.reader(entry).and_then(|mut reader| {
-            ensure!(
-                reader.limit() <= room,
-                "its pictures expand past the limit of {} MB; shrink them",
-                MOST_HELD >> 20
-            );
+            ensure!(reader.limit() <= room, "its pictures expand past the limit of {} MB; shrink them", MAX_HELD >> 20);
             bytes.reserve_exact(reader.limit() as usize);
             Ok(reader.read_to_end(&mut bytes)?)
         });

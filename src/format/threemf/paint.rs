@@ -21,13 +21,13 @@ pub(super) fn painted_patches(
     mut patch: impl FnMut([Vec3; 3], u32) -> Result<()>,
 ) -> Result<()> {
     /// Slicers stop halving at a tenth of a millimetre, long before this many pieces wait.
-    const MOST_WAITING: usize = 256;
+    const MAX_WAITING: usize = 256;
     let mut digits = paint.code.chars().rev().map_while(|digit| digit.to_digit(16));
     let mut waiting = vec![triangle];
     while let Some(mut corners) = waiting.pop() {
         let digit = digits.next().unwrap_or(0);
         let (halved, mut high) = (digit & 3, digit >> 2);
-        ensure!(waiting.len() < MOST_WAITING, "a triangle's paint is damaged; export the model again");
+        ensure!(waiting.len() < MAX_WAITING, "a triangle's paint is damaged; export the model again");
         if halved == 0 {
             let mut goes_on = high == 3;
             while goes_on && let Some(more) = digits.next() {

@@ -10,15 +10,15 @@ use crate::format::colors::{from_srgb_bytes, to_factor};
 use crate::format::look::flip;
 use crate::world::Wrap;
 
-const MOST_LAYERS: usize = 8;
-const MOST_PROPERTIES: usize = 12_000_000;
+const MAX_LAYERS: usize = 8;
+const MAX_PROPERTIES: usize = 12_000_000;
 
 /// The resources of one document that triangles can name.
 #[derive(Default)]
 pub(super) struct Properties {
     groups: HashMap<u32, Group>,
     pub textures: HashMap<u32, Texture>,
-    finishes: HashMap<u32, Vec<Finish>>,
+    finishes: HashMap<u32, Vec<MetallicRoughness>>,
     /// The id of the resource whose children are being read.
     open: u32,
     count: usize,
@@ -33,7 +33,7 @@ pub(super) struct Texture {
 }
 
 /// Metalness and roughness, in hundredths.
-pub(super) type Finish = [u8; 2];
+pub(super) type MetallicRoughness = [u8; 2];
 
 enum Group {
     Colors {
@@ -67,7 +67,7 @@ struct Swatch {
 pub(super) struct Layer {
     pub colors: [Vec4; 3],
     pub texture: Option<(u32, [Vec2; 3])>,
-    pub finish: Option<Finish>,
+    pub finish: Option<MetallicRoughness>,
     /// What stands for its texture past edges that are not tiled. `None` is the object's own colour.
     pub border: Option<Vec4>,
 }
@@ -88,7 +88,7 @@ impl Properties {
     /// Takes in any tag outside the objects.
     pub fn read(&mut self, tag: &Tag) -> Result<()> {
         self.count += 1;
-        ensure!(self.count <= MOST_PROPERTIES, "its properties are past the limit of {MOST_PROPERTIES}; simplify it");
+        ensure!(self.count <= MAX_PROPERTIES, "its properties are past the limit of {MAX_PROPERTIES}; simplify it");
         match tag.get("id") {
             Some(id) => self.read_resource(id, tag),
             None => self.read_child(tag),
@@ -115,7 +115,7 @@ impl Properties {
                 let methods = tag.list::<String>("blendmethods");
                 let multiplies = [false].into_iter().chain(methods.iter().map(|method| method == "multiply"));
                 let layers = tag.list("pids").into_iter().zip(multiplies.chain(std::iter::repeat(false)));
-                Group::Layers { layers: layers.take(MOST_LAYERS).collect(), choices: Vec::new() }
+                Group::Layers { layers: layers.take(MAX_LAYERS).collect(), choices: Vec::new() }
             }
             "texture2d" => {
                 let styles = ["tilestyleu", "tilestylev"].map(|name| tag.text(name));
@@ -149,7 +149,7 @@ impl Properties {
             ("composite", Some(Group::Mixtures { parts, colors })) => {
                 let mut shares = tag.list::<f32>("values");
                 if shares.iter().take(parts.len()).all(|share| *share == 0.0) {
-                    shares = vec![1.0; parts.len().min(MOST_LAYERS)];
+                    shares = vec![1.0; parts.len().min(MAX_LAYERS)];
                 }
                 let sum: Vec4 = parts.iter().zip(shares).map(|(color, share)| color.with_w(1.0) * share).sum();
                 colors.push(if sum.w > 0.0 && sum.is_finite() { sum / sum.w } else { Vec4::ONE });

@@ -11,7 +11,7 @@ use crate::golden::picture::{distance, read_levels};
 /// The smallest target that is allowed for, as texels along the picture's shorter side.
 const FEWEST_TEXELS: f64 = 160.0;
 /// How many of the small target's pixels a bump may cover.
-const MOST_TEXELS: f64 = 5.0;
+const MAX_TEXELS: f64 = 5.0;
 /// A larger place is no bump, and is not worth reading again.
 const LONGEST_SIDE: u32 = 128;
 
@@ -71,6 +71,6 @@ pub(super) fn bump_at(pair: &Pair, region: Region) -> Option<Region> {
     }
     let wide = Window::around(pair, region, (2.0 * texel) as usize);
     let area = wide.distances.iter().filter(|distance| **distance > peak / 3.0).count() as f64;
-    let is_bump = area <= MOST_TEXELS * texel * texel && wide.contrast() >= peak / 4.0;
+    let is_bump = area <= MAX_TEXELS * texel * texel && wide.contrast() >= peak / 4.0;
     is_bump.then(|| Window::around(pair, region, texel as usize).region)
 }

@@ -142,7 +142,7 @@ fn spans(length: usize) -> impl Iterator<Item = Range<usize>> {
 
 /// What the first two rules saw in a row of tiles.
 #[derive(Default)]
-struct Band {
+struct RowFindings {
     differing_pixels: u64,
     largest_difference: i16,
     strays: Vec<structure::Strays>,
@@ -151,13 +151,13 @@ struct Band {
 
 /// Applies the rules, and again without any failing places that are only magnified noise.
 fn apply_rules_past_bumps(mut pair: Pair, limits: &[Limit], comparison: &mut Comparison) {
-    const MOST_ROUNDS: usize = 8;
-    const MOST_BUMPS: usize = 128;
+    const MAX_ROUNDS: usize = 8;
+    const MAX_BUMPS: usize = 128;
     let mut suspects = apply_rules(&pair, limits, comparison);
     let (mut excused, mut retried) = (0, comparison.clone());
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         excused += suspects.len();
-        if suspects.is_empty() || excused > MOST_BUMPS {
+        if suspects.is_empty() || excused > MAX_BUMPS {
             break;
         }
         let bumps: Option<Vec<_>> = suspects.iter().map(|region| magnified::bump_at(&pair, *region)).collect();
@@ -194,8 +194,8 @@ fn apply_rules(pair: &Pair, limits: &[Limit], comparison: &mut Comparison) -> Ve
 }
 
 #[inline(always)]
-fn scan_band(pair: &Pair, rows: Range<usize>, tile: &mut Tile) -> Band {
-    let mut band = Band::default();
+fn scan_band(pair: &Pair, rows: Range<usize>, tile: &mut Tile) -> RowFindings {
+    let mut band = RowFindings::default();
     if rows.clone().all(|y| pair.same_bytes(y, 0..pair.width())) {
         return band;
     }

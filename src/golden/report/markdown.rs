@@ -4,7 +4,7 @@ use super::{Entry, Report, Status};
 use crate::markup::printable;
 
 /// GitHub refuses a comment of over 65,536 characters.
-const MOST_ROWS: usize = 50;
+const MAX_ROWS: usize = 50;
 
 pub(super) fn report(report: &Report) -> String {
     let verdict = if report.passes() { "passed" } else { "failed" };
@@ -12,14 +12,14 @@ pub(super) fn report(report: &Report) -> String {
     parts.extend(report.driver.as_ref().map(|driver| format!("Driver: {}", code(driver))));
     let listed: Vec<_> = report.entries.iter().filter(|entry| entry.status != Status::Passed).collect();
     if !listed.is_empty() {
-        let rows: String = listed.iter().take(MOST_ROWS).map(|entry| row(entry)).collect();
+        let rows: String = listed.iter().take(MAX_ROWS).map(|entry| row(entry)).collect();
         parts.push(format!("| Result | Picture | Why |\n|---|---|---|{rows}"));
     }
-    if listed.len() > MOST_ROWS {
-        parts.push(format!("{} more are in `report.html`.", listed.len() - MOST_ROWS));
+    if listed.len() > MAX_ROWS {
+        parts.push(format!("{} more are in `report.html`.", listed.len() - MAX_ROWS));
     }
     if !report.orphans.is_empty() {
-        let names: Vec<_> = report.orphans.iter().take(MOST_ROWS).map(|path| code(&path.to_string_lossy())).collect();
+        let names: Vec<_> = report.orphans.iter().take(MAX_ROWS).map(|path| code(&path.to_string_lossy())).collect();
         parts.push(format!("Goldens that no case uses ({}): {}", report.orphans.len(), names.join(", ")));
     }
     parts.join("\n\n") + "\n"

@@ -98,7 +98,7 @@ impl Entry {
     }
 
     /// Lets `work` fill it in. If that fails, the entry becomes the error.
-    pub(super) fn settled_by(mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
+    pub(super) fn filled_by(mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         if let Err(error) = work(&mut self) {
             let error = Error::of(Cause::Input, error);
             (self.status, self.error) = (Status::Error, Some(error.cause()));

@@ -49,15 +49,15 @@ pub fn perspective(outline: Outline, slopes: DVec2, size: f64, is_aimed: bool) -
 
 /// The least share that `fits`, or 1 for a model with no width, which any share does.
 fn least_share(fits: impl Fn(f64) -> bool) -> f64 {
-    const LEAST: f64 = 1e-3;
-    if fits(LEAST) {
+    const MIN: f64 = 1e-3;
+    if fits(MIN) {
         return 1.0;
     }
     let halve = |(low, high): (f64, f64), _| match (low * high).sqrt() {
         middle if fits(middle) => (low, middle),
         middle => (middle, high),
     };
-    (0..10).fold((LEAST, 1.0), halve).1
+    (0..10).fold((MIN, 1.0), halve).1
 }
 
 /// The middle of an orthographic view, and its height.

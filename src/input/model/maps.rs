@@ -147,7 +147,7 @@ impl Maps {
                 }
             }
         }
-        guess::settle_maps(model, &mut materials, texels_of, guesser);
+        guess::interpret_maps(model, &mut materials, texels_of, guesser);
 
         let bare = |material: Material| ResolvedMaterial { material, textures: BTreeMap::new() };
         let mut resolved: Vec<_> = materials.into_iter().map(bare).collect();

@@ -73,7 +73,7 @@ impl Loaded {
             let mut model = format::load_model(path, &options.model.selection, assets)?;
             let given =
                 options.texture.as_ref().map(|picture| texture::supply(&mut model, picture, assets)).transpose()?;
-            guess::settle(&mut model, options.model.guesser(assets));
+            guess::apply(&mut model, options.model.guesser(assets));
             if !options.model.no_lights {
                 guess::expose(&mut model, options.model.guesser(assets));
             }

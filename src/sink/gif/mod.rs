@@ -18,7 +18,7 @@ use crate::timeline::Fps;
 /// Browsers and ffmpeg show a frame of under two hundredths of a second for ten.
 pub const FASTEST_FPS: u16 = 50;
 const TICKS_PER_SECOND: u16 = 100;
-const TRANSPARENT: u8 = palette::MOST_COLORS as u8;
+const TRANSPARENT: u8 = palette::MAX_COLORS as u8;
 const PALETTE_BYTES: usize = 3 * 256;
 
 /// Whether the frame this far into a clip is shown. Some are left out of a clip that is too fast for the format.

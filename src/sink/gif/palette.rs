@@ -9,9 +9,9 @@ use quantette::wu::{BinnerU8x3, WuU8x3};
 use super::is_visible;
 
 /// One index is kept for transparency.
-pub const MOST_COLORS: usize = 255;
+pub const MAX_COLORS: usize = 255;
 /// The most colours that are kept exactly because they fill flat areas.
-const MOST_FLAT_COLORS: usize = 32;
+const MAX_FLAT_COLORS: usize = 32;
 /// So many equal pixels in a row are part of a flat area.
 const FLAT_RUN: usize = 16;
 
@@ -28,8 +28,8 @@ pub fn choose(pixels: &[[u8; 4]]) -> Vec<[u8; 3]> {
     let mut palette = distinct(&colors).unwrap_or_else(|| {
         let mut flat: Vec<_> = areas.into_iter().filter(|&(_, area)| area > pixels.len() / 1000).collect();
         flat.sort_by_key(|&(_, area)| std::cmp::Reverse(area));
-        flat.truncate(MOST_FLAT_COLORS);
-        let fitted = fit(&colors, MOST_COLORS - flat.len());
+        flat.truncate(MAX_FLAT_COLORS);
+        let fitted = fit(&colors, MAX_COLORS - flat.len());
         flat.into_iter().map(|(color, _)| color).chain(fitted).collect()
     });
     palette.sort_by_key(|&color @ [red, green, blue]| {
@@ -46,7 +46,7 @@ fn distinct(colors: &[Srgb<u8>]) -> Option<Vec<[u8; 3]>> {
         let key = u32::from_le_bytes([color.red, color.green, color.blue, 0]);
         match found.binary_search(&key) {
             Ok(_) => {}
-            Err(_) if found.len() == MOST_COLORS => return None,
+            Err(_) if found.len() == MAX_COLORS => return None,
             Err(place) => found.insert(place, key),
         }
     }
