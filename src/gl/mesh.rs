@@ -117,11 +117,11 @@ impl VertexArray {
             self.connect(mesh, inputs, first_instance, copies);
             let times = instances_per_call.min(instances.end - first_instance) * copies as usize;
             for first in (0..mesh.corners).step_by(corners_per_call) {
-                if self.pending_corners >= limit {
+                let count = corners_per_call.min(mesh.corners - first);
+                if self.pending_corners > 0 && self.pending_corners + count * times > limit {
                     context.wait();
                     self.pending_corners = 0;
                 }
-                let count = corners_per_call.min(mesh.corners - first);
                 self.pending_corners += count * times;
                 let [first, count, times] = [first, count, times].map(|number| number as i32);
                 // SAFETY: a `Mesh` keeps its indices below its number of vertices.

@@ -215,7 +215,7 @@ impl Hull {
             },
             |time| vec![time],
         );
-        let (mut known, mut placed) = (HashMap::new(), Vec::new());
+        let (mut known, mut placed) = (HashMap::new(), Vec::with_capacity(model.parts.len()));
         for (index, time) in times.into_iter().enumerate() {
             for (number, part) in model.parts.iter().enumerate().filter(|(_, part)| index == 0 || is_moving(part)) {
                 let (mesh, transform) = (part.mesh.at(time), part.transform.at(time));

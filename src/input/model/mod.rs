@@ -37,7 +37,7 @@ use crate::sync::Mutex;
 use crate::timeline::Fps;
 use crate::world::hull::{Bounds, Hull};
 use crate::world::{Animated, Camera, Model, Part};
-use crate::{format, guess};
+use crate::{format, guess, memory};
 use maps::Maps;
 use shot::{Setting, Shot};
 
@@ -78,6 +78,7 @@ impl Loaded {
                 guess::expose(&mut model, options.model.guesser(assets));
             }
             let part_info = subject::prepare(&mut model);
+            release_freed_memory(&model);
             Ok(Self {
                 path: path.to_owned(),
                 model,
@@ -224,5 +225,13 @@ impl Loaded {
             })
         };
         last.get_or_insert_with(make).clone()
+    }
+}
+
+/// Reading and framing many parts each leave megabytes of freed lists. With few, reusing the pages is worth more.
+fn release_freed_memory(model: &Model) {
+    const MIN_PARTS: usize = 10_000;
+    if model.parts.len() >= MIN_PARTS {
+        memory::release_freed();
     }
 }

@@ -5,20 +5,17 @@ use glam::{DMat3, DMat4};
 
 use super::maps::Demand;
 use super::shot::{Shot, pixels_per_unit};
-use super::{Loaded, USUAL_SUPERSAMPLE, light};
+use super::{Loaded, USUAL_SUPERSAMPLE, light, release_freed_memory};
 use crate::assets::Assets;
 use crate::effect::Tonemap;
 use crate::effect::shading::{Ground, Layer, Scene};
 use crate::frame::{Precision, Size};
 use crate::input::{Background, DEFAULT_SIZE, Options};
-use crate::memory;
 use crate::plan::{Builder, Phase};
 use crate::world::{Animated, Camera};
 
 /// In the studio, a model with no textures has deeper shade than in life, so that engraving and seams stand out.
 const CLAY_CONTRAST: f32 = 1.7;
-/// Reading this many parts leaves megabytes of freed lists. After fewer, reusing the pages is worth more.
-const MIN_PARTS_TO_RELEASE_MEMORY: usize = 10_000;
 
 /// A float picture is for its light, as it is.
 pub(super) fn tonemap(options: &Options) -> Tonemap {
@@ -117,9 +114,7 @@ impl Loaded {
             || light::lighting(own, light_camera, upright, shows_environment, assets),
         );
         let subject = self.subject(builder, resolved?, transform, staging.is_seen_from_outside, own, assets);
-        if self.model.parts.len() >= MIN_PARTS_TO_RELEASE_MEMORY {
-            memory::release_freed();
-        }
+        release_freed_memory(&self.model);
         let is_clay = own.env.is_none() && self.model.images.is_empty();
         let occlusion_contrast = if is_clay { CLAY_CONTRAST } else { 1.0 };
         Ok(Scene {
