@@ -94,6 +94,13 @@ fn one_file_is_the_same_bytes_on_any_number_of_workers() {
 }
 
 #[test]
+fn a_shared_video_takes_no_more_memory_as_it_goes() {
+    // The second worker's frames come to 690 MB.
+    let line = "--size 1280x720 --frames 1000 --device cpu --jobs 2 --memory-limit 350M --out /dev/null";
+    assert_mentions(&Sandbox::new().run(line).stderr, &["Rendered 1000 frames"]);
+}
+
+#[test]
 fn the_timeout_counts_from_the_last_frame() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command("--size 128 --frames 9999999 --timeout 3 --jobs 1 --format rgba --out -");

@@ -58,8 +58,13 @@ impl Converter {
 
     /// Writes what [`convert`](Self::convert) returned.
     pub fn write(&self, planes: Vec<u8>, out: &mut impl Write) -> io::Result<()> {
+        /// Other workers' frames are written here too, and are never asked for again.
+        const MAX_SPARE: usize = 4;
         out.write_all(&planes)?;
-        self.spare.lock().push(planes);
+        let mut spare = self.spare.lock();
+        if spare.len() < MAX_SPARE {
+            spare.push(planes);
+        }
         Ok(())
     }
 }
