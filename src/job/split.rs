@@ -10,7 +10,7 @@ use crate::files::MemoryFile;
 use crate::input::Kind;
 use crate::pool::{Pool, machine_memory};
 use crate::progress::Count;
-use crate::sink::{Destination, widen_pipe};
+use crate::sink::{Destination, Format, widen_pipe};
 use crate::sync::Mutex;
 use crate::timeline::Shard;
 use crate::{Cause, Size};
@@ -22,6 +22,10 @@ impl Job {
         const MIN_USE: f64 = 0.8;
         let Ok(destination) = self.destination() else { return 1 };
         let is_model = self.input.as_deref().and_then(Kind::by_extension) == Some(Kind::Model);
+        // Passing raw frames between workers costs more than it gains, unless there are many vertices to share out.
+        if !is_model && matches!(destination.format(), Format::Y4m | Format::Rgba) && !destination.is_numbered() {
+            return 1;
+        }
         let frames = if is_model && self.plays_whole_loop(&destination) {
             cores
         } else {

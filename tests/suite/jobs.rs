@@ -95,9 +95,9 @@ fn one_file_is_the_same_bytes_on_any_number_of_workers() {
 
 #[test]
 fn a_shared_video_takes_no_more_memory_as_it_goes() {
-    // The second worker's frames come to 690 MB.
-    let line = "--size 1280x720 --frames 1000 --device cpu --jobs 2 --memory-limit 350M --out /dev/null";
-    assert_mentions(&Sandbox::new().run(line).stderr, &["Rendered 1000 frames"]);
+    // The second worker's frames come to 415 MB.
+    let line = "--size 1280x720 --frames 600 --device cpu --jobs 2 --memory-limit 300M --out a.mp4";
+    assert_mentions(&Sandbox::new().run(line).stderr, &["Rendered 600 frames"]);
 }
 
 #[test]
