@@ -23,7 +23,7 @@ impl Job {
         let Ok(destination) = self.destination() else { return 1 };
         let is_model = self.input.as_deref().and_then(Kind::by_extension) == Some(Kind::Model);
         // Passing raw frames between workers costs more than it gains, unless there are many vertices to share out.
-        if !is_model && matches!(destination.format(), Format::Y4m | Format::Rgba) && !destination.is_numbered() {
+        if !is_model && matches!(destination.format(), Format::Y4m | Format::Raw) && !destination.is_numbered() {
             return 1;
         }
         let frames = if is_model && self.plays_whole_loop(&destination) {
