@@ -200,12 +200,12 @@ impl Making<'_> {
         let output =
             self.folder.claim(&with_ending(&self.task.name, &shot.ending)).and_then(open).because(Cause::Output)?;
         let warning = self.runner.draw(plan, output.frames(), &output)?;
-        output.finish().because(Cause::Output).map(|()| warning)
+        output.finish().map(|()| warning)
     }
 
     fn write_still(&self, shot: &Shot, image: &DynamicImage) -> Result<()> {
         let quality = self.task.recipe.job.encoding.quality;
-        self.write(&shot.ending, &encode_picture(image, shot.format, quality).because(Cause::Output)?)
+        self.write(&shot.ending, &encode_picture(image, shot.format, quality)?)
     }
 
     fn write(&self, ending: &str, bytes: &[u8]) -> Result<()> {

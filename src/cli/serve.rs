@@ -51,9 +51,8 @@ pub fn run(args: &ServeArgs) -> Result<ExitCode> {
         wait_for_the_client_to_go();
         stop.store(true, Ordering::SeqCst);
     });
-    let cancel = &pool;
     let lines = std::iter::repeat_with(move || lines.recv_timeout(TICK))
-        .take_while(|line| *line != Err(RecvTimeoutError::Disconnected) && !cancel.is_cancelled())
+        .take_while(|line| *line != Err(RecvTimeoutError::Disconnected) && !pool.is_cancelled())
         .flatten()
         .filter(|line| !line.trim_ascii().is_empty());
     // Each worker starts with no job, and opens GL.

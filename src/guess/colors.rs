@@ -1,6 +1,7 @@
 //! Settles what vertex colours mean in formats that do not say.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use glam::{Vec3, Vec4};
 use image::Rgb;
@@ -17,7 +18,11 @@ use crate::world::{AlphaMode, EncodedImage, Material, Model, Part, Slot};
 pub fn choose_between(model: &mut Model, guesser: Guesser) {
     // For each material that has vertex colours on it, whether all of them are black.
     let (mut painted, mut dyed) = (HashMap::<usize, bool>::new(), HashSet::new());
-    for (material, mesh) in model.parts.iter().filter_map(|part| Some((part.material?, part.mesh.at(0.0)))) {
+    let mut uses: Vec<_> = model.parts.iter().filter_map(|part| Some((part.material?, part.mesh.at(0.0)))).collect();
+    // Instances share their meshes, which are scanned once.
+    uses.sort_unstable_by_key(|(material, mesh)| (*material, Arc::as_ptr(mesh)));
+    uses.dedup_by_key(|(material, mesh)| (*material, Arc::as_ptr(mesh)));
+    for (material, mesh) in uses {
         if !mesh.colors.is_empty() {
             let is_black = painted.entry(material).or_insert(true);
             *is_black = *is_black && mesh.colors.iter().all(|color| color[..3] == [0; 3]);
@@ -84,10 +89,7 @@ pub fn let_alpha_through(model: &mut Model) {
     let mut known = HashMap::new();
     let is_translucent = |part: &&mut Part| {
         let mesh = part.mesh.at(0.0);
-        known
-            .entry(std::sync::Arc::as_ptr(&mesh))
-            .or_insert_with(|| (mesh.colors.iter().any(|it| it[3] < OPAQUE), mesh))
-            .0
+        known.entry(Arc::as_ptr(&mesh)).or_insert_with(|| (mesh.colors.iter().any(|it| it[3] < OPAQUE), mesh)).0
     };
     vary(model, is_translucent, |material| match material {
         Some(material) if material.alpha_mode != AlphaMode::Opaque => material.clone(),

@@ -293,7 +293,7 @@ impl Runner {
         };
         outcome.warnings.extend(warning);
         outcome.drawn = frames.len();
-        output.map_or(Ok(()), Output::finish).because(Cause::Output)
+        output.map_or(Ok(()), Output::finish)
     }
 }
 

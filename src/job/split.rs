@@ -34,7 +34,7 @@ impl Job {
         // One context keeps a GPU busy, with threads to encode.
         let most = if pool.device.is_likely_a_gpu() { pool.gpus.len() } else { cores };
         let is_even = |&parts: &usize| frames as f64 >= MIN_USE * frames.next_multiple_of(parts) as f64;
-        let parts = (2..=most.min(frames)).rev().filter(|_| frames > 1).find(is_even).unwrap_or(1);
+        let parts = (2..=most.min(frames)).rev().find(is_even).unwrap_or(1);
         if parts > 1 { parts.min((machine_memory() / 2 / self.memory_estimate()).max(1) as usize) } else { 1 }
     }
 
@@ -83,11 +83,12 @@ impl Pool {
         _ = self.run(count, pipes.into_iter().enumerate(), |slot, (index, pipes)| {
             let (part, numbers) = (Shard::new(index, count), pipes.iter().map(AsRawFd::as_raw_fd).collect());
             let task = Render { part, pipes: numbers, may_unite: count > 1, threads: slot.cores, ..task() };
-            let task = Render { may_be_cut_short: task.may_be_cut_short || index > 0 && is_gathered, ..task };
-            let outcome = slot.restart_with(pipes).and_then(|()| slot.run(&task, task.job.limits.or_generous(), watch));
-            let mut outcome = outcome.unwrap_or_else(|lost| lost.about(&task.job.name()).into());
             // A later part is cut short when the first has no more use for it.
-            if index > 0 && is_gathered && std::mem::take(&mut outcome.is_cut_short) {
+            let feeds_first = index > 0 && is_gathered;
+            let task = Render { may_be_cut_short: task.may_be_cut_short || feeds_first, ..task };
+            let outcome = slot.restart_with(pipes).and_then(|()| slot.run(&task, task.job.limits.or_generous(), watch));
+            let outcome = outcome.unwrap_or_else(|lost| lost.about(&task.job.name()).into());
+            if feeds_first && outcome.is_cut_short {
                 return Ok(());
             }
             let ends_all = outcome.cause().is_some_and(|cause| cause != Cause::Interrupted) || outcome.is_cut_short;

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the tests need only the meshes")]
 #[path = "../../src/world/shape.rs"]
 mod shape;
 
