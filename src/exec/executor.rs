@@ -8,6 +8,7 @@ use super::Renderer;
 use super::attachments::Attachments;
 use super::builtins::{Builtins, SampleTime};
 use super::draw::{self, Linked, ReadyDraw};
+use super::kernel::KernelBuffers;
 use super::tiling::Placement;
 use super::uploads::Uploads;
 use crate::frame::Size;
@@ -24,6 +25,7 @@ pub struct Executor {
     passes: Vec<ReadyPass>,
     attachments: Attachments,
     uploads: Uploads,
+    kernel_buffers: KernelBuffers,
     /// The frame that follows what the attachments hold, and the window that they hold it for.
     reached: Option<(u32, Rect)>,
 }
@@ -71,7 +73,8 @@ impl Executor {
             passes.push(ReadyPass { extent, framebuffers, draws, inputs });
         }
         context.check("setting up")?;
-        Ok(Self { plan: plan.clone(), renderer: renderer.clone(), linked, passes, attachments, uploads, reached: None })
+        let (plan, renderer, kernel_buffers) = (plan.clone(), renderer.clone(), KernelBuffers::default());
+        Ok(Self { plan, renderer, linked, passes, attachments, uploads, kernel_buffers, reached: None })
     }
 
     /// Begins the `window` of frame `index`, replaying whatever it depends on.
@@ -138,7 +141,10 @@ impl Executor {
         let passes = self.plan.passes.iter().zip(&self.passes);
         for (pass, ready) in passes.filter(|(pass, ready)| pass.phase == phase && is_needed(pass, ready.extent)) {
             let viewport = pass.viewport.unwrap_or(ready.extent.beside(self.plan.size).into());
-            if let Some(placement) = Placement::of(viewport, ready.extent, window) {
+            if let Some(kernel) = &pass.kernel {
+                self.kernel_buffers.run(kernel, pass, instant.time, &self.attachments);
+                progress::add(Count::Samples, 1);
+            } else if let Some(placement) = Placement::of(viewport, ready.extent, window) {
                 let builtins = Builtins::new(pass, instant, viewport.size);
                 ready.run(pass, &builtins, &placement, &self.attachments, &mut self.uploads);
             }

@@ -5,6 +5,7 @@ mod attachments;
 mod builtins;
 mod draw;
 mod executor;
+mod kernel;
 mod player;
 mod programs;
 mod run;

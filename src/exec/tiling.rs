@@ -16,6 +16,8 @@ const MAX_BYTES: u64 = 8 << 30;
 const MAX_READ_BYTES: u64 = i32::MAX as u64;
 const MAX_BAND_BYTES: u64 = 64 << 20;
 const TILE_SIDE: u32 = 4096;
+/// Tiles shrink to save memory, but no further than this.
+const MIN_TILE_SIDE: u32 = 512;
 /// GL drops a wide point or line as soon as its centre leaves the viewport.
 const POINT_REACH: u32 = 64;
 
@@ -59,7 +61,9 @@ impl Tiling {
             (Ok(margin), wanted) => {
                 let room = (limit / scale).saturating_sub(2 * (margin + grid - 1));
                 ensure!(room > 0, "the effects reach {margin} pixels, too far to draw {frame} in tiles; reduce them");
-                let side = wanted.unwrap_or(((TILE_SIDE + 2 * margin) / scale).max(2 * margin)).min(room);
+                let affordable = (MAX_UNTILED_BYTES / whole.bytes(plan).div_ceil(frame.pixels())).isqrt() as u32;
+                let usual = ((TILE_SIDE + 2 * margin) / scale).min(affordable.max(MIN_TILE_SIDE));
+                let side = wanted.unwrap_or(usual.max(2 * margin)).min(room);
                 let rows = (MAX_BAND_BYTES / (u64::from(frame.width) * pixel_bytes)) as u32;
                 // Every tile is drawn at one size, so a sliver left over would cost as much as the others.
                 let even = |whole: u32, max: u32| whole.div_ceil(whole.div_ceil(max));

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
 use glam::Vec4;
-use glow::HasContext;
+use glow::{HasContext, PixelPackData};
 
 use super::object::Owned;
 use super::{Context, Image};
@@ -103,6 +103,16 @@ impl Framebuffer {
         self.object.context.switch(glow::SCISSOR_TEST, false);
         let gl = self.object.gl();
         unsafe { gl.blit_framebuffer(0, 0, width, height, 0, 0, width, height, self.buffers, glow::NEAREST) };
+    }
+
+    /// Replaces `pixels` with those of its first colour, bottom row first.
+    pub fn read_floats(&self, pixels: &mut Vec<Vec4>) {
+        pixels.resize(self.size.pixels() as usize, Vec4::ZERO);
+        let (width, height) = (self.size.width as i32, self.size.height as i32);
+        let bytes = PixelPackData::Slice(Some(bytemuck::cast_slice_mut(pixels)));
+        self.bind(glow::READ_FRAMEBUFFER);
+        // SAFETY: there is room for four floats of each pixel.
+        unsafe { self.object.gl().read_pixels(0, 0, width, height, glow::RGBA, glow::FLOAT, bytes) };
     }
 
     pub(super) fn bind(&self, point: u32) {

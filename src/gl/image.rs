@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
+use glam::Vec4;
 use glow::{HasContext, PixelUnpackData};
 
 use super::object::Owned;
@@ -100,6 +101,19 @@ impl Image {
         unsafe { gl.bind_texture(*kind, Some(texture.name)) };
         for (face, row) in (glow::TEXTURE_CUBE_MAP_POSITIVE_X..).zip(0..6) {
             unsafe { gl.copy_tex_sub_image_2d(face, 0, 0, 0, 0, row * side, side, side) };
+        }
+    }
+
+    /// Replaces the pixels of a flat texture, bottom row first.
+    pub fn write_floats(&self, pixels: &[Vec4]) {
+        let Store::Texture(texture, kind) = &self.store else { return };
+        assert_eq!(pixels.len() as u64, self.size.pixels());
+        let (gl, width, height) = (texture.gl(), self.size.width as i32, self.size.height as i32);
+        let bytes = PixelUnpackData::Slice(Some(bytemuck::cast_slice(pixels)));
+        // SAFETY: GL reads exactly the length asserted above.
+        unsafe {
+            gl.bind_texture(*kind, Some(texture.name));
+            gl.tex_sub_image_2d(*kind, 0, 0, 0, width, height, glow::RGBA, glow::FLOAT, bytes);
         }
     }
 

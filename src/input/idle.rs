@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::model::{Fit, Loaded};
+use super::model::{Fit, LightingMode, Loaded, ModelOptions};
 use super::shader::ShaderOptions;
 use super::{Background, Kind, Options};
 use crate::format::Clip;
@@ -50,6 +50,7 @@ pub fn idle_options(kind: Kind, model: Option<&Loaded>, options: &Options) -> Ve
         (own.env.is_some(), "--env"),
         (own.env_rotation != 0.0, "--env-rotation"),
         (own.exposure != 0.0, "--exposure"),
+        (own.lighting != LightingMode::Shadows, "--lighting"),
         (own.color.is_some(), "--color"),
         (own.texture_filter.is_some(), "--texture-filter"),
         (own.no_lights, "--no-lights"),
@@ -89,6 +90,11 @@ pub fn idle_options(kind: Kind, model: Option<&Loaded>, options: &Options) -> Ve
             "there is one frame; give --frames, or write an animation such as spin.gif",
         ),
         (effects.shutter.is_some_and(|degrees| degrees != 180.0) && has_no_blur, "--shutter", "--motion-blur is off"),
+        (
+            own.samples() != ModelOptions::default().samples() && own.lighting != LightingMode::Global,
+            "--samples",
+            "only --lighting global takes samples",
+        ),
         (is_picture && !has_no_blur, "--motion-blur", "a picture does not move"),
         (is_picture && options.timeline.origin != 0.0, "--time", "a picture does not move"),
         (is_picture && effects.scale() > 1, "--supersample", "a picture has no edges to smooth"),

@@ -3,6 +3,7 @@
 mod blank;
 mod builder;
 mod flow;
+mod kernel;
 mod optimize;
 mod pass;
 mod resource;
@@ -18,6 +19,7 @@ use glam::Vec4;
 pub use blank::{BlankRule, Coverage};
 pub use builder::Builder;
 pub use flow::Usage;
+pub use kernel::Kernel;
 pub use optimize::optimize;
 pub use pass::*;
 pub use resource::*;

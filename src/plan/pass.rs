@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{DMat4, Vec3, Vec4};
 
-use super::{AttachmentId, Binding, MeshId, ProgramId, Source, State, Uniform};
+use super::{AttachmentId, Binding, Kernel, MeshId, ProgramId, Source, State, Uniform};
 use crate::diagnostic::Location;
 use crate::frame::Size;
 use crate::world::{Animated, Camera, Shape};
@@ -96,6 +96,7 @@ pub struct Pass {
     /// Without one, the view and projection are the identity.
     pub camera: Option<Animated<Camera>>,
     pub draws: Vec<Draw>,
+    pub kernel: Option<Kernel>,
     /// Whether it runs for the frames that are only replayed on the way to a later one.
     pub is_replayed: bool,
     pub origin: Option<Location>,
@@ -114,6 +115,7 @@ impl Pass {
             viewport: None,
             camera: None,
             draws: Vec::new(),
+            kernel: None,
             is_replayed: true,
             origin: None,
         }
@@ -124,9 +126,10 @@ impl Pass {
         Self { color: Load::Discard, draws: vec![draw], ..Self::new(label, target) }
     }
 
-    /// Every picture that its draws sample.
+    /// Every picture that its draws sample, or its kernel reads.
     pub fn bindings(&self) -> impl Iterator<Item = (&Uniform, &Binding)> {
-        self.draws.iter().flat_map(|draw| &draw.uniforms).filter_map(|uniform| match &uniform.source {
+        let inputs = self.kernel.iter().flat_map(|kernel| &kernel.inputs);
+        self.draws.iter().flat_map(|draw| &draw.uniforms).chain(inputs).filter_map(|uniform| match &uniform.source {
             Source::Binding(binding) => Some((uniform, binding)),
             _ => None,
         })

@@ -2,7 +2,7 @@
 
 use super::draws::{DrawFactory, MeshPass, shading_library, view_uniforms};
 use super::material::{Features, feature_defines};
-use super::{Batch, Lighting, Scene, Shaded};
+use super::{Batch, Lighting, Scene, Shaded, coverage};
 use crate::frame::Size;
 use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
 use crate::plan::*;
@@ -87,7 +87,7 @@ pub(super) fn fill_gbuffer(
 impl GBuffer {
     /// Lights the surfaces. `occluders` is the depth of the whole picture.
     pub fn light(&self, builder: &mut Builder, scene: &Scene, occluders: AttachmentId) -> Shaded {
-        let (resolution, coverage) = (self.resolution, self.coverage(builder, scene));
+        let (resolution, coverage) = (self.resolution, coverage::add(builder, scene, self));
         let ambient_occlusion = self.ambient_occlusion(builder, scene, occluders, coverage);
         let defines = Lighting::defines(scene.early_tonemap().define(feature_defines(&self.features)), &scene.subject)
             .value("SCALE", resolution.scale)
@@ -108,17 +108,6 @@ impl GBuffer {
             background.into_iter().chain([draw]).collect(),
         ));
         Shaded { light, depth: self.depth, coverage: (!scene.shows_environment).then_some(coverage) }
-    }
-
-    fn coverage(&self, builder: &mut Builder, scene: &Scene) -> AttachmentId {
-        let (resolution, defines) = (self.resolution, Defines::default().value("SCALE", self.resolution.scale));
-        let coverage = resolution.per_pixel(builder, "the pixels' coverage", Format::Depth32f);
-        let mut draw = screen_draw(builder, "covering", defines, embedded!("shading/coverage.frag"))
-            .with("u_depth", Binding::nearby(self.depth, 0));
-        draw.state = State { depth_write: true, ..State::OVERLAY };
-        let pass = resolution.pass(scene, "covering", Target { color: Vec::new(), depth: Some(coverage) }, vec![draw]);
-        builder.add_pass(Pass { depth: Load::Discard, ..pass });
-        coverage
     }
 
     fn ambient_occlusion(
@@ -144,7 +133,7 @@ impl GBuffer {
         let smooth = resolution.per_pixel(builder, "occlusion", Format::Rgba8);
         let draw = screen_draw(builder, "smoothing", Defines::default(), embedded!("shading/occlusion_blur.frag"))
             .with("u_noisy", Binding::nearby(noisy, 1))
-            .with("u_contrast", scene.occlusion_contrast);
+            .with("u_contrast", scene.lighting.occlusion_contrast);
         builder.add_pass(where_covered("smoothing", smooth, draw));
         smooth
     }

@@ -20,6 +20,8 @@ pub struct Lighting {
     pub orientation: Animated<DMat3>,
     /// What all light is multiplied by.
     pub exposure: f64,
+    /// The power that the share of unoccluded light is raised to. 1 is true to life.
+    pub occlusion_contrast: f32,
 }
 
 impl Lighting {

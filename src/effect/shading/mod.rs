@@ -1,5 +1,6 @@
 //! Physically based shading: the passes that draw meshes with glTF's materials in an environment.
 
+mod coverage;
 mod deferred;
 mod draws;
 mod environment;
@@ -10,7 +11,7 @@ mod translucent;
 
 use std::sync::Arc;
 
-use glam::DMat4;
+use glam::{DMat4, DVec3};
 
 pub use environment::Environment;
 pub(crate) use ground::Ground;
@@ -45,6 +46,19 @@ pub enum Layer {
     Normal,
     /// White wherever there is a surface.
     Mask,
+}
+
+/// How much of the light's way to a surface is followed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LightingMode {
+    /// No cast shadows; the fastest.
+    Direct,
+    /// Soft cast shadows, and an estimate of bounced light.
+    #[default]
+    Shadows,
+    /// Traced shadows, bounced light, reflections and refraction.
+    Global,
 }
 
 /// All that decides the program, the state and the uniforms of a part's draw.
@@ -99,12 +113,12 @@ impl Subject {
 /// A subject and how it is shown. Ambient occlusion takes its radius to be about 1.
 pub(crate) struct Scene {
     pub subject: Subject,
+    /// The centre and radius of all that casts shadows, within the subject's transform.
+    pub sphere: (DVec3, f64),
     pub camera: Animated<Camera>,
     pub lighting: Lighting,
     pub shows_environment: bool,
     pub tonemap: Tonemap,
-    /// The power that the share of unoccluded light is raised to. 1 is true to life.
-    pub occlusion_contrast: f32,
     pub ground: Option<Ground>,
     pub phase: Phase,
 }

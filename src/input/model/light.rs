@@ -12,16 +12,19 @@ use crate::effect::shading::{Environment, Lighting};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
 use crate::sync::Mutex;
-use crate::world::{Animated, Camera};
+use crate::world::{Animated, Camera, Model};
 
 /// The most of a panorama that is kept to light by, and to show.
 const FOR_LIGHT: Size = Size::new(1024, 512);
 const FOR_SHOW: Size = Size::new(4096, 2048);
 /// The studio stays level while the camera is within these elevations, and tilts with it beyond them.
 const LEVEL_RANGE: [f64; 2] = [0.0, 40.0];
+/// In the studio, a model with no textures has deeper shade than in life, so that engraving and seams stand out.
+const CLAY_CONTRAST: f32 = 1.7;
 
 /// `upright` holds the model's right, up and front. The studio goes round with the camera; a panorama does not.
 pub fn lighting(
+    model: &Model,
     options: &ModelOptions,
     camera: Animated<Camera>,
     upright: DMat3,
@@ -43,7 +46,8 @@ pub fn lighting(
             axes
         }
     });
-    Ok(Lighting { environment, orientation, exposure: options.exposure.exp2() })
+    let occlusion_contrast = if is_studio && model.images.is_empty() { CLAY_CONTRAST } else { 1.0 };
+    Ok(Lighting { environment, orientation, exposure: options.exposure.exp2(), occlusion_contrast })
 }
 
 /// The last one is kept, because a batch lights every model by the same.

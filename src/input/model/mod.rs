@@ -20,7 +20,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use glam::DVec3;
 
-pub use crate::effect::shading::Layer;
+pub use crate::effect::shading::{Layer, LightingMode};
 pub use crate::world::View;
 pub use options::{Fit, Framing, ModelOptions};
 

@@ -9,11 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::assets::Assets;
 use crate::color;
-use crate::effect::shading::Layer;
+use crate::effect::shading::{Layer, LightingMode};
 use crate::format::Selection;
 use crate::guess::Guesser;
 use crate::json::{commas, text_module};
 use crate::world::{Filter, Model, View};
+
+const USUAL_SAMPLES: u32 = 16;
+const MAX_SAMPLES: u32 = 4096;
 
 /// The settings that only models have.
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
@@ -30,6 +33,12 @@ pub struct ModelOptions {
     /// Brighten or darken; each stop doubles the light
     #[arg(long, value_name = "STOPS", default_value_t = 0.0, allow_hyphen_values = true)]
     pub exposure: f64,
+    /// How much of the light's way is followed
+    #[arg(long, value_name = "MODE", default_value = "shadows")]
+    pub lighting: LightingMode,
+    /// Light paths for each pixel under --lighting global; more take longer and leave less error [default: 16]
+    #[arg(long, value_name = "N")]
+    pub samples: Option<u32>,
     /// Cast a soft shadow on an invisible floor
     #[arg(long, alias = "shadow")]
     pub ground_shadow: bool,
@@ -142,6 +151,10 @@ impl ModelOptions {
         Guesser::new(&self.selection.no_guess, assets)
     }
 
+    pub(in crate::input) fn samples(&self) -> u32 {
+        self.samples.unwrap_or(USUAL_SAMPLES)
+    }
+
     pub(in crate::input) fn validate(&self) -> Result<()> {
         let Framing { eye, target, up, fov, azimuth, elevation, turntable, .. } = self.framing;
         ensure!([eye, target, up].iter().flatten().all(|point| point.is_finite()), "coordinates must be finite");
@@ -151,6 +164,7 @@ impl ModelOptions {
         let angles = [azimuth, elevation, Some(self.env_rotation)];
         ensure!(angles.iter().flatten().all(|angle| angle.is_finite()), "angles must be finite numbers of degrees");
         ensure!(self.exposure.abs() <= 32.0, "--exposure must be from -32 to 32 stops");
+        ensure!((1..=MAX_SAMPLES).contains(&self.samples()), "--samples must be from 1 to {MAX_SAMPLES}");
         ensure!(turntable != Some(0), "a turn must take at least one frame");
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Gives a model its materials and its light, ready for shading.
 
 use anyhow::Result;
-use glam::{DMat3, DMat4};
+use glam::{DMat3, DMat4, DVec3};
 
 use super::maps::Demand;
 use super::shot::{Shot, pixels_per_unit};
@@ -13,9 +13,6 @@ use crate::frame::{Precision, Size};
 use crate::input::{Background, DEFAULT_SIZE, Options};
 use crate::plan::{Builder, Phase};
 use crate::world::{Animated, Camera};
-
-/// In the studio, a model with no textures has deeper shade than in life, so that engraving and seams stand out.
-const CLAY_CONTRAST: f32 = 1.7;
 
 /// A float picture is for its light, as it is.
 pub(super) fn tonemap(options: &Options) -> Tonemap {
@@ -29,6 +26,8 @@ pub(super) fn tonemap(options: &Options) -> Tonemap {
 /// Where a model stands and how it is seen: all that differs between a picture of its own and a scene file's pass.
 pub(in crate::input) struct Staging {
     transform: Animated<DMat4>,
+    /// The centre and radius of the model, before `transform`.
+    sphere: (DVec3, f64),
     camera: Animated<Camera>,
     /// The camera that the studio's light goes round with, and the model's right, up and front as that sees them.
     light_frame: (Animated<Camera>, DMat3),
@@ -51,6 +50,7 @@ impl Loaded {
         let density = |time| pixels_per_unit(shot.camera.at(time), size.height, shot.centre, shot.radius);
         Staging {
             transform: shot.to_unit().into(),
+            sphere: (shot.centre, shot.radius),
             camera: shot.unit_camera(),
             light_frame: (shot.unturned.clone(), shot.upright),
             is_seen_from_outside: shot.is_outside_all,
@@ -84,6 +84,7 @@ impl Loaded {
             pixels_per_unit: times.map(density).fold(0.0, f64::max),
             pixels: viewport.pixels() as f64,
             transform,
+            sphere: (bounds.centre(), bounds.diagonal() / 2.0),
             light_frame: (camera.clone(), DMat3::IDENTITY),
             camera,
             is_seen_from_outside: false,
@@ -102,7 +103,7 @@ impl Loaded {
         options: &Options,
         assets: &Assets,
     ) -> Result<Scene> {
-        let Staging { transform, camera, pixels_per_unit, pixels, tonemap, ground, phase, .. } = staging;
+        let Staging { transform, sphere, camera, pixels_per_unit, pixels, tonemap, ground, phase, .. } = staging;
         let (own, is_color) = (&options.model, options.model.layer == Layer::Color);
         let shows_environment = is_color && options.background == Some(Background::Environment);
         let poses = if staging.plays_whole_clip { usize::MAX } else { 1 };
@@ -111,22 +112,11 @@ impl Loaded {
         let (light_camera, upright) = staging.light_frame;
         let (resolved, lighting) = rayon::join(
             || self.maps.resolved_materials(&self.model, demand, own.guesser(assets), assets),
-            || light::lighting(own, light_camera, upright, shows_environment, assets),
+            || light::lighting(&self.model, own, light_camera, upright, shows_environment, assets),
         );
         let subject = self.subject(builder, resolved?, transform, staging.is_seen_from_outside, own, assets);
         release_freed_memory(&self.model);
-        let is_clay = own.env.is_none() && self.model.images.is_empty();
-        let occlusion_contrast = if is_clay { CLAY_CONTRAST } else { 1.0 };
-        Ok(Scene {
-            subject,
-            camera,
-            lighting: lighting?,
-            shows_environment,
-            tonemap,
-            occlusion_contrast,
-            ground,
-            phase,
-        })
+        Ok(Scene { subject, sphere, camera, lighting: lighting?, shows_environment, tonemap, ground, phase })
     }
 
     /// Instants all through one play of its clip.

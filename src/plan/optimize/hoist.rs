@@ -42,6 +42,7 @@ fn is_still(pass: &Pass, resources: &Resources, varies: &[bool]) -> bool {
             && draw.uniforms.iter().all(|uniform| is_constant(&uniform.source))
     };
     pass.target.attachments().all(|id| !varies[id.0])
+        && pass.kernel.is_none()
         && pass.camera.as_ref().is_none_or(Animated::is_fixed)
         && pass.draws.iter().all(is_fixed)
 }
