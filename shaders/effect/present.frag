@@ -6,10 +6,11 @@ out vec4 pixel;
 // Each sample is tone-mapped before they are averaged, or a highlight would leave its edge jagged.
 vec4 toned_light() {
 #ifdef TONEMAP
+    find_taps();
     vec4 sum = vec4(0.0);
-    for (int index = 0; index < SCALE * SCALE; index++) {
-        vec4 light = sample_light(ivec2(gl_FragCoord.xy) * SCALE + ivec2(index % SCALE, index / SCALE));
-        sum += vec4(TONEMAP(max(unpremultiplied(light), 0.0)), 1.0) * light.a;
+    for (int tap = 0; tap < TAPS; tap++) {
+        vec4 light = sample_light(tap_texel(tap));
+        sum += vec4(TONEMAP(max(unpremultiplied(light), 0.0)), 1.0) * (light.a * tap_weight(tap));
     }
     return sum / float(SCALE * SCALE);
 #else

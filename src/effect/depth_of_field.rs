@@ -6,10 +6,10 @@
 use anyhow::{Result, bail};
 use glam::{DVec2, Vec4};
 
-use super::{Effects, Picture};
+use super::{Body, Effects, Picture};
 use crate::frame::Size;
 use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
-use crate::plan::{Attachment, AttachmentId, Binding, Builder, Draw, Extent, Format, Load, Pass};
+use crate::plan::{Attachment, AttachmentId, Binding, Builder, Draw, Extent, Format, Load, Pass, Uniform};
 use crate::world::{Camera, Lens};
 
 /// The largest blur radius, as a share of the picture's height and in pixels.
@@ -63,17 +63,13 @@ pub fn add(builder: &mut Builder, picture: &Picture, effects: &Effects) -> Resul
     let blur = blur.map(move |(camera, (focus, aperture))| blur_by_depth(camera, focus, aperture, height));
 
     let pixels = builder.add_attachment(Attachment::new("light and blur", Extent::OUTPUT, Format::Rgba32f));
-    let draw = picture
-        .reader(
-            builder,
-            "blur radius",
-            Defines::default(),
-            embedded!("effect/dof/packing.glsl", "effect/dof/radius.frag"),
-        )
-        .with("u_depth", Binding::nearby(depth.attachment, 0))
-        .with("u_blur_by_depth", blur)
-        .with("u_max_radius", reach);
-    builder.add_pass(Pass::covering("blur radius", pixels, draw));
+    let source = embedded!("effect/dof/packing.glsl", "effect/dof/radius.frag");
+    let uniforms = vec![
+        Uniform::new("u_depth", Binding::nearby(depth.attachment, 0)),
+        Uniform::new("u_blur_by_depth", blur),
+        Uniform::new("u_max_radius", reach),
+    ];
+    picture.resolve(builder, "blur radius", pixels, Body { defines: Defines::default(), source, uniforms });
     let ends = band_ends(builder.size(), reach);
     Ok(picture.processed(BlurPasses { builder, pixels }.blur(&ends)))
 }

@@ -3,6 +3,7 @@
 mod depth_of_field;
 mod present;
 pub mod shading;
+mod silhouettes;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -10,11 +11,12 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 pub use present::Tonemap;
+pub use silhouettes::{Relief, Silhouettes};
 
 use crate::frame::Precision;
 use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
 use crate::json::text_module;
-use crate::plan::{AttachmentId, Binding, Builder, Draw, Output, Shutter};
+use crate::plan::{AttachmentId, Binding, Builder, Output, Pass, Shutter, Uniform};
 use crate::world::{Animated, Camera};
 
 const MAX_SAMPLES: u32 = 4096;
@@ -108,6 +110,7 @@ pub struct Depth {
     pub subject_distance: Animated<f64>,
     /// A depth attachment of the output's size that is above a half wherever the picture is not empty.
     pub coverage: Option<AttachmentId>,
+    pub silhouettes: Option<Silhouettes>,
 }
 
 /// Adds `effects` to `picture`, and turns it into the pixels of a frame, over an sRGB `backdrop` if there is one.
@@ -134,12 +137,27 @@ impl Picture {
         Self { color, linear: true, opaque: self.opaque, depth: None }
     }
 
-    /// A full-screen draw of `body`, which can call `picture_light()` from `shaders/effect/picture.glsl`.
-    fn reader(&self, builder: &mut Builder, label: &str, defines: Defines, body: Listing) -> Draw {
+    /// Fills `target` by `body`, which can call `picture_light()` from `shaders/effect/picture.glsl`.
+    fn resolve(&self, builder: &mut Builder, label: &str, target: AttachmentId, body: Body) {
         let scale = builder.attachment(self.color).extent.scale();
-        let defines = defines.value("SCALE", scale).flag("LINEAR", self.linear).flag("OPAQUE", self.opaque);
-        let shader =
-            Shader::built_in(Stage::Fragment, defines, embedded!("color.glsl", "effect/picture.glsl").then(body));
-        builder.full_screen(label, shader).with("u_picture", Binding::nearby(self.color, 0))
+        let defines = body.defines.value("SCALE", scale).flag("LINEAR", self.linear).flag("OPAQUE", self.opaque);
+        let mut draw = |library: Listing, reach| {
+            let source = library.then(embedded!("effect/picture.glsl")).then(body.source.clone());
+            let mut draw = builder.full_screen(label, Shader::built_in(Stage::Fragment, defines.clone(), source));
+            draw.uniforms.extend(body.uniforms.iter().cloned());
+            draw.with("u_picture", Binding::nearby(self.color, reach))
+        };
+        let mut pass = Pass::covering(label, target, draw(embedded!("color.glsl"), 0));
+        if let Some(silhouettes) = self.depth.as_ref().and_then(|depth| depth.silhouettes).filter(|_| scale > 1) {
+            pass = silhouettes.redraw(pass, draw(embedded!("color.glsl").then(silhouettes.source()), 1));
+        }
+        builder.add_pass(pass);
     }
+}
+
+/// The main part of a fragment shader, and what it takes.
+struct Body {
+    defines: Defines,
+    source: Listing,
+    uniforms: Vec<Uniform>,
 }

@@ -4,11 +4,11 @@ use glam::{Vec3, Vec4};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Picture;
+use super::{Body, Picture};
 use crate::color::srgb_to_linear;
 use crate::frame::Precision;
 use crate::glsl::{Defines, embedded};
-use crate::plan::{Attachment, Builder, Extent, Format, Output, Pass};
+use crate::plan::{Attachment, Builder, Extent, Format, Output, Uniform};
 
 /// How light above 1 is brought into range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema, serde::Serialize, clap::ValueEnum)]
@@ -45,11 +45,10 @@ pub fn add(
         .flag("QUICK_INPUT", format == Format::Rgba8 && !source.format.is_linear())
         .flag("QUICK_OUTPUT", format == Format::Rgba8)
         .flag("LINEAR_OUTPUT", format.is_linear());
-    let draw = picture
-        .reader(builder, "present", defines, embedded!("effect/tonemap.glsl", "effect/present.frag"))
-        .with("u_backdrop", backdrop.unwrap_or_default().map(srgb_to_linear));
+    let source = embedded!("effect/tonemap.glsl", "effect/present.frag");
+    let uniforms = vec![Uniform::new("u_backdrop", backdrop.unwrap_or_default().map(srgb_to_linear))];
     let attachment = builder.add_attachment(Attachment::new("the frame", Extent::OUTPUT, format));
-    builder.add_pass(Pass::covering("present", attachment, draw));
+    picture.resolve(builder, "present", attachment, Body { defines, source, uniforms });
     let stored = |color: Vec3| if format.is_linear() { color.map(srgb_to_linear) } else { color };
     let empty = backdrop.map_or(Vec4::ZERO, |color| stored(color).extend(1.0));
     let coverage = picture.depth.as_ref().and_then(|depth| depth.coverage).map(|mask| (mask, empty));

@@ -32,6 +32,7 @@ mod shaders;
 mod shading;
 mod shading_models;
 mod shapes;
+mod silhouettes;
 mod subject;
 mod support;
 mod surprises;

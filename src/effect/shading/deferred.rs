@@ -39,7 +39,8 @@ impl Resolution {
 
     /// A pass into `color` that is tested against a depth which is already drawn.
     pub fn masked_pass(self, scene: &Scene, label: &str, [color, depth]: [AttachmentId; 2], draws: Vec<Draw>) -> Pass {
-        Pass { depth: Load::Keep, ..self.pass(scene, label, Target { color: vec![color], depth: Some(depth) }, draws) }
+        let target = Target { color: vec![color], depth: Some(depth) };
+        Pass { depth: Load::Keep, stencil: Load::Keep, ..self.pass(scene, label, target, draws) }
     }
 }
 
@@ -107,7 +108,8 @@ impl GBuffer {
             [light, self.depth],
             background.into_iter().chain([draw]).collect(),
         ));
-        Shaded { light, depth: self.depth, coverage: (!scene.shows_environment).then_some(coverage) }
+        let silhouettes = coverage::silhouettes(self, coverage);
+        Shaded { light, depth: self.depth, coverage: (!scene.shows_environment).then_some(coverage), silhouettes }
     }
 
     fn ambient_occlusion(

@@ -18,7 +18,7 @@ pub(crate) use ground::Ground;
 pub(crate) use lighting::{Lighting, MAX_LIGHTS};
 pub(crate) use material::{MAX_MAPS, MAX_UV_SETS, ResolvedMaterial, is_used};
 
-use super::Tonemap;
+use super::{Silhouettes, Tonemap};
 use crate::frame::Size;
 use crate::glsl::{Defines, embedded};
 use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format, Instance, Phase, Uniform};
@@ -139,6 +139,7 @@ pub(crate) struct Shaded {
     pub depth: AttachmentId,
     /// As in [`Depth`](super::Depth).
     pub coverage: Option<AttachmentId>,
+    pub silhouettes: Silhouettes,
 }
 
 /// Draws a scene in linear light with `scale` samples along each side of a pixel.
@@ -155,7 +156,7 @@ pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles:
     });
     let gbuffer = deferred::fill_gbuffer(builder, scene, &opaque, Resolution { size: None, scale });
     let whole = prepass.as_ref().unwrap_or(&gbuffer);
-    let shaded @ Shaded { light, .. } = gbuffer.light(builder, scene, whole.depth);
+    let mut shaded @ Shaded { light, .. } = gbuffer.light(builder, scene, whole.depth);
     if scene.early_tonemap() != Tonemap::None {
         builder.mark_tone_mapped(light);
     }
@@ -166,8 +167,10 @@ pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles:
     if let Some(ground) = scene.ground {
         ground::add(builder, scene, ground, &gbuffer, light);
     }
-    if !translucent.is_empty() {
-        translucent::add(builder, scene, &translucent, &gbuffer, light, backdrop);
+    if !translucent.is_empty()
+        && let Some(layer) = translucent::add(builder, scene, &translucent, &gbuffer, light, backdrop)
+    {
+        shaded.silhouettes = coverage::with_layer(builder, scene, &gbuffer, layer);
     }
     Shaded { coverage: shaded.coverage.filter(|_| scene.ground.is_none() && translucent.is_empty()), ..shaded }
 }

@@ -34,6 +34,7 @@ pub(super) fn backdrop(builder: &mut Builder, scene: &Scene, resolution: Resolut
     Uniform::new("u_backdrop", Binding::new(Image::Current(backdrop), blurring))
 }
 
+/// Returns the depth of the nearest layer, unless there are too many triangles to peel.
 pub(super) fn add(
     builder: &mut Builder,
     scene: &Scene,
@@ -41,7 +42,7 @@ pub(super) fn add(
     gbuffer: &GBuffer,
     light: AttachmentId,
     backdrop: Option<Uniform>,
-) {
+) -> Option<AttachmentId> {
     let (resolution, subject) = (gbuffer.resolution, &scene.subject);
     let mut draws_of = |pass| {
         let mut factory = DrawFactory::new(subject, pass, Default::default(), resolution.line_width(builder));
@@ -85,4 +86,5 @@ pub(super) fn add(
         let pass = resolution.pass(scene, "see-through surfaces", Target { color: vec![light], depth: own }, draws);
         builder.add_pass(Pass { color: Load::Keep, depth: Load::Keep, ..pass });
     }
+    peels.first().copied()
 }

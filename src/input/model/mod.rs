@@ -146,11 +146,12 @@ impl Loaded {
         let tonemap = Some(scene::tonemap(options));
         let usual = Effects { supersample: Some(USUAL_SUPERSAMPLE), tonemap, ..Effects::default() };
         let effects = options.effects.clone().or(usual);
-        let Shaded { light: color, depth, coverage } =
+        let Shaded { light: color, depth, coverage, silhouettes } =
             shading::add(&mut builder, &scene, effects.scale(), options.tile_size.is_some());
         let target = shot.target;
         let subject_distance = shot.camera.clone().map(move |camera| camera.view.transform_point3(target).z.abs());
-        let depth = Some(Depth { attachment: depth, camera: shot.camera, subject_distance, coverage });
+        let silhouettes = Some(silhouettes);
+        let depth = Some(Depth { attachment: depth, camera: shot.camera, subject_distance, coverage, silhouettes });
         Ok(Lowered {
             builder,
             picture: Picture { color, linear: true, opaque: scene.shows_environment, depth },

@@ -170,6 +170,7 @@ impl Lowering<'_> {
             camera,
             subject_distance,
             coverage: None,
+            silhouettes: None,
         });
         Ok(Picture {
             color,
