@@ -3,14 +3,24 @@ uniform sampler2D u_depth, u_layer;
 // An empty sample is so far behind the far plane that the jump to it is larger than any other.
 const float NO_SURFACE = 4.0;
 
-float relief(ivec2 texel) {
-    texel = clamp(texel, ivec2(0), textureSize(u_depth, 0) - 1);
-    float depth = texelFetch(u_depth, texel, 0).r;
-    depth = depth == 1.0 ? NO_SURFACE : depth;
+float depth_in(sampler2D depths, ivec2 texel) {
+    float depth = texelFetch(depths, clamp(texel, ivec2(0), textureSize(u_depth, 0) - 1), 0).r;
+    return depth == 1.0 ? NO_SURFACE : depth;
+}
+
+float nearest_depth(ivec2 texel) {
 #ifdef LAYERED
-    // The mean jumps at the outline of glass, and also at the outlines that are seen through it.
-    float layer = texelFetch(u_layer, texel, 0).r;
-    depth = 0.5 * (depth + min(depth, layer == 1.0 ? NO_SURFACE : layer));
+    return min(depth_in(u_depth, texel), depth_in(u_layer, texel));
+#else
+    return depth_in(u_depth, texel);
 #endif
-    return depth;
+}
+
+// A depth that jumps at the outline of glass, and also at the outlines that are seen through it.
+float relief(ivec2 texel) {
+#ifdef LAYERED
+    return 0.5 * (depth_in(u_depth, texel) + nearest_depth(texel));
+#else
+    return depth_in(u_depth, texel);
+#endif
 }

@@ -29,9 +29,7 @@ void main() {
     for (int index = 0; index < SCALE * SCALE; index++) {
         nearest = min(nearest, relief(texel + ivec2(index % SCALE, index / SCALE)));
     }
-    // The change in depth that is as long as a sample is wide, under either kind of lens.
-    float depth_per_unit = abs(u_projection[2].z - u_projection[2].w * (2.0 * min(nearest, 1.0) - 1.0));
-    float sample_width = depth_per_unit / (u_projection[1].y * u_resolution.y * float(SCALE));
+    float sample_width = sample_depth(min(nearest, 1.0), u_resolution.y * float(SCALE));
     float most = max(bend(texel, ivec2(1)), bend(texel + ivec2(0, SCALE - 1), ivec2(1, -1)));
     bool is_silhouette = most > min(MIN_JUMP * sample_width, 1.0);
     bool has_corner = min(relief(texel), relief(texel + SCALE - 1)) < NO_SURFACE;

@@ -1,6 +1,7 @@
 //! Functions that add passes. Each takes a [`Picture`] and gives another, until `present` ends the chain.
 
 mod depth_of_field;
+pub mod lines;
 mod present;
 pub mod shading;
 mod silhouettes;

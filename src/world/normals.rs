@@ -113,7 +113,7 @@ pub fn repair(mesh: &mut Mesh) {
 }
 
 /// The unit normal of each triangle, and twice its area.
-fn facings(positions: &[Vec3], triangles: &[u32]) -> impl Iterator<Item = (Vec3, f32)> {
+pub(crate) fn facings(positions: &[Vec3], triangles: &[u32]) -> impl Iterator<Item = (Vec3, f32)> {
     triangles.as_chunks::<3>().0.iter().map(|triangle| {
         let [a, b, c] = triangle.map(|vertex| positions[vertex as usize].as_dvec3());
         let cross = (b - a).cross(c - a);
@@ -122,13 +122,13 @@ fn facings(positions: &[Vec3], triangles: &[u32]) -> impl Iterator<Item = (Vec3,
 }
 
 /// The corners that meet at each position, by a counting sort.
-struct CornersByPosition {
+pub(crate) struct CornersByPosition {
     starts: Vec<u32>,
     corners: Vec<u32>,
 }
 
 impl CornersByPosition {
-    fn new(position_count: usize, triangles: &[u32]) -> Self {
+    pub fn new(position_count: usize, triangles: &[u32]) -> Self {
         let mut starts = vec![0; position_count + 1];
         triangles.iter().for_each(|&position| starts[position as usize] += 1);
         (1..starts.len()).for_each(|position| starts[position] += starts[position - 1]);
@@ -140,7 +140,7 @@ impl CornersByPosition {
         Self { starts, corners }
     }
 
-    fn iter(&self) -> impl Iterator<Item = &[u32]> {
+    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
         self.starts.array_windows().map(|&[start, end]| &self.corners[start as usize..end as usize])
     }
 }

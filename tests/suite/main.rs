@@ -17,6 +17,7 @@ mod guesses;
 mod instances;
 mod jobs;
 mod library;
+mod looks;
 mod materials;
 mod outputs;
 mod overwriting;

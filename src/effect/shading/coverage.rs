@@ -25,7 +25,8 @@ pub(super) fn with_layer(builder: &mut Builder, scene: &Scene, gbuffer: &GBuffer
 fn mask(builder: &mut Builder, scene: &Scene, gbuffer: &GBuffer, relief: Relief) -> AttachmentId {
     let (resolution, defines) = (gbuffer.resolution, Defines::default().value("SCALE", gbuffer.resolution.scale));
     let mask = resolution.per_pixel(builder, "the pixels' coverage", Format::Depth24Stencil8);
-    let mut draw = screen_draw(builder, "covering", defines, relief.source().then(embedded!("shading/coverage.frag")));
+    let source = relief.source().then(embedded!("effect/sample_depth.glsl", "shading/coverage.frag"));
+    let mut draw = screen_draw(builder, "covering", defines, source);
     draw.uniforms.extend(relief.uniforms(1));
     draw.state = State { stencil: Some(Silhouettes::MARKING), ..State::SOLID };
     builder.add_pass(resolution.pass(scene, "covering", Target { color: Vec::new(), depth: Some(mask) }, vec![draw]));

@@ -123,7 +123,7 @@ impl ResolvedMaterial {
     }
 
     /// As much of it as decides where it is fully clear, if it may be anywhere.
-    pub(super) fn cutout(&self) -> Option<Self> {
+    pub fn cutout(&self) -> Option<Self> {
         let material = &self.material;
         if material.alpha_mode == AlphaMode::Opaque {
             return None;

@@ -5,21 +5,28 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
+use super::clay;
 use super::subject::PartInfo;
 use crate::effect::shading::{Batch, BatchKey, ResolvedMaterial};
 use crate::plan::{Builder, Instance};
-use crate::world::{Mesh, Model};
+use crate::world::{Mesh, Model, Part};
 
 /// With fewer parts, a draw for each material costs less than factors that pass through the vertex stage.
 const MIN_PARTS_TO_SHARE_DRAWS: usize = 256;
 
-/// After the model's own, `resolved` has one for parts with no material, and one for those with vertex colours alone.
+/// After the model's own materials there is one for parts with none, and one for those with vertex colours alone.
+pub fn material_number(model: &Model, part: &Part, mesh: &Mesh) -> usize {
+    part.material.unwrap_or(model.materials.len() + usize::from(!mesh.colors.is_empty()))
+}
+
+/// `resolved` is in the order of [`material_number`].
 pub fn batches(
     builder: &mut Builder,
     model: &Model,
     part_info: &[PartInfo],
     resolved: &[ResolvedMaterial],
     is_seen_from_outside: bool,
+    is_clay: bool,
 ) -> Vec<Batch> {
     let own = &resolved[..model.materials.len()];
     let stand_ins = if model.parts.len() < MIN_PARTS_TO_SHARE_DRAWS { Vec::new() } else { stand_ins(own) };
@@ -28,12 +35,13 @@ pub fn batches(
     for (part, part_info) in model.parts.iter().zip(part_info) {
         let (id, centre, mesh) = meshes.entry(part.mesh.address()).or_insert_with(|| {
             let mesh = part.mesh.at(0.0);
-            (builder.add_mesh(part.mesh.clone()), rough_centre(&mesh), mesh)
+            let drawn = if is_clay { clay::whitened(part.mesh.clone()) } else { part.mesh.clone() };
+            (builder.add_mesh(drawn), rough_centre(&mesh), mesh)
         });
         if mesh.corner_count() == 0 {
             continue;
         }
-        let material = part.material.unwrap_or(own.len() + usize::from(!mesh.colors.is_empty()));
+        let material = material_number(model, part, mesh);
         let key = BatchKey {
             material: stand_ins.get(material).copied().unwrap_or(material),
             has_instance_factors: shares_draws && resolved[material].material.animation.is_none(),

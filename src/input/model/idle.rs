@@ -1,10 +1,12 @@
 //! The options that one model has no use for.
 
+use super::maps::may_cut_holes;
 use super::{Fit, Loaded};
 use crate::files::extension_of;
 use crate::format::Clip;
 use crate::input::Options;
 use crate::input::idle::Idle;
+use crate::world::{Material, Topology};
 
 impl Loaded {
     pub(in crate::input) fn idle_options(&self, options: &Options) -> Vec<Idle> {
@@ -19,8 +21,15 @@ impl Loaded {
             Clip::All => model.duration == 0.0 && !is_gltf && format != "fbx",
             Clip::None | Clip::Named(_) => !is_gltf && format != "fbx",
         };
+        let has_no_faces = || model.parts.iter().all(|part| part.mesh.at(0.0).topology != Topology::Triangles);
+        let may_have_holes = |it: &Material| it.maps.keys().any(|&slot| may_cut_holes(slot, it, model));
+        let hides_maps = own.clay && !model.images.is_empty() && !model.materials.iter().any(may_have_holes);
         let checks = [
-            (own.color.is_some() && !has_bare_part(), "--color", "every part has a colour of its own"),
+            (own.edges && !own.wireframe && has_no_faces(), "--edges", "the model has no triangles"),
+            (own.wireframe && has_no_faces(), "--wireframe", "the model has no triangles"),
+            (hides_maps && self.has_given_texture, "--texture", "--clay shows no textures"),
+            (hides_maps && own.texture_filter.is_some(), "--texture-filter", "--clay shows no textures"),
+            (own.color.is_some() && !own.clay && !has_bare_part(), "--color", "every part has a colour of its own"),
             (
                 options.texture.is_some() && !self.has_given_texture,
                 "--texture",

@@ -68,6 +68,8 @@ pub struct Demand<'a> {
     pub pixels: f64,
     /// Leaves out the maps that only change the colour.
     pub shape_only: bool,
+    /// Leaves out all but those that may cut holes.
+    pub holes_only: bool,
     /// In place of the file's own filters.
     pub filter: Option<Filter>,
 }
@@ -96,13 +98,14 @@ impl Maps {
         guesser: Guesser,
         assets: &Assets,
     ) -> Result<Vec<ResolvedMaterial>> {
-        let Demand { times, pixels_per_unit, pixels, shape_only, filter } = demand;
+        let Demand { times, pixels_per_unit, pixels, shape_only, holes_only, filter } = demand;
         let mut spans = density::spans(model, times);
         spans.retain(|&(material, slot), _| {
             let material = &model.materials[material];
             !model.images[material.maps[&slot].image].is_missing()
                 && is_drawn(slot, material, assets)
-                && (!shape_only || changes_shape(slot, material, model))
+                && (may_cut_holes(slot, material, model)
+                    || !holes_only && (!shape_only || matches!(slot, Slot::Normal | Slot::Bump)))
         });
         let key = |&(material, slot): &(usize, Slot)| (model.materials[material].maps[&slot].image, Reading::of(slot));
         let mut needs = BTreeMap::<Key, DVec2>::new();
@@ -206,9 +209,9 @@ fn is_drawn(slot: Slot, material: &Material, assets: &Assets) -> bool {
     has_set && is_used(slot, material)
 }
 
-fn changes_shape(slot: Slot, material: &Material, model: &Model) -> bool {
+pub(super) fn may_cut_holes(slot: Slot, material: &Material, model: &Model) -> bool {
     let may_have_holes = material.alpha_mode != AlphaMode::Opaque || model.unstated.mixing;
-    matches!(slot, Slot::Normal | Slot::Bump) || matches!(slot, Slot::BaseColor | Slot::Opacity) && may_have_holes
+    matches!(slot, Slot::BaseColor | Slot::Opacity) && may_have_holes
 }
 
 /// How many times to halve each picture, and the size that leaves. The largest come first, to keep all cores busy.

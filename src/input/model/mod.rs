@@ -1,11 +1,14 @@
 //! A model as an input: framed, lit and shaded.
 
 mod batches;
+mod clay;
 mod cloud;
 mod density;
+mod edges;
 mod fit;
 mod idle;
 mod light;
+mod lines;
 mod maps;
 mod options;
 mod scene;
@@ -37,7 +40,7 @@ use crate::sync::Mutex;
 use crate::timeline::Fps;
 use crate::world::hull::{Bounds, Hull};
 use crate::world::{Animated, Camera, Model, Part};
-use crate::{format, guess, memory};
+use crate::{effect, format, guess, memory};
 use maps::Maps;
 use shot::{Setting, Shot};
 
@@ -148,6 +151,12 @@ impl Loaded {
         let effects = options.effects.clone().or(usual);
         let Shaded { light: color, depth, coverage, silhouettes } =
             shading::add(&mut builder, &scene, effects.scale(), options.tile_size.is_some());
+        let lines = self.lines(&mut builder, &scene, &options.model);
+        if !lines.is_empty() {
+            effect::lines::add(&mut builder, &lines, &scene.camera, color, silhouettes.relief);
+        }
+        // Lines reach past the pixels that surfaces cover.
+        let coverage = coverage.filter(|_| lines.is_empty());
         let target = shot.target;
         let subject_distance = shot.camera.clone().map(move |camera| camera.view.transform_point3(target).z.abs());
         let silhouettes = Some(silhouettes);

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::assets::Assets;
 use crate::color;
+use crate::effect::lines::LineStyle;
 use crate::effect::shading::{Layer, LightingMode};
 use crate::format::Selection;
 use crate::guess::Guesser;
@@ -46,6 +47,15 @@ pub struct ModelOptions {
     #[arg(long, value_name = "COLOUR", value_parser = parse_color, alias = "colour")]
     #[serde(with = "colors")]
     pub color: Option<Vec3>,
+    /// Draw lines on creases and outlines
+    #[arg(long)]
+    pub edges: bool,
+    /// Draw the edges of the mesh's triangles, where no surface hides them
+    #[arg(long)]
+    pub wireframe: bool,
+    /// Use one matte material in place of the file's; --color gives its colour
+    #[arg(long)]
+    pub clay: bool,
     /// How the model's textures are filtered; nearest keeps texels square [default: as the file says]
     #[arg(long, value_name = "FILTER")]
     pub texture_filter: Option<Filter>,
@@ -149,6 +159,10 @@ pub enum Fit {
 impl ModelOptions {
     pub(super) fn guesser<'a>(&'a self, assets: &'a Assets) -> Guesser<'a> {
         Guesser::new(&self.selection.no_guess, assets)
+    }
+
+    pub(super) fn line_style(&self) -> Option<LineStyle> {
+        self.wireframe.then_some(LineStyle::Wireframe).or(self.edges.then_some(LineStyle::Edges))
     }
 
     pub(in crate::input) fn samples(&self) -> u32 {

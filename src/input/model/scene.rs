@@ -108,7 +108,14 @@ impl Loaded {
         let shows_environment = is_color && options.background == Some(Background::Environment);
         let poses = if staging.plays_whole_clip { usize::MAX } else { 1 };
         let times = &self.clip_times(options).take(poses).collect::<Vec<_>>();
-        let demand = Demand { times, pixels_per_unit, pixels, shape_only: !is_color, filter: own.texture_filter };
+        let demand = Demand {
+            times,
+            pixels_per_unit,
+            pixels,
+            shape_only: !is_color,
+            holes_only: own.clay,
+            filter: own.texture_filter,
+        };
         let (light_camera, upright) = staging.light_frame;
         let (resolved, lighting) = rayon::join(
             || self.maps.resolved_materials(&self.model, demand, own.guesser(assets), assets),

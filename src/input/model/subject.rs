@@ -8,7 +8,7 @@ use glam::{DMat4, Vec3, Vec4};
 use super::batches::batches;
 use super::cloud::Cloud;
 use super::solid::is_solid;
-use super::{Loaded, ModelOptions};
+use super::{Loaded, ModelOptions, clay};
 use crate::assets::Assets;
 use crate::color::srgb_to_linear;
 use crate::effect::shading::{MAX_LIGHTS, ResolvedMaterial, Subject};
@@ -17,7 +17,7 @@ use crate::world::doubled::has_doubled_faces;
 use crate::world::{AlphaMode, Animated, Light, Material, Mesh, Model, Part, Topology};
 
 /// The linear colour of a model that has none at all: a mid blue that stands out on white and on black.
-const CLAY: Vec3 = Vec3::new(0.25, 0.4, 0.62);
+const BLUE: Vec3 = Vec3::new(0.25, 0.4, 0.62);
 /// In a user's environment it is pale grey instead, and takes the colour of its light.
 const PLASTER: Vec3 = Vec3::splat(0.8);
 
@@ -81,16 +81,19 @@ impl Loaded {
         let model = &self.model;
         let has_colors = model.parts.iter().any(|part| part.material.is_some() || !part.mesh.at(0.0).colors.is_empty());
         let usual = match options.env {
-            _ if has_colors => Material::NEUTRAL,
+            _ if has_colors || options.clay => Material::NEUTRAL,
             Some(_) => PLASTER,
-            None => CLAY,
+            None => BLUE,
         };
         let bare = options.color.map_or(usual, |color| color.map(srgb_to_linear));
         let defaults = [bare.extend(1.0), Vec4::ONE].map(Material::plastic);
         resolved.extend(defaults.map(|material| ResolvedMaterial { material, textures: Default::default() }));
+        if options.clay {
+            resolved.iter_mut().for_each(|own| *own = clay::in_place_of(own, bare));
+        }
         let placed =
             |transform: &Animated<DMat4>| placement.clone().zip(transform.clone()).map(|(outer, inner)| outer * inner);
-        let batches = batches(builder, model, &self.part_info, &resolved, is_seen_from_outside);
+        let batches = batches(builder, model, &self.part_info, &resolved, is_seen_from_outside, options.clay);
 
         let shining = model.lights.iter().filter(|_| !options.no_lights);
         let mut lights: Vec<_> =

@@ -12,7 +12,7 @@ use super::Lowering;
 use super::draws::{Layers, Opacity};
 use super::state::restyled;
 use crate::diagnostic::Place;
-use crate::effect::shading;
+use crate::effect::{lines, shading};
 use crate::input::Options;
 use crate::input::model::Loaded;
 use crate::plan::{Draw, Instance, Pass};
@@ -55,7 +55,9 @@ impl<'a> Lowering<'a> {
             let viewport = pass.viewport.map_or(self.builder.size_of(color), |viewport| viewport.size);
             let staging = loaded.staged_in_pass(transform, camera, (viewport, pass.phase), self.options);
             let scene = at.blame(loaded.scene(&mut self.builder, staging, self.options, self.assets))?;
-            let draws = shading::forward_draws(&mut self.builder, &scene, viewport, linear);
+            let mut draws = shading::forward_draws(&mut self.builder, &scene, viewport, linear);
+            let model_lines = loaded.lines(&mut self.builder, &scene, &self.options.model);
+            draws.extend(lines::forward_draws(&mut self.builder, &model_lines, color, viewport.longest_side()));
             let restyle = |draw: Draw| {
                 let state = layers.0.iter().fold(draw.state, |state, (style, _)| restyled(state, style, true));
                 (Draw { state, ..draw }, Opacity::Unknown)
