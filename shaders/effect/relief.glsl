@@ -4,7 +4,8 @@ uniform sampler2D u_depth, u_layer;
 const float NO_SURFACE = 4.0;
 
 float depth_in(sampler2D depths, ivec2 texel) {
-    float depth = texelFetch(depths, clamp(texel, ivec2(0), textureSize(u_depth, 0) - 1), 0).r;
+    // The sampler clamps, and on llvmpipe this takes half as long as `texelFetch`.
+    float depth = textureLod(depths, (vec2(texel) + 0.5) * (1.0 / vec2(textureSize(u_depth, 0))), 0.0).r;
     return depth == 1.0 ? NO_SURFACE : depth;
 }
 
