@@ -11,8 +11,8 @@ const int MIN_SPAN = 5;
 const int MAX_SPAN = (REACH - 1) * SCALE;
 // A jump is this many times the slope of the surface on each side of it, and more than the rounding of a depth.
 const float MIN_JUMP_RATIO = 1.5, DEPTH_ROUNDING = 2e-6;
-// How strongly the fit prefers a straight line, against steps that are each known to about a sixth of a sample.
-const float STIFFNESS = 0.150;
+// How strongly the fit prefers a straight line. Less follows the noise of the steps, and more flattens small discs.
+const float STIFFNESS = 0.15;
 
 ivec2 along, across;
 float tap_weights[TAPS];

@@ -84,10 +84,10 @@ void main() {
     if (mat3(model_view) == mat3(0.0)) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
 #endif
 #ifdef LINES
-    // Core GL has no wide lines, so each copy is moved by a sample: first along one diagonal, then the other.
+    // Core GL has no wide lines, so each copy is moved by a sample: first along one axis, then the other.
     float shift = float(gl_InstanceID % u_line_width) - 0.5 * float(u_line_width - 1);
-    bool is_first_diagonal = gl_InstanceID % (2 * u_line_width) < u_line_width;
-    gl_Position.xy += vec2(shift, is_first_diagonal ? shift : -shift) * 2.0 / u_resolution * gl_Position.w;
+    bool is_sideways = gl_InstanceID % (2 * u_line_width) < u_line_width;
+    gl_Position.xy += (is_sideways ? vec2(shift, 0.0) : vec2(0.0, shift)) * 2.0 / u_resolution * gl_Position.w;
     // It is this many samples nearer, so that an edge shows on the faces that it bounds.
     const float LIFT = 2.0;
     vec4 nearer = gl_Position + u_projection[2] * 2.0 * LIFT * gl_Position.w / (u_projection[1].y * u_resolution.y);

@@ -14,7 +14,7 @@ use crate::world::{Animated, Camera, Mesh};
 const EDGE_WIDTH: (f64, f64) = (256.0, 1.2);
 /// A wireframe has many more lines, so they are this much thinner.
 const WIRE_SHARE: f64 = 0.6;
-/// Wires shorter than this many widths fade, which leaves a dense mesh about half of its light.
+/// Wires shorter than this many widths fade, or a dense mesh would be solid ink.
 const WIRE_FADE_WIDTHS: f64 = 5.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
