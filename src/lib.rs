@@ -40,6 +40,7 @@ pub use exec::{Player, Renderer};
 pub use format::{Clip, Selection};
 pub use frame::{Frame, Precision, Size};
 pub use gl::{Device, Driver, Unavailable};
+pub use glsl::CompilerFlags;
 pub use guess::Guess;
 pub use input::{Background, Options, load, load_bytes};
 pub use job::{Bytes, Job, JobLimits, Outcome, Seconds, run};

@@ -3,13 +3,16 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::dialect::es_version;
 use super::outline::{Declaration, Kind, Outline};
 use super::token::{Token, text_at, tokens_at};
-use super::{Dialect, Listing, Preprocessor, qualifiers, read_source};
+use super::{CompilerFlags, Dialect, Listing, Preprocessor, qualifiers};
 use crate::assets::Assets;
+use crate::diagnostic::SourceFile;
 
 /// GLSL with its macros expanded, and without qualifiers of precision and invariance.
 #[derive(Clone)]
@@ -20,18 +23,12 @@ pub struct Code {
     pub(super) extensions: Listing,
     /// Every word of the source, even where an `#if` hides it.
     pub(super) identifiers: BTreeSet<String>,
+    /// What it was before any change, if its file says that it is GLSL ES.
+    pub(super) as_es: Option<Listing>,
 }
 
 /// Text that replaces a range of tokens, which may be empty.
 pub(super) type Edit = (Range<usize>, String);
-
-#[derive(Clone, Debug)]
-pub struct DeclaredUniform {
-    pub name: String,
-    pub type_name: String,
-    pub is_sampler: bool,
-    pub has_initializer: bool,
-}
 
 impl Code {
     pub(super) fn new(
@@ -41,15 +38,15 @@ impl Code {
         identifiers: BTreeSet<String>,
     ) -> Result<Self> {
         let tokens = qualifiers::strip(tokens);
-        Ok(Self { outline: Outline::of(&tokens)?, tokens, dialect, extensions, identifiers })
+        Ok(Self { outline: Outline::of(&tokens)?, tokens, dialect, extensions, identifiers, as_es: None })
     }
 
-    /// Reads a user's file, in the dialect that it is written in.
-    pub fn read(path: &Path, assets: &Assets) -> Result<Self> {
-        let file = read_source(path, assets)?;
-        let mut preprocessor = Preprocessor::new(Dialect::of(&file), assets)?;
-        preprocessor.add_file(&file, path)?;
-        preprocessor.finish()
+    /// A user's file at `path`, in the dialect that it is written in.
+    pub fn of_file(file: &Arc<SourceFile>, path: &Path, flags: &CompilerFlags, assets: &Assets) -> Result<Self> {
+        let mut preprocessor = Preprocessor::new(Dialect::of(file), assets)?.with_flags(flags)?;
+        preprocessor.add_file(file, path)?;
+        let as_es = es_version(file).map(|version| preprocessor.as_es(&version)).transpose()?;
+        Ok(Self { as_es, ..preprocessor.finish()? })
     }
 
     /// Built-in text, which no user's macro can touch.
@@ -82,19 +79,6 @@ impl Code {
             }
         }
         used.into_iter().map(str::to_owned).collect()
-    }
-
-    /// In the order of their names.
-    pub(super) fn uniforms(&self) -> Vec<DeclaredUniform> {
-        let describe = |uniform: &Declaration| DeclaredUniform {
-            name: uniform.name.to_string(),
-            type_name: uniform.type_name.to_string(),
-            is_sampler: uniform.type_name.contains("sampler"),
-            has_initializer: uniform.initializer.is_some(),
-        };
-        let mut uniforms: Vec<_> = self.globals_marked("uniform").map(describe).collect();
-        uniforms.sort_by(|first, second| first.name.cmp(&second.name));
-        uniforms
     }
 
     pub fn rename(&mut self, name: &str, new_name: &str) -> Result<()> {
@@ -204,7 +188,7 @@ impl Code {
         self.globals_marked(direction).filter(is_by_name).map(|varying| varying.name.to_string())
     }
 
-    fn globals_marked(&self, qualifier: &str) -> impl Iterator<Item = &Declaration> {
+    pub(super) fn globals_marked(&self, qualifier: &str) -> impl Iterator<Item = &Declaration> {
         let variables = self.outline.globals().filter(|global| matches!(global.kind, Kind::Variable));
         variables.filter(move |global| global.has_qualifier(qualifier, &self.tokens))
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::outline::{Declaration, Kind};
 use super::token::{Token, has_any, lines_of_file, text_at};
-use super::{Code, Defines, Listing, Stage, arithmetic, embedded, overloads, zeroes};
+use super::{Code, Defines, Listing, Stage, arithmetic, embedded, outputs, overloads, zeroes};
 use crate::diagnostic::SourceFile;
 
 pub const DEFAULT_VERSION: &str = "#version 330 core";
@@ -44,7 +44,7 @@ impl Dialect {
     pub fn of(file: &Arc<SourceFile>) -> Self {
         let lines = lines_of_file(file);
         let has = |words| has_any(&lines, words);
-        match lines.iter().find(|line| text_at(line, 0) == "#" && text_at(line, 1) == "version") {
+        match version_line(&lines) {
             Some(line) => match (text_at(line, 2).parse().unwrap_or(330), text_at(line, 3)) {
                 (..130, _) => Self::Es100,
                 (..310, "es") => Self::Es300,
@@ -79,6 +79,25 @@ impl Dialect {
     }
 }
 
+fn version_line(lines: &[Vec<Token>]) -> Option<&Vec<Token>> {
+    lines.iter().find(|line| text_at(line, 0) == "#" && text_at(line, 1) == "version")
+}
+
+/// The version of GLSL ES that a file is meant for, as `#version` spells it.
+///
+/// With no `#version`, a default precision tells WebGL 1 from the desktop GLSL of its time. libretro's shaders, which
+/// give one for both, are left out.
+pub(super) fn es_version(file: &Arc<SourceFile>) -> Option<String> {
+    let lines = lines_of_file(file);
+    let is_webgl = || has_any(&lines, ES100_MARKS) && has_any(&lines, &["precision"]) && !has_any(&lines, &["VERTEX"]);
+    match version_line(&lines).map(|line| (text_at(line, 2), text_at(line, 3))) {
+        Some(("100", _)) => Some("100".to_owned()),
+        Some((number, "es")) => Some(format!("{number} es")),
+        Some(_) => None,
+        None => is_webgl().then(|| "100".to_owned()),
+    }
+}
+
 /// Rewrites `code` as desktop GLSL, and returns the directives that must go before it.
 pub(super) fn translate(stage: Stage, code: &mut Code) -> Result<Listing> {
     let is_es = !matches!(code.dialect, Dialect::Desktop(_));
@@ -87,8 +106,9 @@ pub(super) fn translate(stage: Stage, code: &mut Code) -> Result<Listing> {
     code.prepend(wrappers)?;
     if stage == Stage::Fragment {
         code.supply(&Code::built_in(&embedded!("dialect/built_ins.frag"))?)?;
+        outputs::widen(code)?;
     }
-    zeroes::add(code)?;
+    zeroes::add(stage, code)?;
     arithmetic::define_edge_cases(code)?;
     Ok(match code.dialect {
         Dialect::Desktop(version) => {

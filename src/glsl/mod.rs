@@ -9,13 +9,16 @@ mod code;
 mod complexity;
 mod constant;
 mod dialect;
+mod flags;
 mod listing;
 mod loops;
 mod macros;
 mod outline;
+mod outputs;
 mod overloads;
 mod preprocess;
 mod qualifiers;
+mod reflection;
 mod token;
 mod trip_count;
 mod zeroes;
@@ -25,10 +28,13 @@ use std::sync::Arc;
 
 use anyhow::{Error, Result, bail};
 
-pub use code::{Code, DeclaredUniform};
+pub use code::Code;
 pub use dialect::{Dialect, name_in_source};
+pub use flags::CompilerFlags;
+pub(crate) use flags::parse_define;
 pub use listing::Listing;
 pub use preprocess::{MAX_SOURCE_BYTES, Preprocessor, read_source};
+pub use reflection::{DeclaredBlock, DeclaredUniform, Reflection};
 
 use crate::diagnostic::{SourceFile, suggest};
 
@@ -49,10 +55,29 @@ pub const TILE_ORIGIN: &str = "rtt_tile_origin";
 /// The atomic counter of [`Shader::with_loop_limit_check`].
 pub const TRUNCATION_COUNTER: &str = "rtt_truncated_pixels";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// In the order in which they run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     Vertex,
+    TessControl,
+    TessEvaluation,
+    Geometry,
     Fragment,
+    Compute,
+}
+
+impl Stage {
+    /// As a scene file's key.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vertex => "vertex",
+            Self::TessControl => "tess_control",
+            Self::TessEvaluation => "tess_evaluation",
+            Self::Geometry => "geometry",
+            Self::Fragment => "fragment",
+            Self::Compute => "compute",
+        }
+    }
 }
 
 /// The macros that choose a variant of a built-in shader.
@@ -87,18 +112,23 @@ struct Assembled {
     /// The directives that must come first.
     header: Listing,
     body: Listing,
+    stage: Stage,
     reflection: Reflection,
-}
-
-/// What the user wrote, before any translation. It is empty for a built-in shader.
-#[derive(Debug, Default)]
-struct Reflection {
-    names: BTreeSet<String>,
-    uniforms: Vec<DeclaredUniform>,
     /// What it reads from the stage before, by name.
-    inputs: Vec<String>,
+    varyings: Vec<String>,
     /// Those that zero its arrays count too.
     has_loops: bool,
+}
+
+impl Assembled {
+    fn new(stage: Stage, header: Listing, mut body: Listing) -> Self {
+        if stage == Stage::Vertex {
+            body.rename("main", "rtt_main");
+            body.append(embedded!("dialect/tile.vert"));
+        }
+        let (text, reflection) = (header.text() + &body.text(), Reflection::default());
+        Self { text, header, body, stage, reflection, varyings: Vec::new(), has_loops: false }
+    }
 }
 
 impl Shader {
@@ -107,27 +137,19 @@ impl Shader {
     /// Its `gl_FragCoord` counts from the corner of the tile, to match `texelFetch`.
     pub fn built_in(stage: Stage, defines: Defines, body: Listing) -> Self {
         let listing = Listing::of_directives([dialect::DEFAULT_VERSION.to_owned()].into_iter().chain(defines.0));
-        Self::assemble(stage, listing, body, Reflection::default())
+        Self(Assembled::new(stage, listing, body).into())
     }
 
     /// A user's shader. Its `gl_FragCoord` counts from the corner of the whole picture.
     pub fn from_user(stage: Stage, mut code: Code) -> Result<Self> {
         complexity::check(&code)?;
-        let (names, uniforms) = (std::mem::take(&mut code.identifiers), code.uniforms());
+        let reflection = Reflection::of(&mut code);
         let header = dialect::translate(stage, &mut code)?;
         let used = code.words_in_use();
-        let inputs = code.varyings("in").filter(|name| used.contains(name)).collect();
-        let reflection =
-            Reflection { names, uniforms, inputs, has_loops: used.contains("for") || used.contains("while") };
-        Ok(Self::assemble(stage, header, Listing::of_tokens(&code.tokens), reflection))
-    }
-
-    fn assemble(stage: Stage, header: Listing, mut body: Listing, reflection: Reflection) -> Self {
-        if stage == Stage::Vertex {
-            body.rename("main", "rtt_main");
-            body.append(embedded!("dialect/tile.vert"));
-        }
-        Self(Arc::new(Assembled { text: header.text() + &body.text(), header, body, reflection }))
+        let varyings = code.varyings("in").filter(|name| used.contains(name)).collect();
+        let has_loops = used.contains("for") || used.contains("while");
+        let plain = Assembled::new(stage, header, Listing::of_tokens(&code.tokens));
+        Ok(Self(Assembled { reflection, varyings, has_loops, ..plain }.into()))
     }
 
     /// For a driver that cuts loops short after `limit` iterations in all: this fragment shader with its loops
@@ -135,7 +157,7 @@ impl Shader {
     ///
     /// `None` if it is built in, or is sure to stay under the limit.
     pub fn with_loop_limit_check(&self, limit: u32, unroll_budget: usize) -> Result<Option<Self>> {
-        if !self.0.reflection.has_loops {
+        if !self.0.has_loops {
             return Ok(None);
         }
         let mut code = Code::built_in(&self.0.body)?;
@@ -150,21 +172,35 @@ impl Shader {
         // A discarded pixel never reaches the end of `main`.
         body.rename("discard", "if (rtt_loops_truncated()); else discard");
         let header = self.0.header.clone().then(embedded!("dialect/loop_limit.frag"));
-        Ok(Some(Self::assemble(Stage::Fragment, header, body, Reflection::default())))
+        Ok(Some(Self(Assembled::new(Stage::Fragment, header, body).into())))
     }
 
-    /// Refuses a fragment shader that reads what `vertex` does not give. Mesa would let it read zeros.
-    pub fn check_inputs(&self, vertex: &Self) -> Result<()> {
-        if self.0.reflection.inputs.is_empty() {
+    /// Refuses a shader that reads what the stage `before` does not give. Mesa would let it read zeros.
+    pub fn check_inputs(&self, before: &Self) -> Result<()> {
+        if self.0.varyings.is_empty() {
             return Ok(());
         }
         let given: Vec<_> =
-            Code::built_in(&vertex.0.header.clone().then(vertex.0.body.clone()))?.varyings("out").collect();
-        if let Some(lost) = self.0.reflection.inputs.iter().find(|input| !given.contains(input)) {
+            Code::built_in(&before.0.header.clone().then(before.0.body.clone()))?.varyings("out").collect();
+        if let Some(lost) = self.0.varyings.iter().find(|input| !given.contains(input)) {
             let remedy = suggest(lost, given.iter().map(String::as_str));
-            bail!(name_in_source(&format!("the vertex stage gives no `{lost}`; {remedy}")));
+            bail!(name_in_source(&format!("the {} stage gives no `{lost}`; {remedy}", before.stage().name())));
         }
         Ok(())
+    }
+
+    /// The user's code as it was written, if that is GLSL ES, for a compiler of that language to judge.
+    pub fn as_es(&self) -> Option<Self> {
+        let plain = Assembled::new(Stage::Fragment, Listing::default(), self.0.reflection.as_es.clone()?);
+        Some(Self(Assembled { stage: self.stage(), ..plain }.into()))
+    }
+
+    pub fn stage(&self) -> Stage {
+        self.0.stage
+    }
+
+    pub fn reflection(&self) -> &Reflection {
+        &self.0.reflection
     }
 
     pub fn text(&self) -> &str {
@@ -178,12 +214,6 @@ impl Shader {
 
     pub fn declared_uniforms(&self) -> &[DeclaredUniform] {
         &self.0.reflection.uniforms
-    }
-
-    /// The uniform that `name` is part of, if the user declared it.
-    pub fn declared_uniform(&self, name: &str) -> Option<&DeclaredUniform> {
-        let (uniforms, variable) = (self.declared_uniforms(), variable_of(name));
-        uniforms.binary_search_by_key(&variable, |uniform| &uniform.name).ok().map(|at| &uniforms[at])
     }
 
     /// Whether the user wrote the variable that `name` is part of.

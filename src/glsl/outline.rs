@@ -23,6 +23,16 @@ pub struct Outline {
     pub matching: Vec<usize>,
     /// Globals and locals, in the order written.
     pub declarations: Vec<Declaration>,
+    pub blocks: Vec<InterfaceBlock>,
+}
+
+/// Such as `uniform Camera { mat4 view; } camera;`.
+#[derive(Clone)]
+pub struct InterfaceBlock {
+    /// It has the block's name and qualifiers.
+    pub head: Declaration,
+    pub members: Vec<Declaration>,
+    pub instance: Option<Rc<str>>,
 }
 
 #[derive(Clone)]
@@ -79,8 +89,10 @@ impl Outline {
     pub fn of(tokens: &[Token]) -> Result<Self> {
         let matching = pair_brackets(tokens)?;
         let mut declarations = Vec::new();
-        Scanner { tokens, matching: &matching }.scan(0..tokens.len(), None, &mut declarations);
-        Ok(Self { matching, declarations })
+        let scanner = Scanner { tokens, matching: &matching };
+        scanner.scan(0..tokens.len(), None, &mut declarations);
+        let blocks = scanner.interface_blocks();
+        Ok(Self { matching, declarations, blocks })
     }
 
     pub fn globals(&self) -> impl DoubleEndedIterator<Item = &Declaration> {
@@ -143,6 +155,23 @@ impl Scanner<'_> {
                 },
             };
         }
+    }
+
+    fn interface_blocks(&self) -> Vec<InterfaceBlock> {
+        let braces = std::iter::successors(Some(self.find(0, &["{"])), |&open| {
+            Some(self.find(self.matching.get(open)? + 1, &["{"]))
+        });
+        let is_block = |&open: &usize| {
+            let is_named = open >= 2 && is_word(self.text(open - 1)) && is_word(self.text(open - 2));
+            is_named && self.text(open - 2) != "struct" && self.text(open) == "{"
+        };
+        let block = |open| {
+            let mut members = Vec::new();
+            let end = self.block(open, &mut members);
+            let instance = is_word(self.text(end)).then(|| self.text(end).into());
+            InterfaceBlock { head: self.typed(open - 1, None), members, instance }
+        };
+        braces.filter(is_block).map(block).collect()
     }
 
     /// Scans inside the bracket at `open`, and returns the place after its partner.

@@ -12,7 +12,7 @@ use anyhow::{Error, Result};
 use super::constant::{Number, evaluate};
 use super::macros::Macros;
 use super::token::{Token, lines_of_file, stringify, text_at};
-use super::{Code, Dialect, Listing};
+use super::{Code, CompilerFlags, Dialect, Listing};
 use crate::assets::Assets;
 use crate::diagnostic::SourceFile;
 use crate::files::folder_of;
@@ -26,6 +26,7 @@ pub struct Preprocessor<'a> {
     dialect: Dialect,
     assets: &'a Assets,
     macros: Macros,
+    include_folders: &'a [PathBuf],
     /// Text that waits for the next change of macros, since a macro's arguments may span lines.
     unexpanded: Vec<Token>,
     expanded: Vec<Token>,
@@ -53,6 +54,7 @@ impl<'a> Preprocessor<'a> {
             dialect,
             assets,
             macros: Macros::default(),
+            include_folders: &[],
             unexpanded: Vec::new(),
             expanded: Vec::new(),
             extensions: Vec::new(),
@@ -65,6 +67,14 @@ impl<'a> Preprocessor<'a> {
         preprocessor.add_listing(&dialect.macros())?;
         preprocessor.identifiers.clear();
         Ok(preprocessor)
+    }
+
+    /// With a user's macros and include folders. The last macro of a name wins.
+    pub fn with_flags(mut self, flags: &'a CompilerFlags) -> Result<Self> {
+        self.include_folders = &flags.include_folders;
+        let directives = flags.defines.iter().map(|(name, value)| format!("#define {name} {value}"));
+        self.add_listing(&Listing::of_directives(directives))?;
+        Ok(self)
     }
 
     /// Adds built-in or generated text.
@@ -97,6 +107,13 @@ impl<'a> Preprocessor<'a> {
             );
         }
         Ok(())
+    }
+
+    /// The code so far with its qualifiers, as a compiler of GLSL ES of this `version` is to judge it.
+    pub(super) fn as_es(&mut self, version: &str) -> Result<Listing> {
+        self.expand()?;
+        let header = Listing::of_directives([format!("#version {version}")]);
+        Ok(header.then(Listing::of_tokens(&self.extensions)).then(Listing::of_tokens(&self.expanded)))
     }
 
     pub fn finish(mut self) -> Result<Code> {
@@ -168,7 +185,10 @@ impl<'a> Preprocessor<'a> {
             }
             ("include", _) => {
                 let name = stringify(rest).trim_matches(['"', '<', '>']).replace('\\', "/");
-                self.include(directive, &folder_of(path).join(name))?;
+                let mut candidates = self.include_folders.iter().map(|folder| folder.join(&name));
+                let beside = folder_of(path).join(&name);
+                let elsewhere = candidates.find(|candidate| !beside.is_file() && candidate.is_file());
+                self.include(directive, &elsewhere.unwrap_or(beside))?;
             }
             ("pragma", [word]) if word.is("once") => self.once.extend(path.canonicalize()),
             ("pragma" | "version" | "line", _) => {}
@@ -191,7 +211,8 @@ impl<'a> Preprocessor<'a> {
         const BYTES_PER_INCLUDE: usize = 64;
         self.charge(BYTES_PER_INCLUDE, directive)?;
         if !self.included.contains_key(&identity) {
-            let file = read_source(path, self.assets).map_err(|error| directive.error(format!("{error:#}")))?;
+            let hint = if path.exists() { "" } else { ", or give its folder with -I" };
+            let file = read_source(path, self.assets).map_err(|error| directive.error(format!("{error:#}{hint}")))?;
             let lines = self.record_identifiers(lines_of_file(&file));
             self.included.insert(identity.clone(), lines.into());
         }

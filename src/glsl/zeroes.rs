@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::Code;
 use super::code::Edit;
 use super::constant::{Number, evaluate};
 use super::outline::{Declaration, Kind};
+use super::{Code, Stage};
 
 /// The most text that one shader's zeros may take: about 400,000 numbers.
 const MAX_BYTES: usize = 4 << 20;
@@ -25,7 +25,7 @@ const MIN_ITERATIONS: usize = 33;
 /// The most values in a loop that Mesa is left free to unroll, which lets it keep a small array in registers.
 const MAX_UNROLLED: usize = 96;
 
-pub fn add(code: &mut Code) -> Result<()> {
+pub fn add(stage: Stage, code: &mut Code) -> Result<()> {
     let has_literal_index =
         |at| code.text(at + 1) == "[" && code.text(at + 2).parse::<u32>().is_ok() && code.text(at + 3) == "]";
     let uses = (0..code.tokens.len()).filter(|&at| code.tokens[at].is_word() && !has_literal_index(at));
@@ -34,6 +34,8 @@ pub fn add(code: &mut Code) -> Result<()> {
         Zeroes { code, names: HashMap::new(), last_use, outputs: String::new(), edits: Vec::new(), bytes: 0 };
     for declaration in &pass.code.outline.declarations {
         match &declaration.kind {
+            // Its invocations share their outputs.
+            Kind::Variable if stage == Stage::TessControl && declaration.has_qualifier("out", &code.tokens) => {}
             Kind::Variable => pass.variable(declaration)?,
             Kind::Function { parameters, body: Some(body) } => pass.function(declaration, parameters, body.clone())?,
             Kind::Function { body: None, .. } => {}

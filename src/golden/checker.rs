@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use image::{DynamicImage, GenericImage};
+use anyhow::{Context, Result, ensure};
+use image::{DynamicImage, GenericImage, GenericImageView};
 use serde::{Deserialize, Serialize};
 
 use super::picture::{self, decode};
@@ -38,6 +38,8 @@ pub struct Check {
     pub update: Update,
     /// Whether to write goldens for this driver alone, and leave the shared ones.
     pub per_driver: bool,
+    /// Whether a fully transparent frame may become a golden.
+    pub allow_blank: bool,
     pub evidence: Evidence,
 }
 
@@ -110,6 +112,12 @@ impl Checker<'_> {
         let format = files::extension_of(&path).parse().ok().filter(|format| Goldens::FORMATS.contains(format));
         let format =
             format.with_context(|| format!("cannot write {}; a golden must be png, webp or exr", path.display()))?;
+        ensure!(
+            self.check.allow_blank || !is_blank(image),
+            "the frame is fully transparent, so {} would pass whatever its colours; check the alpha that is drawn, or \
+             pass --allow-blank",
+            path.display()
+        );
         let mut bytes = encode_decoded(image, format)?;
         if format == Format::Png {
             stamp(&mut bytes, self.driver)?;
@@ -118,6 +126,14 @@ impl Checker<'_> {
         entry.details.push(format!("wrote {}", path.display()));
         (entry.status, entry.written, entry.expected) = (Status::Updated, Some(path.clone()), path);
         Ok(())
+    }
+}
+
+fn is_blank(image: &DynamicImage) -> bool {
+    match image {
+        // Premultiplied floats can hold light with no alpha.
+        DynamicImage::ImageRgba32F(pixels) => pixels.iter().all(|&channel| channel == 0.0),
+        _ => image.pixels().all(|(.., pixel)| pixel[3] == 0),
     }
 }
 

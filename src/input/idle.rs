@@ -75,10 +75,13 @@ pub fn idle_options(kind: Kind, model: Option<&Loaded>, options: &Options) -> Ve
         (shader.date != usual.date, "--date"),
         (shader.keep_alpha, "--keep-alpha"),
     ];
+    let of_any_shader =
+        [(!options.compiler.defines.is_empty(), "-D"), (!options.compiler.include_folders.is_empty(), "-I")];
     let groups = [
         (kind != Kind::Model, &of_a_model[..], "the input is not a model"),
         (!matches!(kind, Kind::Model | Kind::Scene), &of_a_scene_too, "the input is not a model or a scene file"),
         (kind != Kind::Shader, &of_a_shader, "the input is not a shader"),
+        (!matches!(kind, Kind::Shader | Kind::Scene), &of_any_shader, "the input is not a shader or a scene file"),
     ];
     let misplaced = groups.into_iter().filter(|(is_misplaced, ..)| *is_misplaced).flat_map(|(_, group, because)| {
         group.iter().filter(|(is_given, _)| *is_given).map(move |&(_, option)| Idle { option, because })

@@ -27,10 +27,11 @@ use crate::error::{Because, with_cause};
 use crate::files::{MemoryFile, extension_of};
 use crate::format;
 use crate::frame::Size;
+use crate::glsl::Stage;
 use crate::plan::{Builder, Plan, optimize};
 
 const DEFAULT_SIZE: Size = Size::square(512);
-const SHADER_EXTENSIONS: &[&str] = &["glsl", "frag", "json"];
+const SHADER_EXTENSIONS: &[&str] = &["glsl", "frag", "fs", "json"];
 
 /// The kinds of input, told apart by their extensions. A folder of pass files is a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,6 +129,9 @@ pub(crate) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> 
 
         _ if path.is_dir() => {
             bail!("{} is a folder with no image.glsl; give a file in it, or use `rtt-render thumbs`", path.display())
+        }
+        _ if shader::stage_of(path).is_some_and(|stage| stage != Stage::Fragment) => {
+            bail!("{} is not a fragment shader, so it cannot be drawn alone; name it in a scene file", path.display())
         }
         _ => {
             assets.open(path)?;

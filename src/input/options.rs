@@ -14,6 +14,7 @@ use super::shader::ShaderOptions;
 use crate::color;
 use crate::effect::Effects;
 use crate::frame::{Precision, Size};
+use crate::glsl::CompilerFlags;
 use crate::json::{as_text, commas, text_module};
 use crate::plan::{Cull, Value};
 use crate::timeline::Timeline;
@@ -63,6 +64,14 @@ pub struct Options {
     #[command(flatten)]
     #[serde(flatten)]
     pub shader: ShaderOptions,
+    /// The macros and include folders of users' shaders.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub compiler: CompilerFlags,
+    /// Whether a scene's GLSL ES must be valid as ES. A check turns it on.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub validates_es: bool,
 }
 
 text_module!(uniforms, Vec<(String, Value)>, parse_uniform, |(name, value)| format!("{name}={}", commas(&value.0)));
@@ -82,7 +91,8 @@ fn parse_uniform(text: &str) -> Result<(String, Value)> {
 impl Options {
     /// The files and folders that the options themselves name.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
-        self.texture.iter().chain(&self.model.env).cloned().chain(self.shader.files()).collect()
+        let named = self.texture.iter().chain(&self.model.env).chain(&self.compiler.include_folders);
+        named.cloned().chain(self.shader.files()).collect()
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

@@ -229,7 +229,8 @@ impl Runner {
                 let whole = turn.unwrap_or_else(|| model.loop_frames(job.fps.unwrap_or(usual_fps), job.turns()));
                 job.frames = Some(whole.saturating_sub(job.start).max(1)).filter(|frames| *frames > 1 || job.start > 0);
             }
-            let options = job.options_at(usual_fps, destination.precision())?;
+            let options =
+                Options { validates_es: task.check.is_some(), ..job.options_at(usual_fps, destination.precision())? };
             let idle = input.kind().into_iter().flat_map(|kind| idle_options(kind, input.model.as_ref(), &options));
             let idle_options = idle.map(|idle| idle.to_string()).collect();
             anyhow::Ok(Planned { plan: input.plan(&options)?, job, options, idle_options })

@@ -225,7 +225,7 @@ impl Program {
 
     /// The uniform that `name` is part of, if a user declared it.
     pub fn declared_uniform(&self, name: &str) -> Option<&DeclaredUniform> {
-        self.vertex.declared_uniform(name).or_else(|| self.fragment.declared_uniform(name))
+        self.vertex.reflection().uniform(name).or_else(|| self.fragment.reflection().uniform(name))
     }
 
     pub fn declares(&self, name: &str) -> bool {

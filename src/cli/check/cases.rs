@@ -28,6 +28,9 @@ pub struct CaseOptions {
     #[arg(long, value_name = "DIR", help_heading = "Goldens")]
     #[serde(with = "crate::json::paths")]
     pub golden: Option<PathBuf>,
+    /// Write a golden even if it is fully transparent
+    #[arg(long, help_heading = "Goldens")]
+    allow_blank: bool,
     #[command(flatten)]
     #[serde(flatten)]
     tolerance: ToleranceOptions,
@@ -57,6 +60,7 @@ pub struct Case {
     pub name: String,
     pub job: Job,
     pub goldens: Goldens,
+    allow_blank: bool,
     tolerance: ToleranceOptions,
 }
 
@@ -97,7 +101,13 @@ impl Case {
             job.validate()?.precision() == precision,
             "--out and the goldens share their frames, so both must be exr or neither; change one of them"
         );
-        Ok(Self { name: name.to_owned(), job, goldens, tolerance: options.tolerance.clone() })
+        Ok(Self {
+            name: name.to_owned(),
+            job,
+            goldens,
+            allow_blank: options.allow_blank,
+            tolerance: options.tolerance.clone(),
+        })
     }
 
     pub fn golden_paths(&self) -> impl Iterator<Item = PathBuf> {
@@ -106,7 +116,15 @@ impl Case {
 
     pub fn task(&self, &Policy { update, per_driver, ref evidence }: &Policy) -> Render {
         let (name, goldens, tolerance) = (self.name.clone(), self.goldens.clone(), self.tolerance.clone());
-        let check = Check { name, goldens, tolerance, update, per_driver, evidence: evidence.so_far() };
+        let check = Check {
+            name,
+            goldens,
+            tolerance,
+            update,
+            per_driver,
+            allow_blank: self.allow_blank,
+            evidence: evidence.so_far(),
+        };
         Render { check: Some(check), ..Render::of(self.job.clone()) }
     }
 }

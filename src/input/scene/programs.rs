@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Lowering;
 use crate::diagnostic::{Place, suggest};
-use crate::glsl::{Code, Defines, Shader, Stage, embedded};
+use crate::glsl::{Code, Defines, Shader, Stage, embedded, read_source};
 use crate::plan::{Builder, Program, ProgramId};
 
 /// What tells two programs of a scene apart.
@@ -72,7 +72,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn read_shader(&self, stage: Stage, file: &str, at: Place) -> Result<Shader> {
-        let code = at.blame(Code::read(&self.path_of(file), self.assets))?;
+        let path = self.path_of(file);
+        let code =
+            Code::of_file(&at.blame(read_source(&path, self.assets))?, &path, &self.options.compiler, self.assets)?;
         at.require(code.defines_function("main"), format!("{file} has no `void main()`; add one"))?;
         Shader::from_user(stage, code)
     }

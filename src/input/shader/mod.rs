@@ -21,9 +21,9 @@ use self::project::Project;
 use super::{Background, Lowered, Options};
 use crate::assets::Assets;
 use crate::files::extension_of;
-use crate::glsl::{has_any_word, read_source};
+use crate::glsl::{Stage, has_any_word, read_source};
 
-const GLSL_EXTENSIONS: &[&str] = &["glsl", "frag"];
+const GLSL_EXTENSIONS: &[&str] = &["glsl", "frag", "fs"];
 
 /// Whether an input of [`Kind::Shader`](super::Kind::Shader) is something to draw, rather than other JSON, a vertex
 /// shader, or GLSL that is only included. One that cannot be read counts, so that loading it gives the reason.
@@ -34,9 +34,25 @@ pub fn is_shader(path: &Path, assets: &Assets) -> bool {
         let is_small = path.metadata().is_ok_and(|metadata| metadata.len() <= export::MAX_BYTES);
         is_small && assets.text(path).map_or(true, |json| json.contains("\"renderpass\""))
     } else {
-        read_source(path, assets)
-            .map_or(true, |file| has_any_word(&file, &["mainImage", "main"]) && !has_any_word(&file, &["gl_Position"]))
+        read_source(path, assets).map_or(true, |file| {
+            let has = |word| has_any_word(&file, &[word]);
+            // F# has `.fs` files and a `main` too.
+            (has("mainImage") || has("main") && has("void")) && !has("gl_Position")
+        })
     }
+}
+
+/// The stage that a file's extension stands for.
+pub(super) fn stage_of(path: &Path) -> Option<Stage> {
+    Some(match extension_of(path).as_str() {
+        "vert" | "vs" | "vsh" => Stage::Vertex,
+        "tesc" | "tcs" => Stage::TessControl,
+        "tese" | "tes" => Stage::TessEvaluation,
+        "geom" | "gs" => Stage::Geometry,
+        "frag" | "fs" | "fsh" => Stage::Fragment,
+        "comp" | "cs" => Stage::Compute,
+        _ => return None,
+    })
 }
 
 fn is_export(path: &Path) -> bool {

@@ -36,7 +36,7 @@ pub fn lower(project: &Project, path: &Path, options: &Options, assets: &Assets)
         .flag("KEEP_ALPHA", options.shader.keep_alpha)
         .flag("UNCLAMPED", format == Format::Rgba32f);
     let media = options.shader.media.as_deref().unwrap_or(folder_of(path));
-    let mut loader = Loader { project, media, assets, textures: Vec::new() };
+    let mut loader = Loader { project, media, flags: &options.compiler, assets, textures: Vec::new() };
     let prepared = loader.prepare_all(Epilogue { defines, scale: options.effects.supersample })?;
 
     let mut builder = Builder::new(options.size.or_else(|| loader.filtered_size(options)).unwrap_or(DEFAULT_SIZE));

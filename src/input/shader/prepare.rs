@@ -13,7 +13,7 @@ use super::textures;
 use super::uniforms::{channel_named, is_size_of_channel};
 use crate::assets::Assets;
 use crate::frame::Size;
-use crate::glsl::{Shader, Stage};
+use crate::glsl::{CompilerFlags, Shader, Stage};
 use crate::input::Options;
 use crate::plan::Texture;
 
@@ -33,6 +33,7 @@ pub struct Prepared<'a> {
 pub struct Loader<'a> {
     pub project: &'a Project,
     pub media: &'a Path,
+    pub flags: &'a CompilerFlags,
     pub assets: &'a Assets,
     pub textures: Vec<(&'a Channel, Arc<Texture>)>,
 }
@@ -84,7 +85,7 @@ impl<'a> Loader<'a> {
     }
 
     fn prepare(&mut self, source: &'a ShaderPass, epilogue: Epilogue) -> Result<Prepared<'a>> {
-        let code = program::assemble(&self.project.common, source, epilogue, self.assets)?;
+        let code = program::assemble(&self.project.common, source, epilogue, self.flags, self.assets)?;
         let used = code.words_in_use();
         let shader = Shader::from_user(Stage::Fragment, code)?;
         let samplers = samplers_in_use(&shader, &used).with_context(|| source.text.file.name.clone())?;

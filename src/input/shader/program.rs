@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::project::{CUBE_SIDE, ShaderPass, Text};
 use crate::assets::Assets;
-use crate::glsl::{Code, Defines, Dialect, Listing, Preprocessor, embedded};
+use crate::glsl::{Code, CompilerFlags, Defines, Dialect, Listing, Preprocessor, embedded};
 
 /// What the `main` of a plain shader is renamed to.
 pub const OWN_MAIN: &str = "rtt_own_main";
@@ -18,10 +18,16 @@ pub struct Epilogue {
     pub scale: Option<u32>,
 }
 
-pub fn assemble(common: &[Text], pass: &ShaderPass, epilogue: Epilogue, assets: &Assets) -> Result<Code> {
+pub fn assemble(
+    common: &[Text],
+    pass: &ShaderPass,
+    epilogue: Epilogue,
+    flags: &CompilerFlags,
+    assets: &Assets,
+) -> Result<Code> {
     let scale = epilogue.scale.unwrap_or(1);
     let preprocess = |ending: Listing| {
-        let mut preprocessor = Preprocessor::new(dialect(common, pass), assets)?;
+        let mut preprocessor = Preprocessor::new(dialect(common, pass), assets)?.with_flags(flags)?;
         let defines =
             Defines::default().value("RTT_SCALE", scale).flag(&format!("RTT_CUBE_SIDE {CUBE_SIDE}"), pass.is_cube);
         preprocessor.add_listing(&Listing::from(defines).then(embedded!("toy/prelude.glsl")))?;
