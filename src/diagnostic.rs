@@ -129,6 +129,11 @@ impl<'a> Place<'a> {
         self.value
     }
 
+    /// The same for no other value of the document.
+    pub fn address(self) -> usize {
+        std::ptr::from_ref(self.value).addr()
+    }
+
     pub fn read<T: DeserializeOwned>(self) -> Result<T> {
         T::deserialize(ValueDeserializer::from(self.value.clone()))
             .map_err(|error| explain(self.file, &error, self.value.span()))

@@ -6,11 +6,6 @@
 #define gl_FragCoord vec4(gl_FragCoord.xy / float(RTT_SCALE), gl_FragCoord.zw)
 #endif
 
-// The faces of a cube pass are drawn one above another.
-#ifdef RTT_CUBE_SIDE
-#define gl_FragCoord vec4(mod(gl_FragCoord.xy, float(RTT_CUBE_SIDE)), gl_FragCoord.zw)
-#endif
-
 #define gl_FragColor rtt_color
 #define gl_FragData rtt_colors
 

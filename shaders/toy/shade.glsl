@@ -1,12 +1,14 @@
 // Goes after the user's code, and calls it. SCALE: samples along each side of a pixel.
 // ENTRY: a function like mainImage. Without one, OUTPUT is what the user's main writes. ASSERTS: it has st_assert.
-// CUBE_SIDE: it is a cube pass, whose faces are drawn one above another.
+// CUBE_SIDE: it is a cube pass, whose faces have this side.
 #ifdef CUBE_SIDE
 
+uniform int rtt_face;
+
 vec4 rtt_shade() {
-    vec2 place = mod(gl_FragCoord.xy, float(CUBE_SIDE));
+    vec2 place = gl_FragCoord.xy;
     vec2 across = place * 2.0 / float(CUBE_SIDE) - 1.0;
-    int face = int(gl_FragCoord.y) / CUBE_SIDE;
+    int face = rtt_face;
     float side = face % 2 == 0 ? 1.0 : -1.0;
     vec3 ray = face < 2 ? vec3(side, -across.y, -side * across.x)
         : face < 4 ? vec3(across.x, side, side * across.y)

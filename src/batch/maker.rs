@@ -166,16 +166,16 @@ impl Making<'_> {
     fn draw(&mut self, plan: &Plan, shots: &[Shot], recipe: &Recipe) -> Result<()> {
         self.record.merge(plan.record.clone());
         (self.guard, self.is_drawn) = (std::mem::take(&mut self.guard).and(plan.files()), true);
-        let warning = if shots[0].format.is_still() {
+        let warnings = if shots[0].format.is_still() {
             self.draw_stills(plan, shots)
         } else {
             self.draw_animation(plan, &shots[0], recipe)
         };
-        self.record.merge(Record { warnings: warning?.into_iter().collect(), ..Record::default() });
+        self.record.merge(Record { warnings: warnings?, ..Record::default() });
         Ok(())
     }
 
-    fn draw_stills(&self, plan: &Plan, shots: &[Shot]) -> Result<Option<String>> {
+    fn draw_stills(&self, plan: &Plan, shots: &[Shot]) -> Result<Vec<String>> {
         let mut player = self.runner.renderer()?.play(plan)?;
         for of_frame in shots.chunk_by(|a, b| a.frames == b.frames) {
             let image = player.frame(of_frame[0].frames.start)?.image;
@@ -184,10 +184,10 @@ impl Making<'_> {
                 self.write_still(shot, mask.as_ref().unwrap_or(&image))?;
             }
         }
-        Ok(player.warning)
+        Ok(player.warnings())
     }
 
-    fn draw_animation(&self, plan: &Plan, shot: &Shot, recipe: &Recipe) -> Result<Option<String>> {
+    fn draw_animation(&self, plan: &Plan, shot: &Shot, recipe: &Recipe) -> Result<Vec<String>> {
         let run = Run { opaque: plan.is_opaque(), ..recipe.run(shot.size, plan.files()) };
         let open = |path: PathBuf| {
             Output::open_part(
@@ -199,8 +199,8 @@ impl Making<'_> {
         };
         let output =
             self.folder.claim(&with_ending(&self.task.name, &shot.ending)).and_then(open).because(Cause::Output)?;
-        let warning = self.runner.draw(plan, output.frames(), &output)?;
-        output.finish().map(|()| warning)
+        let warnings = self.runner.draw(plan, output.frames(), &output)?;
+        output.finish().map(|()| warnings)
     }
 
     fn write_still(&self, shot: &Shot, image: &DynamicImage) -> Result<()> {

@@ -67,7 +67,7 @@ fn draws(builder: &mut Builder, lines: &[Lines], library: Listing, target: Attac
     let source = library.then(embedded!("shading/view.glsl", "effect/sample_depth.glsl", "effect/lines.frag"));
     let vertex = Shader::built_in(Stage::Vertex, Defines::default(), embedded!("effect/lines.vert"));
     let program = Program::new("lines", vertex, Shader::built_in(Stage::Fragment, Defines::default(), source));
-    let program = builder.add_program(Program { attributes: vec![("a_end".into(), Attribute::Normal)], ..program });
+    let program = builder.add_program(program);
     let Attachment { extent, format, .. } = *builder.attachment(target);
     let half_edge = edge_width(side / extent.scale()) * f64::from(extent.scale()) / 2.0;
     let state = State { depth_test: Compare::LessEqual, blend: Some(Blend::OVER), ..State::OVERLAY };
@@ -79,6 +79,7 @@ fn draws(builder: &mut Builder, lines: &[Lines], library: Listing, target: Attac
         // As an animated state it outlasts any culling that is asked of the model's faces.
         let draw = Draw::instanced(program, lines.instances.clone(), state);
         Draw { transform: lines.transform.clone(), animated_state: Some(state.into()), ..draw }
+            .with_attribute("a_end", Attribute::Normal)
             .with("u_projection", Builtin::Projection)
             .with("u_resolution", Builtin::Resolution)
             .with("u_half_width", half_width)

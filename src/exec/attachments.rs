@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 
 use super::target_pool::{RenderTarget, TargetKind, TargetPool};
 use crate::frame::Size;
-use crate::gl::{self, Framebuffer};
-use crate::plan::{Attachment, AttachmentId, Phase, Plan, Storage, Target, Usage};
+use crate::gl::{self, Framebuffer, ImageKind};
+use crate::plan::{Attachment, AttachmentId, Pass, Phase, Plan, Storage, Usage};
 
 pub struct Attachments {
     by_attachment: Vec<Backing>,
@@ -32,18 +32,22 @@ impl Attachments {
     pub fn new(pool: &Rc<TargetPool>, plan: &Plan, window: Size) -> Result<Self> {
         let mut all = Self { by_attachment: Vec::new(), parity: 0, pool: pool.clone() };
         for (index, (attachment, &usage)) in plan.resources.attachments.iter().zip(&plan.usage).enumerate() {
-            let &Attachment { extent, format, ref label, .. } = attachment;
-            let (size, is_cube, is_mipmapped) = (extent.beside(window), extent.is_cube(), usage.mipmapped);
+            let &Attachment { extent, format, dimension, levels, ref label, .. } = attachment;
             let take = |storage, samples| {
-                let kind = TargetKind { size, format, storage, samples, is_cube, is_mipmapped };
+                let image = ImageKind { size: extent.beside(window), format, storage, samples, dimension, levels };
+                let kind = TargetKind { image, is_mipmapped: usage.mipmapped };
                 pool.take(kind, !usage.overwritten).with_context(|| format!("cannot make {label}"))
             };
             let is_multisampled = usage.written && attachment.samples > 1;
             let is_read = usage.sampled || usage.history || index == plan.output.attachment.0;
             let count = usize::from(is_read || usage.written && !is_multisampled) + usize::from(usage.history);
-            let storage =
-                if usage.sampled { Storage::Texture } else { attachment.storage.unwrap_or(Storage::Renderbuffer) };
-            let multisampled = is_multisampled.then(|| take(Storage::Renderbuffer, attachment.samples)).transpose()?;
+            let texture_if = |is_needed, otherwise: Option<Storage>| match is_needed {
+                true => Storage::Texture,
+                false => otherwise.unwrap_or(Storage::Renderbuffer),
+            };
+            let storage = texture_if(usage.sampled || attachment.has_parts(), attachment.storage);
+            let multisampled =
+                is_multisampled.then(|| take(texture_if(usage.multisampled, None), attachment.samples)).transpose()?;
             let targets = match usage.alias_of {
                 Some(owner) => all.by_attachment[owner.0].targets.clone(),
                 None => (0..count).map(|_| take(storage, 1)).collect::<Result<_>>()?,
@@ -53,24 +57,28 @@ impl Attachments {
         Ok(all)
     }
 
-    /// The framebuffers that draw into `target`: one, or one for each parity.
-    pub fn framebuffers(&self, context: &Rc<gl::Context>, target: &Target) -> Result<Vec<Framebuffer>> {
-        let backings: Vec<_> = target.attachments().map(|id| &self.by_attachment[id.0]).collect();
-        let parities = 1 + usize::from(backings.iter().any(|backing| backing.usage.history));
+    /// The framebuffers that a pass draws into: one, one for each parity, or none if it has no target.
+    pub fn framebuffers(&self, context: &Rc<gl::Context>, pass: &Pass) -> Result<Vec<Framebuffer>> {
+        let backings: Vec<_> = pass.target.attachments().map(|id| &self.by_attachment[id.0]).collect();
+        let parities = backings.iter().map(|backing| 1 + usize::from(backing.usage.history)).max().unwrap_or(0);
         let images = |parity| backings.iter().map(|backing| &backing.drawn(parity).image).collect::<Vec<_>>();
-        (0..parities).map(|parity| Framebuffer::new(context, &images(parity))).collect()
+        (0..parities).map(|parity| Framebuffer::new(context, &images(parity), pass.level, pass.layer)).collect()
     }
 
-    /// This frame's one of the framebuffers for `target`, which is about to be drawn.
-    pub fn open<'a>(&self, target: &Target, framebuffers: &'a [Framebuffer]) -> &'a Framebuffer {
-        target.attachments().for_each(|id| self.by_attachment[id.0].stale.set(true));
-        &framebuffers[self.parity % framebuffers.len()]
+    /// This frame's one of the `framebuffers` of a pass.
+    pub fn open<'a>(&self, framebuffers: &'a [Framebuffer]) -> Option<&'a Framebuffer> {
+        framebuffers.get(self.parity.checked_rem(framebuffers.len())?)
+    }
+
+    /// Notes that an attachment's pixels have changed.
+    pub fn touch(&self, id: AttachmentId) {
+        self.by_attachment[id.0].stale.set(true);
     }
 
     /// Empties whatever outlives a frame.
     pub fn reset(&self) {
         for backing in self.by_attachment.iter().filter(|backing| backing.usage.persists()) {
-            backing.multisampled.iter().chain(&backing.targets).for_each(|target| target.framebuffer.reset());
+            backing.multisampled.iter().chain(&backing.targets).for_each(|target| target.reset());
             backing.stale.set(true);
         }
     }
@@ -85,7 +93,7 @@ impl Attachments {
     pub fn restore(&self, phase: Phase) {
         for backing in self.with_history().filter(|backing| backing.usage.kept && backing.usage.redrawn == Some(phase))
         {
-            backing.target(self.parity + 1).framebuffer.copy_to(&backing.drawn(self.parity).framebuffer);
+            backing.target(self.parity + 1).copy_to(backing.drawn(self.parity));
         }
     }
 
@@ -99,16 +107,21 @@ impl Attachments {
     }
 
     pub fn current(&self, id: AttachmentId) -> &gl::Image {
-        self.by_attachment[id.0].target(self.parity).sampled()
+        &self.by_attachment[id.0].target(self.parity).image
     }
 
     pub fn previous(&self, id: AttachmentId) -> &gl::Image {
-        self.by_attachment[id.0].target(self.parity + 1).sampled()
+        &self.by_attachment[id.0].target(self.parity + 1).image
+    }
+
+    /// What passes draw into, with any samples unresolved.
+    pub fn drawn(&self, id: AttachmentId) -> &gl::Image {
+        &self.by_attachment[id.0].drawn(self.parity).image
     }
 
     pub fn readable(&self, id: AttachmentId) -> &Framebuffer {
         self.resolve_and_mipmap(id);
-        &self.by_attachment[id.0].target(self.parity).framebuffer
+        self.by_attachment[id.0].target(self.parity).framebuffer()
     }
 }
 
@@ -133,14 +146,10 @@ impl Backing {
             return;
         }
         if let Some(multisampled) = &self.multisampled {
-            multisampled.framebuffer.copy_to(&self.target(parity).framebuffer);
-        }
-        let target = self.target(parity);
-        if let Some(cube) = &target.cube {
-            cube.copy_faces(&target.framebuffer);
+            multisampled.copy_to(self.target(parity));
         }
         if self.usage.mipmapped {
-            target.sampled().make_mipmaps();
+            self.target(parity).image.make_mipmaps();
         }
     }
 }

@@ -57,6 +57,8 @@ impl Builtins {
             Builtin::ModelViewProjection => (projection * (view * model)).into(),
             Builtin::InverseView => view.inverse().into(),
             Builtin::InverseProjection => projection.inverse().into(),
+            Builtin::InverseViewProjection => (projection * view).inverse().into(),
+            Builtin::ViewRotation => DMat4::from_mat3(DMat3::from_mat4(view)).into(),
             Builtin::NormalMatrix => for_normals(view * model),
             Builtin::WorldNormalMatrix => for_normals(model),
             Builtin::Eye => view.inverse().w_axis.truncate().into(),

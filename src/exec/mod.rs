@@ -11,7 +11,9 @@ mod programs;
 mod run;
 mod target_pool;
 mod tiling;
+mod uniforms;
 mod uploads;
+mod vertex_inputs;
 
 use std::rc::Rc;
 

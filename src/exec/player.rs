@@ -28,7 +28,7 @@ pub struct Player {
     read_back: ReadBack,
     accumulator: Accumulator,
     /// For frames that are nearly blank.
-    pub(crate) warning: Option<String>,
+    warning: Option<String>,
     /// In words, so that it is aligned for every precision.
     later_rows: Vec<u32>,
     pub(super) tiling: Tiling,
@@ -57,6 +57,11 @@ impl Player {
             later_rows: Vec::new(),
             tiling,
         })
+    }
+
+    /// What the user should know about the frames so far.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        self.executor.warnings.iter().chain(&self.warning).cloned().collect()
     }
 
     /// Draws the frame with this number.

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use crate::gl::{self, LOOP_LIMIT};
+use crate::glsl::Stage;
 use crate::plan;
 
 /// The sizes, in tokens, that loops are unrolled to each time that the driver cuts them short.
@@ -15,8 +16,8 @@ const UNROLL_BUDGETS: [usize; 2] = [2_000, 12_000];
 
 pub struct Programs {
     context: Rc<gl::Context>,
-    /// By the text of both stages.
-    compiled: RefCell<HashMap<[String; 2], Rc<gl::Program>>>,
+    /// By the text of their stages.
+    compiled: RefCell<HashMap<Vec<(Stage, String)>, Rc<gl::Program>>>,
 }
 
 impl Programs {
@@ -26,7 +27,11 @@ impl Programs {
 
     pub fn get(&self, source: &plan::Program) -> Result<Rc<gl::Program>> {
         let known = self.compiled.borrow().get(&key(source)).cloned();
-        known.map_or_else(|| self.compile(source, 0), Ok)
+        let program = known.map_or_else(|| self.compile(source, 0), Ok)?;
+        if source.validates_es {
+            gl::Program::validate_es(&self.context, source)?;
+        }
+        Ok(program)
     }
 
     /// Replaces a program whose loops were `truncated` with one that does more in each iteration.
@@ -55,6 +60,6 @@ impl Programs {
     }
 }
 
-fn key(source: &plan::Program) -> [String; 2] {
-    [source.vertex.text().to_owned(), source.fragment.text().to_owned()]
+fn key(source: &plan::Program) -> Vec<(Stage, String)> {
+    source.stages.iter().map(|shader| (shader.stage(), shader.text().to_owned())).collect()
 }

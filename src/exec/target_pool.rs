@@ -5,9 +5,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use crate::frame::Size;
-use crate::gl::{self, Framebuffer};
-use crate::plan::{Format, Storage};
+use crate::gl::{self, Framebuffer, ImageKind};
 
 /// Enough for a thumbnail's targets. Larger ones take far longer to draw than to allocate.
 const MAX_IDLE_BYTES: u64 = 64 << 20;
@@ -16,11 +14,7 @@ const MAX_IDLE_TARGETS: u64 = 256;
 /// Targets that agree in all of this can stand in for each other.
 #[derive(Clone, Copy, PartialEq)]
 pub struct TargetKind {
-    pub size: Size,
-    pub format: Format,
-    pub storage: Storage,
-    pub samples: u32,
-    pub is_cube: bool,
+    pub image: ImageKind,
     /// Clearing leaves mip levels as they were, so only a plan that makes them again may have them.
     pub is_mipmapped: bool,
 }
@@ -28,10 +22,8 @@ pub struct TargetKind {
 pub struct RenderTarget {
     kind: TargetKind,
     pub image: gl::Image,
-    /// Of this image alone, to clear, copy and read it.
-    pub framebuffer: Framebuffer,
-    /// For a cube map, what its faces are copied to.
-    pub cube: Option<gl::Image>,
+    /// Of each layer of each level alone, to clear, copy and read it.
+    framebuffers: Vec<Framebuffer>,
 }
 
 pub struct TargetPool {
@@ -52,7 +44,7 @@ impl TargetPool {
         let target = idle.map_or_else(|| self.allocate(kind).map(Rc::new), |at| Ok(targets.remove(at)))?;
         // llvmpipe zeroes new memory, while a GPU may give back what was freed.
         if must_be_clear || idle.is_some() || !self.context.driver().is_software() {
-            target.framebuffer.reset();
+            target.reset();
         }
         targets.push(target.clone());
         Ok(target)
@@ -62,8 +54,8 @@ impl TargetPool {
     pub fn trim(&self) {
         let (mut targets, mut room) = (self.targets.borrow_mut(), MAX_IDLE_BYTES);
         for at in (0..targets.len()).rev() {
-            let TargetKind { size, format, samples, .. } = targets[at].kind;
-            let bytes = size.pixels() * format.bytes_per_pixel() * u64::from(samples);
+            let ImageKind { size, format, samples, dimension, .. } = targets[at].kind.image;
+            let bytes = size.pixels() * format.bytes_per_pixel() * u64::from(samples * dimension.layers(0));
             if Rc::strong_count(&targets[at]) == 1 {
                 match room.checked_sub(bytes.max(MAX_IDLE_BYTES / MAX_IDLE_TARGETS)) {
                     Some(left) => room = left,
@@ -74,28 +66,42 @@ impl TargetPool {
     }
 
     fn allocate(&self, kind: TargetKind) -> Result<RenderTarget> {
-        let image = gl::Image::blank(&self.context, kind.size, kind.format, kind.storage, kind.samples)?;
-        let cube = kind.is_cube.then(|| image.blank_cube(&self.context)).transpose()?;
-        Ok(RenderTarget { kind, framebuffer: Framebuffer::new(&self.context, &[&image])?, image, cube })
+        let (image, ImageKind { dimension, levels, .. }) = (gl::Image::blank(&self.context, kind.image)?, kind.image);
+        let parts = (0..levels).flat_map(|level| (0..dimension.layers(level)).map(move |layer| (level, layer)));
+        let framebuffers = parts.map(|(level, layer)| Framebuffer::new(&self.context, &[&image], level, Some(layer)));
+        Ok(RenderTarget { kind, framebuffers: framebuffers.collect::<Result<_>>()?, image })
     }
 }
 
 impl RenderTarget {
-    pub fn sampled(&self) -> &gl::Image {
-        self.cube.as_ref().unwrap_or(&self.image)
+    /// Of its first layer and level.
+    pub fn framebuffer(&self) -> &Framebuffer {
+        &self.framebuffers[0]
+    }
+
+    pub fn reset(&self) {
+        self.framebuffers.iter().for_each(Framebuffer::reset);
+    }
+
+    /// Copies its pixels to a target that differs at most in its samples, resolving any.
+    pub fn copy_to(&self, other: &Self) {
+        self.framebuffers.iter().zip(&other.framebuffers).for_each(|(from, to)| from.copy_to(to));
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::frame::Size;
+    use crate::plan::{Dimension, Format, Storage};
 
     #[test]
     fn idle_targets_are_reused_up_to_the_limit() {
         let context = gl::Context::new(gl::Device::Auto).unwrap();
         let (_entered, pool) = (context.enter().unwrap(), TargetPool::new(context));
         let (size, format, storage) = (Size::square(1024), Format::Rgba32f, Storage::Texture);
-        let kind = TargetKind { size, format, storage, samples: 1, is_cube: false, is_mipmapped: false };
+        let image = ImageKind { size, format, storage, samples: 1, dimension: Dimension::Flat, levels: 1 };
+        let kind = TargetKind { image, is_mipmapped: false };
         let take_six = || [(); 6].map(|()| pool.take(kind, false).unwrap());
         let first = take_six().map(|target| Rc::downgrade(&target));
         pool.trim();

@@ -94,7 +94,9 @@ impl Tiling {
     pub fn bytes(&self, plan: &Plan) -> u64 {
         let bytes = |attachment: &Attachment| {
             let pixels = attachment.extent.beside(self.window_size()).pixels();
-            pixels * attachment.format.bytes_per_pixel() * u64::from(attachment.samples)
+            pixels
+                * attachment.format.bytes_per_pixel()
+                * u64::from(attachment.samples * attachment.dimension.layers(0))
         };
         let owners = plan
             .resources
@@ -140,12 +142,16 @@ fn margin_for(plan: &Plan) -> Result<u32> {
     for pass in plan.passes.iter() {
         let tiled: Vec<_> = pass.target.attachments().map(|id| attachment(id).extent.follows_output()).collect();
         ensure!(tiled.iter().all(|&one| one == tiled[0]), "only some attachments of {} follow the output", pass.label);
+        ensure!(!pass.has_side_effects(), "{} writes to an image or a buffer", pass.label);
+        // Only vertex shaders end with the tile's transform.
+        let makes_vertices = pass.draws.iter().any(|draw| plan.resources.programs[draw.program.0].makes_vertices());
+        ensure!(!(makes_vertices && tiled.contains(&true)), "{} has a geometry or tessellation shader", pass.label);
         let mut reach = pass.target.attachments().map(|id| invalid_border[id.0]).max().unwrap_or(0);
         for (_, binding) in pass.bindings() {
             let read = binding.image.attachment().filter(|&id| attachment(id).extent.follows_output());
             match (read, binding.reach) {
                 (None, _) => {}
-                (Some(id), Some(pixels)) if tiled[0] => reach = reach.max(invalid_border[id.0] + pixels),
+                (Some(id), Some(pixels)) if tiled.contains(&true) => reach = reach.max(invalid_border[id.0] + pixels),
                 (Some(id), _) => {
                     let read = &attachment(id).label;
                     bail!("{} may sample any part of {read}, which is as large as the output", pass.label)
@@ -156,7 +162,11 @@ fn margin_for(plan: &Plan) -> Result<u32> {
     }
     let margin = invalid_border[plan.output.attachment.0];
     let mut topologies = plan.resources.meshes.iter().map(|mesh| mesh.at(plan.timeline.origin).topology);
-    Ok(margin + if topologies.all(|topology| topology == Topology::Triangles) { 0 } else { POINT_REACH })
+    let mut draws = plan.passes.iter().flat_map(|pass| &pass.draws);
+    let is_filled = topologies.all(|topology| topology == Topology::Triangles)
+        && draws
+            .all(|draw| !draw.state.wireframe && draw.primitive.is_none_or(|it| it.geometry_input() == "triangles"));
+    Ok(margin + if is_filled { 0 } else { POINT_REACH })
 }
 
 /// Where a pass's viewport falls in the part of its target that is being drawn.
@@ -173,7 +183,7 @@ impl Placement {
     /// `None` if the viewport misses the `window`, which is in output pixels.
     pub fn of(viewport: Rect, extent: Extent, window: Rect) -> Option<Self> {
         let origin = match extent {
-            Extent::Fixed(_) | Extent::Cube(_) => DVec2::ZERO,
+            Extent::Fixed(_) => DVec2::ZERO,
             Extent::Times(times) => corner(window) * f64::from(times),
             Extent::Blocks(_) => {
                 let area = extent.beside(window.size).into();

@@ -1,4 +1,4 @@
-//! A plan's meshes, textures and samplers, as one context holds them.
+//! A plan's meshes, textures, samplers and buffers, as one context holds them.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use crate::gl;
-use crate::plan::{Attribute, Binding, Image, MeshId, Plan, Sampler, TextureId};
+use crate::plan::{Attribute, Binding, Image, MeshId, Plan, Rows, Sampler, Scalar, TextureId};
 use crate::world::{Animated, Mesh};
 
 pub struct Uploads {
@@ -18,6 +18,9 @@ pub struct Uploads {
     textures: HashMap<TextureId, gl::Image>,
     mipmapped: HashSet<TextureId>,
     samplers: HashMap<(Sampler, bool), Rc<gl::Sampler>>,
+    /// By the address of their numbers, and the kind of number that they became.
+    rows: HashMap<(usize, Scalar), Rc<gl::Buffer>>,
+    pub buffers: Vec<gl::Buffer>,
 }
 
 struct UploadedMesh {
@@ -41,6 +44,7 @@ impl Uploads {
             Image::Texture(id) => binding.sampler.mipmaps.map(|_| id),
             _ => None,
         });
+        let buffers = plan.resources.buffers.iter().map(|buffer| gl::Buffer::for_storage(context, buffer.size));
         Ok(Self {
             context: context.clone(),
             vertices: gl::VertexArray::new(context)?,
@@ -48,6 +52,8 @@ impl Uploads {
             textures: HashMap::new(),
             mipmapped: mipmapped.collect(),
             samplers: HashMap::new(),
+            rows: HashMap::new(),
+            buffers: buffers.collect::<Result<_>>()?,
         })
     }
 
@@ -66,6 +72,22 @@ impl Uploads {
                 entry.insert(Rc::new(gl::Sampler::new(&self.context, binding.sampler, compares_depth)?)).clone()
             }
         })
+    }
+
+    /// Uploads vertex data as numbers of one kind, unless that has been done.
+    pub fn rows(&mut self, rows: &Rows, scalar: Scalar) -> Result<Rc<gl::Buffer>> {
+        Ok(match self.rows.entry((Arc::as_ptr(&rows.numbers).addr(), scalar)) {
+            Entry::Occupied(entry) => entry.get().clone(),
+            Entry::Vacant(entry) => {
+                let words: Vec<_> = rows.numbers.iter().map(|&number| scalar.bits(number)).collect();
+                entry.insert(Rc::new(gl::Buffer::new(&self.context, bytemuck::cast_slice(&words))?)).clone()
+            }
+        })
+    }
+
+    /// A mesh as it was last posed.
+    pub fn mesh(&self, id: MeshId) -> &Mesh {
+        &self.meshes[id.0].shown.0
     }
 
     /// A mesh as it is at `time`, and what draws it.

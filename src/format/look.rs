@@ -64,5 +64,5 @@ pub(super) fn cleaned(mut mesh: Mesh, assets: &Assets) -> Option<Mesh> {
 /// A mesh that stands still, unless nothing is left of it.
 pub(super) fn still_part(mesh: Mesh, material: Option<usize>, origin: DVec3, assets: &Assets) -> Option<Part> {
     let mesh = Arc::new(cleaned(mesh, assets)?).into();
-    Some(Part { mesh, material, transform: DMat4::from_translation(origin).into(), node: None })
+    Some(Part { mesh, material, transform: DMat4::from_translation(origin).into(), node: None, skin: None })
 }

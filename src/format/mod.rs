@@ -11,6 +11,7 @@ mod fbx;
 mod geometry;
 mod gltf;
 mod look;
+pub mod lut;
 mod obj;
 mod ply;
 mod selection;

@@ -28,6 +28,18 @@ pub struct Entered {
     _saved: Option<SavedContext>,
 }
 
+/// What GL 3.3 lacks.
+#[derive(Clone, Copy)]
+pub enum Feature {
+    BlendPerAttachment,
+    Tessellation,
+    Images,
+    Levels,
+    Compute,
+    StorageBuffers,
+    Anisotropy,
+}
+
 impl Context {
     pub fn new(device: Device) -> Result<Rc<Self>> {
         let display = Display::get()?;
@@ -53,6 +65,42 @@ impl Context {
 
     pub fn driver(&self) -> &Driver {
         &self.driver
+    }
+
+    /// Fails if the driver lacks `feature`.
+    pub fn require(&self, feature: Feature) -> Result<()> {
+        let (what, since @ (major, minor), extension) = match feature {
+            Feature::BlendPerAttachment => ("a blend for each attachment", (4, 0), "GL_ARB_draw_buffers_blend"),
+            Feature::Tessellation => ("tessellation", (4, 0), "GL_ARB_tessellation_shader"),
+            Feature::Images => ("images", (4, 2), "GL_ARB_shader_image_load_store"),
+            Feature::Levels => ("a target with levels", (4, 2), "GL_ARB_texture_storage"),
+            Feature::Compute => ("compute shaders", (4, 3), "GL_ARB_compute_shader"),
+            Feature::StorageBuffers => ("storage buffers", (4, 3), "GL_ARB_shader_storage_buffer_object"),
+            Feature::Anisotropy => ("anisotropic filtering", (4, 6), "GL_EXT_texture_filter_anisotropic"),
+        };
+        let (own, renderer) = (self.gl.version(), &self.driver.renderer);
+        ensure!(
+            (own.major, own.minor) >= since || self.gl.supported_extensions().contains(extension),
+            "{renderer} has OpenGL {}.{}, and {major}.{minor} is needed for {what}; use llvmpipe or a newer driver",
+            own.major,
+            own.minor
+        );
+        Ok(())
+    }
+
+    /// One of the driver's limits.
+    pub(super) fn limit(&self, name: u32) -> u32 {
+        unsafe { self.gl.get_parameter_i32(name) }.unsigned_abs()
+    }
+
+    /// Lets later commands see what shaders have written to images and buffers.
+    pub fn barrier(&self) {
+        unsafe { self.gl.memory_barrier(glow::ALL_BARRIER_BITS) };
+    }
+
+    /// Runs the bound compute program.
+    pub fn dispatch(&self, [x, y, z]: [u32; 3]) {
+        unsafe { self.gl.dispatch_compute(x, y, z) };
     }
 
     pub fn enter(&self) -> Result<Entered> {

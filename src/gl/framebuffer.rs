@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
-use glam::Vec4;
+use glam::{DVec4, Vec4};
 use glow::{HasContext, PixelPackData};
 
 use super::object::Owned;
 use super::{Context, Image};
 use crate::frame::Size;
-use crate::plan::Rect;
+use crate::plan::{Rect, Scalar, level_size};
 
 /// A complete framebuffer.
 pub struct Framebuffer {
@@ -17,34 +17,41 @@ pub struct Framebuffer {
     size: Size,
     /// The kinds of buffer that it has, as `glClear` names them.
     buffers: u32,
+    /// What each colour holds.
+    scalars: Vec<Scalar>,
 }
 
 /// The values to clear to. `None` leaves a buffer as it is.
 #[derive(Clone, Copy)]
-pub struct Clear {
-    pub color: Option<Vec4>,
+pub struct Clear<'a> {
+    /// By the attachment's index.
+    pub color: &'a dyn Fn(usize) -> Option<DVec4>,
     pub depth: Option<f32>,
     pub stencil: Option<u8>,
 }
 
 impl Framebuffer {
     /// Colour images are numbered in the order given. There must be at least one image.
-    pub fn new(context: &Rc<Context>, images: &[&Image]) -> Result<Self> {
+    ///
+    /// Without a `layer`, it has all of them.
+    pub fn new(context: &Rc<Context>, images: &[&Image], level: u32, layer: Option<u32>) -> Result<Self> {
         let (gl, most) = (&context.gl, context.driver().max_color_attachments);
-        let mut framebuffer = Self { object: Owned::new(context)?, size: images[0].size, buffers: 0 };
+        let size = level_size(images[0].kind.size, level);
+        let mut framebuffer = Self { object: Owned::new(context)?, size, buffers: 0, scalars: Vec::new() };
         framebuffer.bind(glow::FRAMEBUFFER);
         let mut colors = Vec::new();
         for image in images {
-            let (point, buffers) = if image.format.has_stencil() {
+            let (point, buffers) = if image.kind.format.has_stencil() {
                 (glow::DEPTH_STENCIL_ATTACHMENT, glow::DEPTH_BUFFER_BIT | glow::STENCIL_BUFFER_BIT)
-            } else if image.format.has_depth() {
+            } else if image.kind.format.has_depth() {
                 (glow::DEPTH_ATTACHMENT, glow::DEPTH_BUFFER_BIT)
             } else {
                 ensure!(colors.len() < most as usize, "the driver allows {most} colour attachments; use fewer");
+                framebuffer.scalars.push(image.kind.format.scalar());
                 colors.push(glow::COLOR_ATTACHMENT0 + colors.len() as u32);
                 (colors[colors.len() - 1], glow::COLOR_BUFFER_BIT)
             };
-            image.attach(point);
+            image.attach(point, level, layer);
             framebuffer.buffers |= buffers;
         }
         if colors.is_empty() {
@@ -61,20 +68,26 @@ impl Framebuffer {
         Ok(framebuffer)
     }
 
-    /// Directs draws to `area`, and clears that.
-    pub fn begin(&self, area: Rect, clear: Clear) {
+    /// Directs draws to `area`, and clears the part of it that is within `scissor`.
+    pub fn begin(&self, area: Rect, scissor: Rect, clear: Clear) {
         let gl = self.object.gl();
-        let [x, y, width, height] = [area.x, area.y, area.size.width, area.size.height].map(|value| value as i32);
+        let numbers = |rect: Rect| [rect.x, rect.y, rect.size.width, rect.size.height].map(|value| value as i32);
+        let ([x, y, width, height], [left, bottom, columns, rows]) = (numbers(area), numbers(scissor));
         self.bind(glow::DRAW_FRAMEBUFFER);
         let mut cleared = 0;
         unsafe {
             gl.viewport(x, y, width, height);
-            gl.scissor(x, y, width, height);
-            self.object.context.switch(glow::SCISSOR_TEST, area != self.size.into());
-            if let Some(color) = clear.color {
-                gl.color_mask(true, true, true, true);
-                gl.clear_color(color.x, color.y, color.z, color.w);
-                cleared |= glow::COLOR_BUFFER_BIT;
+            gl.scissor(left, bottom, columns, rows);
+            self.object.context.switch(glow::SCISSOR_TEST, scissor != self.size.into());
+            gl.color_mask(true, true, true, true);
+            for (index, scalar) in (0..).zip(&self.scalars) {
+                let Some(color) = (clear.color)(index as usize) else { continue };
+                // SAFETY: a colour has four values.
+                match scalar {
+                    Scalar::Float => gl.clear_buffer_f32_slice(glow::COLOR, index, &color.as_vec4().to_array()),
+                    Scalar::Int => gl.clear_buffer_i32_slice(glow::COLOR, index, &color.as_ivec4().to_array()),
+                    Scalar::Uint => gl.clear_buffer_u32_slice(glow::COLOR, index, &color.as_uvec4().to_array()),
+                }
             }
             if let Some(depth) = clear.depth {
                 gl.depth_mask(true);
@@ -92,7 +105,8 @@ impl Framebuffer {
 
     /// Clears everything to transparent black and the far plane.
     pub fn reset(&self) {
-        self.begin(self.size.into(), Clear { color: Some(Vec4::ZERO), depth: Some(1.0), stencil: Some(0) });
+        let whole = self.size.into();
+        self.begin(whole, whole, Clear { color: &|_| Some(DVec4::ZERO), depth: Some(1.0), stencil: Some(0) });
     }
 
     /// Copies its pixels to a framebuffer of the same size and format, resolving any samples.

@@ -5,88 +5,49 @@ use std::rc::Rc;
 use anyhow::{Error, Result, bail};
 use glow::HasContext;
 
-use super::Context;
 use super::loop_limit::{LOOP_LIMIT, TruncationCounter};
 use super::object::Owned;
-use crate::glsl::{Shader, TRUNCATION_COUNTER, name_in_source};
-use crate::plan;
+use super::types::{Numeric, type_name};
+use super::uniforms::Uniforms;
+use super::{Context, Feature};
+use crate::glsl::{Shader, Stage, name_in_source, name_of_output};
+use crate::plan::{self, Scalar};
 
 pub struct Program {
     object: Owned<glow::Program>,
-    /// The uniforms that the compiler kept, under the user's names.
-    pub uniforms: Vec<UniformSlot>,
-    /// The vertex inputs that it kept, with their locations.
-    pub inputs: Vec<(String, u32)>,
+    pub uniforms: Uniforms,
+    /// The vertex inputs that the compiler kept.
+    pub inputs: Vec<InputSlot>,
+    /// What a user's fragment shader writes: each output's attachment, and its kind of numbers.
+    pub outputs: Vec<(usize, Scalar)>,
+    /// The primitives that its geometry shader takes, as GLSL names them.
+    pub geometry_input: Option<&'static str>,
     /// The size, in tokens, that its loops were unrolled to.
     pub unroll_budget: usize,
     counter: Option<TruncationCounter>,
 }
 
-pub struct UniformSlot {
+pub struct InputSlot {
     pub name: String,
-    /// Its type as GLSL spells it.
     pub type_name: &'static str,
-    pub kind: UniformKind,
-    /// What it holds until it is set: its initialiser, or zeros.
-    pub initial: Vec<f64>,
-    gl_type: u32,
-    location: glow::UniformLocation,
+    /// The elements of an array count as columns. Each column has a location of its own.
+    pub numeric: Numeric,
+    pub(super) location: u32,
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UniformKind {
-    /// `components` numbers, or any multiple of that for an array.
-    Numbers {
-        components: usize,
-        whole: bool,
-        array: bool,
-    },
-    Sampler {
-        unit: u32,
-        cube: bool,
-        shadow: bool,
-    },
-}
-
-/// Each type that a uniform can have: GL's name, GLSL's, and its components. Samplers have none.
-const TYPES: &[(u32, &str, usize)] = &[
-    (glow::FLOAT, "float", 1),
-    (glow::FLOAT_VEC2, "vec2", 2),
-    (glow::FLOAT_VEC3, "vec3", 3),
-    (glow::FLOAT_VEC4, "vec4", 4),
-    (glow::FLOAT_MAT2, "mat2", 4),
-    (glow::FLOAT_MAT3, "mat3", 9),
-    (glow::FLOAT_MAT4, "mat4", 16),
-    (glow::INT, "int", 1),
-    (glow::INT_VEC2, "ivec2", 2),
-    (glow::INT_VEC3, "ivec3", 3),
-    (glow::INT_VEC4, "ivec4", 4),
-    (glow::UNSIGNED_INT, "uint", 1),
-    (glow::UNSIGNED_INT_VEC2, "uvec2", 2),
-    (glow::UNSIGNED_INT_VEC3, "uvec3", 3),
-    (glow::UNSIGNED_INT_VEC4, "uvec4", 4),
-    (glow::BOOL, "bool", 1),
-    (glow::BOOL_VEC2, "bvec2", 2),
-    (glow::BOOL_VEC3, "bvec3", 3),
-    (glow::BOOL_VEC4, "bvec4", 4),
-    (glow::SAMPLER_2D, "sampler2D", 0),
-    (glow::SAMPLER_2D_SHADOW, "sampler2DShadow", 0),
-    (glow::SAMPLER_CUBE, "samplerCube", 0),
-];
 
 impl Program {
     pub fn link(context: &Rc<Context>, source: &plan::Program, unroll_budget: usize) -> Result<Self> {
-        let checked = if TruncationCounter::is_needed(context) {
-            source.fragment.with_loop_limit_check(LOOP_LIMIT, unroll_budget)?
-        } else {
-            None
-        };
-        let counter = checked.is_some().then(|| TruncationCounter::new(context)).transpose()?;
-        let mut program =
-            Self { object: Owned::new(context)?, uniforms: Vec::new(), inputs: Vec::new(), unroll_budget, counter };
-        let (gl, name) = (&context.gl, program.object.name);
-        program.compile(glow::VERTEX_SHADER, &source.vertex)?;
-        program.compile(glow::FRAGMENT_SHADER, checked.as_ref().unwrap_or(&source.fragment))?;
+        let in_program = |error: Error| source.error(&error.to_string());
+        require_features(context, source).map_err(in_program)?;
+        let (gl, object, mut counter) = (&context.gl, Owned::new(context)?, None);
+        for shader in &source.stages {
+            let is_limited = shader.stage() == Stage::Fragment && TruncationCounter::is_needed(context);
+            let checked = if is_limited { shader.with_loop_limit_check(LOOP_LIMIT, unroll_budget)? } else { None };
+            counter = checked.is_some().then(|| TruncationCounter::new(context)).transpose()?;
+            let shader = checked.as_ref().unwrap_or(shader);
+            compile(&object, shader)?.map_err(|log| shader.explain(&log))?;
+        }
+        let name = object.name;
         let linked = unsafe {
             gl.link_program(name);
             gl.get_program_link_status(name)
@@ -96,75 +57,36 @@ impl Program {
             let cause = log.trim().replace("error: ", "").replace("rtt_main", "main");
             return Err(source.error(&format!("its shaders do not link: {cause}")));
         }
-        program.bind();
-        program.find_uniforms().map_err(|error| source.error(&error.to_string()))?;
-        program.inputs = unsafe {
-            let active = (0..gl.get_active_attributes(name)).filter_map(|index| gl.get_active_attribute(name, index));
-            let locate = |input: &str| Some((name_in_source(input), gl.get_attrib_location(name, input)?));
-            active.filter(|input| !input.name.starts_with("gl_")).filter_map(|input| locate(&input.name)).collect()
+        unsafe { gl.use_program(Some(name)) };
+        let uniforms = Uniforms::find(context, name, source).map_err(in_program)?;
+        let inputs =
+            if source.stage(Stage::Vertex).is_some() { inputs(&object).map_err(in_program)? } else { Vec::new() };
+        let output = |(output, type_name): &(String, String)| {
+            let index = usize::try_from(unsafe { gl.get_frag_data_location(name, &name_of_output(output, type_name)) });
+            Some((index.ok()?, Scalar::of_type(type_name)))
         };
-        Ok(program)
+        let outputs = source.stage(Stage::Fragment).iter().flat_map(|it| &it.outputs).filter_map(output).collect();
+        let geometry_input = source.stage(Stage::Geometry).map(|_| {
+            match unsafe { gl.get_program_parameter_i32(name, glow::GEOMETRY_INPUT_TYPE) } as u32 {
+                glow::POINTS => "points",
+                glow::LINES => "lines",
+                glow::LINES_ADJACENCY => "lines_adjacency",
+                glow::TRIANGLES_ADJACENCY => "triangles_adjacency",
+                _ => "triangles",
+            }
+        });
+        Ok(Self { object, uniforms, inputs, outputs, geometry_input, unroll_budget, counter })
     }
 
-    fn compile(&self, stage: u32, source: &Shader) -> Result<()> {
-        let gl = self.object.gl();
-        unsafe {
-            let shader = gl.create_shader(stage).map_err(Error::msg)?;
-            gl.attach_shader(self.object.name, shader);
-            // While attached it is only marked, and goes with the program.
-            gl.delete_shader(shader);
-            gl.shader_source(shader, source.text());
-            gl.compile_shader(shader);
-            if !gl.get_shader_compile_status(shader) {
-                return Err(source.explain(&gl.get_shader_info_log(shader)));
+    /// Has the driver's compiler of GLSL ES judge the stages that were written in that language.
+    pub fn validate_es(context: &Rc<Context>, source: &plan::Program) -> Result<()> {
+        for shader in source.stages.iter().filter_map(Shader::as_es) {
+            // A driver that lacks the version or an extension cannot judge it.
+            let is_unknown = |log: &str| log.contains("Supported versions") || log.contains("' unsupported in");
+            if let Some(log) = compile(&Owned::new(context)?, &shader)?.err().filter(|log| !is_unknown(log)) {
+                let remedy = "fix it, or give the file a desktop `#version`";
+                bail!("{} is not valid GLSL ES; {remedy}\nerror: {}", source.label, shader.explain(&log));
             }
-        }
-        Ok(())
-    }
-
-    fn find_uniforms(&mut self) -> Result<()> {
-        let (gl, program) = (&self.object.context.gl, self.object.name);
-        let locate = |name: &str| unsafe { gl.get_uniform_location(program, name) };
-        let mut units = 0..;
-        for index in 0..unsafe { gl.get_active_uniforms(program) } {
-            let active = unsafe { gl.get_active_uniform(program, index) };
-            let Some(active) =
-                active.filter(|active| active.name != TRUNCATION_COUNTER && !active.name.starts_with("gl_"))
-            else {
-                continue;
-            };
-            let name = active.name.strip_suffix("[0]").unwrap_or(&active.name);
-            let Some(&(gl_type, type_name, components)) = TYPES.iter().find(|known| known.0 == active.utype) else {
-                bail!(
-                    "the uniform `{name}` has a type that cannot be set; use numbers, square matrices or 2D samplers"
-                );
-            };
-            let array = name != active.name;
-            let elements = (0..active.size).map(|at| if array { format!("{name}[{at}]") } else { name.to_owned() });
-            let mut add = |name: &str, location, kind, initial| {
-                let name = name_in_source(name);
-                self.uniforms.push(UniformSlot { name, type_name, kind, initial, gl_type, location });
-            };
-            if components == 0 {
-                for (element, unit) in elements.zip(&mut units) {
-                    let Some(location) = locate(&element) else { continue };
-                    unsafe { gl.uniform_1_i32(Some(&location), unit as i32) };
-                    let (cube, shadow) = (gl_type == glow::SAMPLER_CUBE, gl_type == glow::SAMPLER_2D_SHADOW);
-                    add(&element, location, UniformKind::Sampler { unit, cube, shadow }, Vec::new());
-                }
-                continue;
-            }
-            let Some(location) = locate(name) else {
-                bail!("`{name}` is in a uniform block, which cannot be set; make it a plain uniform");
-            };
-            let initial = elements.filter_map(|element| locate(&element)).flat_map(|location| {
-                let mut numbers = [0.0; 16];
-                // SAFETY: no type in `TYPES` has more than 16 components.
-                unsafe { gl.get_uniform_f32(program, &location, &mut numbers) };
-                numbers.into_iter().take(components).map(f64::from)
-            });
-            let whole = !type_name.starts_with(['f', 'v', 'm']);
-            add(name, location, UniformKind::Numbers { components, whole, array }, initial.collect());
         }
         Ok(())
     }
@@ -178,33 +100,52 @@ impl Program {
     pub fn take_truncation(&self) -> bool {
         self.counter.as_ref().is_some_and(TruncationCounter::take)
     }
+}
 
-    /// Sets one of the bound program's numeric uniforms.
-    pub fn set(&self, slot: &UniformSlot, numbers: &[f64]) {
-        let (gl, at) = (self.object.gl(), Some(&slot.location));
-        let floats = || numbers.iter().map(|&number| number as f32).collect::<Vec<_>>();
-        let signed = || numbers.iter().map(|&number| number as i32).collect::<Vec<_>>();
-        let unsigned = || numbers.iter().map(|&number| number as u32).collect::<Vec<_>>();
-        // SAFETY: glow takes each count from the slice's length.
-        unsafe {
-            match slot.gl_type {
-                glow::FLOAT => gl.uniform_1_f32_slice(at, &floats()),
-                glow::FLOAT_VEC2 => gl.uniform_2_f32_slice(at, &floats()),
-                glow::FLOAT_VEC3 => gl.uniform_3_f32_slice(at, &floats()),
-                glow::FLOAT_VEC4 if numbers.len() == 3 => gl.uniform_4_f32_slice(at, &[floats(), vec![1.0]].concat()),
-                glow::FLOAT_VEC4 => gl.uniform_4_f32_slice(at, &floats()),
-                glow::FLOAT_MAT2 => gl.uniform_matrix_2_f32_slice(at, false, &floats()),
-                glow::FLOAT_MAT3 => gl.uniform_matrix_3_f32_slice(at, false, &floats()),
-                glow::FLOAT_MAT4 => gl.uniform_matrix_4_f32_slice(at, false, &floats()),
-                glow::UNSIGNED_INT => gl.uniform_1_u32_slice(at, &unsigned()),
-                glow::UNSIGNED_INT_VEC2 => gl.uniform_2_u32_slice(at, &unsigned()),
-                glow::UNSIGNED_INT_VEC3 => gl.uniform_3_u32_slice(at, &unsigned()),
-                glow::UNSIGNED_INT_VEC4 => gl.uniform_4_u32_slice(at, &unsigned()),
-                glow::INT_VEC2 | glow::BOOL_VEC2 => gl.uniform_2_i32_slice(at, &signed()),
-                glow::INT_VEC3 | glow::BOOL_VEC3 => gl.uniform_3_i32_slice(at, &signed()),
-                glow::INT_VEC4 | glow::BOOL_VEC4 => gl.uniform_4_i32_slice(at, &signed()),
-                _ => gl.uniform_1_i32_slice(at, &signed()),
-            }
-        }
+fn require_features(context: &Context, source: &plan::Program) -> Result<()> {
+    let needs = [
+        (source.stage(Stage::Compute).is_some(), Feature::Compute),
+        (source.stage(Stage::TessEvaluation).is_some(), Feature::Tessellation),
+        (source.declared_uniforms().any(|uniform| uniform.type_name == "buffer"), Feature::StorageBuffers),
+        (source.declared_uniforms().any(|uniform| uniform.is_image()), Feature::Images),
+    ];
+    needs.into_iter().filter(|(is_needed, _)| *is_needed).try_for_each(|(_, feature)| context.require(feature))
+}
+
+/// Compiles a stage of `program`. The inner error is the compiler's log.
+fn compile(program: &Owned<glow::Program>, source: &Shader) -> Result<Result<(), String>> {
+    let gl = program.gl();
+    let stage = match source.stage() {
+        Stage::Vertex => glow::VERTEX_SHADER,
+        Stage::TessControl => glow::TESS_CONTROL_SHADER,
+        Stage::TessEvaluation => glow::TESS_EVALUATION_SHADER,
+        Stage::Geometry => glow::GEOMETRY_SHADER,
+        Stage::Fragment => glow::FRAGMENT_SHADER,
+        Stage::Compute => glow::COMPUTE_SHADER,
+    };
+    unsafe {
+        let shader = gl.create_shader(stage).map_err(Error::msg)?;
+        gl.attach_shader(program.name, shader);
+        // While attached it is only marked, and goes with the program.
+        gl.delete_shader(shader);
+        gl.shader_source(shader, source.text());
+        gl.compile_shader(shader);
+        Ok(if gl.get_shader_compile_status(shader) { Ok(()) } else { Err(gl.get_shader_info_log(shader)) })
     }
+}
+
+fn inputs(program: &Owned<glow::Program>) -> Result<Vec<InputSlot>> {
+    let (gl, program) = (program.gl(), program.name);
+    let mut inputs = Vec::new();
+    for index in 0..unsafe { gl.get_active_attributes(program) } {
+        let Some(input) = (unsafe { gl.get_active_attribute(program, index) }) else { continue };
+        let Some(location) = (unsafe { gl.get_attrib_location(program, &input.name) }) else { continue };
+        let name = name_in_source(input.name.trim_end_matches("[0]"));
+        let Some((type_name, numeric)) = type_name(input.atype).and_then(|it| Some((it, Numeric::named(it)?))) else {
+            bail!("the attribute `{name}` has a type that cannot be set; use 32-bit numbers");
+        };
+        let numeric = Numeric { columns: numeric.columns * input.size as usize, ..numeric };
+        inputs.push(InputSlot { name, type_name, numeric, location });
+    }
+    Ok(inputs)
 }

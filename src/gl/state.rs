@@ -13,7 +13,13 @@ impl Context {
         self.switch(glow::CULL_FACE, state.cull != Cull::None);
         self.switch(glow::BLEND, state.blend.is_some());
         self.switch(glow::STENCIL_TEST, state.stencil.is_some());
+        self.switch(glow::DEPTH_CLAMP, state.depth_clamp);
+        for feature in [glow::POLYGON_OFFSET_FILL, glow::POLYGON_OFFSET_LINE] {
+            self.switch(feature, state.polygon_offset.is_some());
+        }
         unsafe {
+            gl.polygon_mode(glow::FRONT_AND_BACK, if state.wireframe { glow::LINE } else { glow::FILL });
+            state.polygon_offset.into_iter().for_each(|[factor, units]| gl.polygon_offset(factor, units));
             gl.depth_func(compare(state.depth_test));
             gl.depth_mask(state.depth_write);
             gl.color_mask(state.color_write, state.color_write, state.color_write, state.color_write);
@@ -29,6 +35,16 @@ impl Context {
             } else {
                 // Even with blending off, a dual-source factor left behind forbids drawing into several colours.
                 gl.blend_func(glow::ONE, glow::ZERO);
+            }
+            for (index, blend) in (0..).zip(state.blends.iter().flatten()) {
+                let Some(blend) = blend else {
+                    gl.disable_draw_buffer(glow::BLEND, index);
+                    continue;
+                };
+                let (color, alpha) = (blend.color.map(factor), blend.alpha.map(factor));
+                gl.enable_draw_buffer(glow::BLEND, index);
+                gl.blend_func_separate_draw_buffer(index, color[0], color[1], alpha[0], alpha[1]);
+                gl.blend_equation_draw_buffer(index, equation(blend.equation));
             }
             if let Some(stencil) = state.stencil {
                 gl.stencil_func(compare(stencil.test), stencil.reference.into(), stencil.read_mask.into());

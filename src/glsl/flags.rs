@@ -19,8 +19,8 @@ pub struct CompilerFlags {
     #[serde(rename = "define", with = "defines")]
     pub defines: Vec<(String, String)>,
     /// A folder in which #include looks too (repeatable)
-    #[arg(id = "include", short = 'I', long, alias = "include-dir", value_name = "FOLDER")]
-    #[serde(rename = "include", with = "crate::json::paths")]
+    #[arg(id = "include_dir", short = 'I', long = "include-dir", value_name = "FOLDER")]
+    #[serde(rename = "include_dir", with = "crate::json::paths")]
     pub include_folders: Vec<PathBuf>,
 }
 

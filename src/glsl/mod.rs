@@ -33,8 +33,9 @@ pub use dialect::{Dialect, name_in_source};
 pub use flags::CompilerFlags;
 pub(crate) use flags::parse_define;
 pub use listing::Listing;
+pub use outputs::name_of_output;
 pub use preprocess::{MAX_SOURCE_BYTES, Preprocessor, read_source};
-pub use reflection::{DeclaredBlock, DeclaredUniform, Reflection};
+pub use reflection::{DeclaredUniform, Reflection};
 
 use crate::diagnostic::{SourceFile, suggest};
 
@@ -56,7 +57,7 @@ pub const TILE_ORIGIN: &str = "rtt_tile_origin";
 pub const TRUNCATION_COUNTER: &str = "rtt_truncated_pixels";
 
 /// In the order in which they run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Stage {
     Vertex,
     TessControl,
@@ -67,6 +68,20 @@ pub enum Stage {
 }
 
 impl Stage {
+    /// Either of them picks it from a file that holds several. The first is libretro's.
+    pub fn macros(self) -> [String; 2] {
+        let name = self.name().to_uppercase();
+        [name.clone(), name + "_SHADER"]
+    }
+
+    /// Those whose macros a file's conditionals test.
+    pub fn tested_in(file: &Arc<SourceFile>) -> Vec<Self> {
+        let mut lines = token::lines_of_file(file);
+        lines.retain(|line| line[0].is("#") && matches!(token::text_at(line, 1), "if" | "ifdef" | "elif"));
+        let all = [Self::Vertex, Self::TessControl, Self::TessEvaluation, Self::Geometry, Self::Fragment];
+        all.into_iter().filter(|stage| stage.macros().iter().any(|name| token::has_any(&lines, &[name]))).collect()
+    }
+
     /// As a scene file's key.
     pub fn name(self) -> &'static str {
         match self {

@@ -33,6 +33,7 @@ pub struct InterfaceBlock {
     pub head: Declaration,
     pub members: Vec<Declaration>,
     pub instance: Option<Rc<str>>,
+    pub is_array: bool,
 }
 
 #[derive(Clone)]
@@ -169,7 +170,7 @@ impl Scanner<'_> {
             let mut members = Vec::new();
             let end = self.block(open, &mut members);
             let instance = is_word(self.text(end)).then(|| self.text(end).into());
-            InterfaceBlock { head: self.typed(open - 1, None), members, instance }
+            InterfaceBlock { head: self.typed(open - 1, None), members, instance, is_array: self.text(end + 1) == "[" }
         };
         braces.filter(is_block).map(block).collect()
     }

@@ -16,8 +16,10 @@ pub struct Reflection {
     /// In the order of their names. The members, names and instances of blocks are among them.
     pub uniforms: Vec<DeclaredUniform>,
     pub blocks: Vec<DeclaredBlock>,
-    /// The elements of uniforms that it names by a literal index, such as `weights[2]`.
+    /// The parts of uniforms that it names by literal indices, such as `lights[2].color`.
     pub elements: BTreeSet<String>,
+    /// The uniforms that it indexes in any other way.
+    pub indexed: BTreeSet<String>,
     /// Its `in` variables.
     pub inputs: Vec<String>,
     /// Its `out` variables, with their types.
@@ -32,11 +34,13 @@ pub struct DeclaredUniform {
     pub name: String,
     /// `uniform` or `buffer` for a block.
     pub type_name: String,
-    /// The words before its type, such as `readonly` and an image's format.
+    /// The words before its type, such as an image's format.
     pub qualifiers: Vec<String>,
     /// Of an array.
     pub length: Option<usize>,
     pub is_sampler: bool,
+    /// Of an image or a storage block.
+    pub is_read_only: bool,
     pub has_initializer: bool,
 }
 
@@ -46,16 +50,22 @@ pub struct DeclaredBlock {
     pub name: String,
     pub instance: Option<String>,
     pub is_storage: bool,
+    pub is_array: bool,
     pub is_used: bool,
 }
 
 impl DeclaredUniform {
-    pub fn is_read_only(&self) -> bool {
-        self.qualifiers.iter().any(|word| word == "readonly")
+    pub fn takes_numbers(&self) -> bool {
+        !self.is_sampler && !self.is_image() && !matches!(&*self.type_name, "uniform" | "buffer")
+    }
+
+    /// Whether it is a scalar, a vector or a matrix, or an array of them.
+    pub fn is_numeric(&self) -> bool {
+        super::zeroes::is_numeric(&self.type_name)
     }
 
     pub fn is_image(&self) -> bool {
-        self.type_name.trim_start_matches(['u']).starts_with("image") || self.type_name.starts_with("iimage")
+        ["image", "iimage", "uimage"].iter().any(|family| self.type_name.starts_with(family))
     }
 }
 
@@ -70,11 +80,12 @@ impl Reflection {
             qualifiers: uniform.qualifiers.clone().map(|at| code.text(at).to_owned()).collect(),
             length: uniform.lengths.first().cloned().and_then(count).map(|length| length as usize),
             is_sampler: uniform.type_name.contains("sampler"),
+            is_read_only: uniform.has_qualifier("readonly", &code.tokens) || is_only_loaded(code, uniform),
             has_initializer: uniform.initializer.is_some(),
         };
         let mut uniforms: Vec<_> = code.globals_marked("uniform").map(describe).collect();
         let mut blocks = Vec::new();
-        for InterfaceBlock { head, members, instance } in &code.outline.blocks {
+        for InterfaceBlock { head, members, instance, is_array } in &code.outline.blocks {
             let Some(kind) = ["uniform", "buffer"].into_iter().find(|word| head.has_qualifier(word, &code.tokens))
             else {
                 continue;
@@ -84,23 +95,27 @@ impl Reflection {
             let is_used = members.iter().any(|member| used.contains(&*member.name));
             uniforms.extend(members.iter().filter(|_| !is_storage).map(describe));
             uniforms.extend(instance.clone().map(|name| DeclaredUniform { name, ..whole.clone() }));
-            blocks.push(DeclaredBlock { name: whole.name.clone(), instance, is_storage, is_used });
+            blocks.push(DeclaredBlock { name: whole.name.clone(), instance, is_storage, is_array: *is_array, is_used });
             uniforms.push(whole);
         }
         uniforms.sort_by(|first, second| first.name.cmp(&second.name));
-        let in_functions = code.functions().flat_map(|(_, body)| body);
-        let is_indexed = |&at: &usize| {
-            code.text(at + 1) == "[" && code.text(at + 3) == "]" && find(&uniforms, code.text(at)).is_some()
-        };
+        let (mut elements, mut indexed) = (BTreeSet::new(), BTreeSet::new());
+        for at in code.functions().flat_map(|(_, body)| body).filter(|&at| find(&uniforms, code.text(at)).is_some()) {
+            let end = end_of_path(code, at + 1);
+            let path: String = (at..end).map(|at| code.text(at)).collect();
+            if code.text(end) == "[" {
+                indexed.insert(code.text(at).to_owned());
+            } else if path.contains('[') {
+                elements.insert(path);
+            }
+        }
         let side = |name| {
             let at = code.places_of(name).next()?;
             count(at + 2..code.outline.find(&code.tokens, at, &[","]))
         };
         Self {
-            elements: in_functions
-                .filter(is_indexed)
-                .map(|at| format!("{}[{}]", code.text(at), code.text(at + 2)))
-                .collect(),
+            elements,
+            indexed,
             inputs: code.globals_marked("in").map(|input| input.name.to_string()).collect(),
             outputs: code.globals_marked("out").map(|it| (it.name.to_string(), it.type_name.to_string())).collect(),
             local_size: ["local_size_x", "local_size_y", "local_size_z"].map(|name| side(name).unwrap_or(1).max(1)),
@@ -116,6 +131,23 @@ impl Reflection {
     pub fn uniform(&self, name: &str) -> Option<&DeclaredUniform> {
         find(&self.uniforms, variable_of(name))
     }
+}
+
+/// The place after the fields and literal indices that start at `at`.
+fn end_of_path(code: &Code, mut at: usize) -> usize {
+    loop {
+        at += match code.text(at) {
+            "." => 2,
+            "[" if code.text(at + 1).parse::<u32>().is_ok() && code.text(at + 2) == "]" => 3,
+            _ => return at,
+        };
+    }
+}
+
+/// Whether it is an image that the shader only ever loads from.
+fn is_only_loaded(code: &Code, uniform: &Declaration) -> bool {
+    let mut uses = code.functions().flat_map(|(_, body)| body).filter(|&at| code.text(at) == &*uniform.name);
+    uniform.type_name.contains("image") && uses.all(|at| matches!(code.text(at - 2), "imageLoad" | "imageSize"))
 }
 
 fn find<'a>(uniforms: &'a [DeclaredUniform], name: &str) -> Option<&'a DeclaredUniform> {

@@ -254,7 +254,7 @@ impl<'a> Zeroes<'a> {
     }
 }
 
-fn is_numeric(type_name: &str) -> bool {
+pub fn is_numeric(type_name: &str) -> bool {
     let (shape, sides) = type_name.split_at(type_name.find(['2', '3', '4']).unwrap_or(type_name.len()));
     matches!(
         (shape, sides.as_bytes()),

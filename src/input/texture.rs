@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bytemuck::cast_slice;
 use image::{ColorType, DynamicImage, Primitive};
 
@@ -10,7 +10,7 @@ use crate::assets::Assets;
 use crate::color::{recoded, srgb_to_linear};
 use crate::format::picture::{self, Content, alpha};
 use crate::frame::Size;
-use crate::plan::{Format, Texture};
+use crate::plan::{Dimension, Format, Texture};
 
 /// Larger pictures are shrunk to this, which drivers of the last decade all take.
 pub const MAX_TEXTURE: Size = Size::square(16_384);
@@ -50,20 +50,40 @@ pub fn texture_of(label: impl Into<String>, image: DynamicImage, premultiplied: 
         }
         _ => (Format::Rgba8, weighted(image.into_rgba8().into_raw(), scale, |x| (x + 0.5) as u8)),
     };
-    Texture { label: label.into(), size, format, cube: false, levels: vec![bytes] }
+    Texture { label: label.into(), size, format, dimension: Dimension::Flat, levels: vec![bytes] }
 }
 
-/// An [`upright_texture`] that shaders sample in linear light.
+/// A [`texture_of`] a picture that shaders sample in linear light.
 pub fn decoded_texture(label: &str, image: &DynamicImage, premultiplied: bool) -> Texture {
     match image.color().bytes_per_pixel() / image.color().channel_count() {
-        1 if !premultiplied => Texture { format: Format::Srgb8, ..upright_texture(label, image, false) },
+        1 if !premultiplied => Texture { format: Format::Srgb8, ..texture_of(label, image.clone(), false) },
         // GL decodes only eight bits, and alpha must weigh the light rather than its encoding.
         1 | 2 => {
             let light = recoded(image.to_rgba32f(), srgb_to_linear);
-            upright_texture(label, &if premultiplied { alpha::premultiplied(light) } else { light }, premultiplied)
+            texture_of(label, if premultiplied { alpha::premultiplied(light) } else { light }, premultiplied)
         }
-        _ => upright_texture(label, image, premultiplied),
+        _ => texture_of(label, image.clone(), premultiplied),
     }
+}
+
+/// One texture of several flat ones, of which there is at least one.
+pub fn stacked(dimension: Dimension, mut layers: impl Iterator<Item = Result<Texture>>) -> Result<Texture> {
+    let mut all = Texture { dimension, ..layers.next().context("there is no picture; name one")?? };
+    let is_square = all.size.width == all.size.height;
+    ensure!(
+        is_square || dimension != Dimension::Cube,
+        "{} is {}; make the faces of a cube map squares",
+        all.label,
+        all.size
+    );
+    for layer in layers {
+        let Texture { label, size, format, mut levels, .. } = layer?;
+        let (first, own) = (&all.label, all.size);
+        ensure!(size == own, "{label} is {size} and {first} is {own}; make all faces or layers one size");
+        ensure!(format == all.format, "{label} and {first} differ in bit depth; save them alike");
+        all.levels[0].append(&mut levels[0]);
+    }
+    Ok(all)
 }
 
 /// RGBA channels, with colour multiplied by alpha if `by_alpha`.

@@ -173,10 +173,10 @@ impl Runner {
         loaded.expect("the scope waits for it").because(Cause::Input)
     }
 
-    /// Draws frames of a plan into a sink. Returns any warning about how they look.
-    pub fn draw(&self, plan: &Plan, frames: &[u32], sink: &dyn Sink) -> Result<Option<String>> {
+    /// Draws frames of a plan into a sink. Returns any warnings about how they look.
+    pub fn draw(&self, plan: &Plan, frames: &[u32], sink: &dyn Sink) -> Result<Vec<String>> {
         if frames.is_empty() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let jobs = self.threads.as_ref().and_then(|threads| NonZero::new(threads.current_num_threads()));
         let schedule = Schedule {
@@ -187,7 +187,7 @@ impl Runner {
         };
         let mut player = self.renderer()?.play(plan)?;
         player.run(&schedule, sink)?;
-        Ok(player.warning)
+        Ok(player.warnings())
     }
 
     /// Draws one frame.
@@ -266,7 +266,7 @@ impl Runner {
             outcome.warnings.extend_from_slice(output.warnings());
             (outcome.outputs, outcome.kept) = (destination.files(job.own_frames()), output.kept());
         }
-        let warning = match (&task.check, &output) {
+        let warnings = match (&task.check, &output) {
             (Some(check), copy) => {
                 let (driver, guard) = (&renderer.driver().description(), &task.guard.clone().and(plan.files()));
                 let checker = Checker {
@@ -290,9 +290,9 @@ impl Runner {
                 frames = output.frames().into();
                 self.draw(plan, &frames, output)?
             }
-            (None, None) => None,
+            (None, None) => Vec::new(),
         };
-        outcome.warnings.extend(warning);
+        outcome.warnings.extend(warnings);
         outcome.drawn = frames.len();
         output.map_or(Ok(()), Output::finish)
     }

@@ -75,6 +75,14 @@ impl Builder {
         })
     }
 
+    pub fn add_buffer(&mut self, buffer: Buffer) -> BufferId {
+        BufferId(push(&mut self.resources.buffers, buffer))
+    }
+
+    pub fn texture(&self, id: TextureId) -> &Texture {
+        &self.resources.textures[id.0]
+    }
+
     pub fn add_program(&mut self, program: Program) -> ProgramId {
         ProgramId(push(&mut self.resources.programs, program))
     }
@@ -142,7 +150,7 @@ impl Builder {
         self.passes.sort_by_key(|pass| pass.phase);
         self.passes.iter().try_for_each(|pass| self.validate(pass))?;
         for program in &self.resources.programs {
-            program.fragment.check_inputs(&program.vertex).map_err(|error| program.error(&error.to_string()))?;
+            program.check_varyings()?;
         }
         let usage = flow::trace(&self.resources.attachments, &self.passes, self.shutter.is_some())?;
         let Self { size, shutter, .. } = self;
@@ -154,6 +162,9 @@ impl Builder {
     fn validate(&self, pass: &Pass) -> Result<()> {
         let fault = |message: String| Err(error_at(pass.origin.as_ref(), format!("{}: {message}", pass.label)));
         let Some(first) = pass.target.attachments().next() else {
+            if pass.is_compute() {
+                return Ok(());
+            }
             return fault("its target has no attachments; give it a colour or a depth".to_owned());
         };
         let describe = |id| match self.attachment(id) {
@@ -164,6 +175,10 @@ impl Builder {
         if let Some(odd) = pass.target.attachments().find(|&id| shape(id) != shape(first)) {
             let (first, odd) = (describe(first), describe(odd));
             return fault(format!("attachments of different sizes: {first} but {odd}; make them match"));
+        }
+        let parts = |id| (self.attachment(id).dimension, self.attachment(id).levels);
+        if pass.target.attachments().any(|id| parts(id) != parts(first)) {
+            return fault("its attachments differ in type, layers or levels; make them match".to_owned());
         }
         let has_stencil = pass.target.depth.is_some_and(|id| self.attachment(id).format.has_stencil());
         if !has_stencil && pass.draws.iter().any(|draw| draw.state.stencil.is_some()) {

@@ -3,12 +3,15 @@
 mod blank;
 mod builder;
 mod flow;
+mod format;
 mod kernel;
 mod optimize;
 mod pass;
+mod program;
 mod resource;
 mod state;
 mod uniform;
+mod vertex;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -18,13 +21,16 @@ use glam::Vec4;
 
 pub use blank::{BlankRule, Coverage};
 pub use builder::Builder;
-pub use flow::Usage;
+pub use flow::{Part, Usage, parts};
+pub use format::{Format, Scalar};
 pub use kernel::Kernel;
 pub use optimize::optimize;
 pub use pass::*;
+pub use program::Program;
 pub use resource::*;
 pub use state::*;
 pub use uniform::*;
+pub use vertex::*;
 
 use crate::assets::Record;
 use crate::frame::{Precision, Size};
@@ -56,6 +62,7 @@ pub struct Resources {
     pub textures: Vec<Arc<Texture>>,
     pub meshes: Vec<Animated<Arc<Mesh>>>,
     pub programs: Vec<Program>,
+    pub buffers: Vec<Buffer>,
 }
 
 /// The attachment that is read back. It holds the pixels of a [`Frame`](crate::frame::Frame), bottom row first.
@@ -111,7 +118,13 @@ impl Plan {
 
     /// Whether a frame depends on the one before, so that earlier frames must be replayed to reach it.
     pub fn has_feedback(&self) -> bool {
-        self.usage.iter().any(Usage::persists)
+        self.usage.iter().any(Usage::persists) || self.has_changing_buffers()
+    }
+
+    /// Whether frames write to storage buffers, which keep what they are given.
+    pub(crate) fn has_changing_buffers(&self) -> bool {
+        !self.resources.buffers.is_empty()
+            && self.passes.iter().any(|pass| pass.phase != Phase::Once && pass.writes_buffers())
     }
 
     /// Every file that loading read, or looked for and did not find.

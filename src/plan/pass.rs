@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use glam::{DMat4, Vec3, Vec4};
+use glam::{DMat4, DVec4, Vec3, Vec4};
 
-use super::{AttachmentId, Binding, Kernel, MeshId, ProgramId, Source, State, Uniform};
+use super::{
+    Access, AttachmentId, Attribute, Binding, Kernel, MeshId, Primitive, ProgramId, Source, State, Uniform,
+    VertexInput, VertexSource,
+};
 use crate::diagnostic::Location;
 use crate::frame::Size;
 use crate::world::{Animated, Camera, Shape};
@@ -30,6 +33,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether `id` is one of its attachments.
+    pub fn holds(&self, id: AttachmentId) -> bool {
+        self.attachments().any(|attached| attached == id)
+    }
+
     pub fn attachments(&self) -> impl Iterator<Item = AttachmentId> {
         self.color.iter().copied().chain(self.depth)
     }
@@ -69,6 +77,14 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// What it shares with `other`, if anything.
+    pub fn within(self, other: Self) -> Option<Self> {
+        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
+        let right = (self.x + self.size.width).min(other.x + other.size.width);
+        let top = (self.y + self.size.height).min(other.y + other.size.height);
+        (right > x && top > y).then(|| Self { x, y, size: Size::new(right - x, top - y) })
+    }
+
     /// At most `count` of its rows, after the first `skipped` from the top.
     pub fn rows_from_top(self, skipped: u32, count: u32) -> Self {
         let below = self.size.height - skipped;
@@ -88,11 +104,19 @@ pub struct Pass {
     pub label: String,
     pub phase: Phase,
     pub target: Target,
+    /// The mip level that is drawn.
+    pub level: u32,
+    /// The face, layer or slice that is drawn. Without one, all are cleared and a geometry shader picks among them.
+    pub layer: Option<u32>,
     pub color: Load<Vec4>,
+    /// If there are any, they replace `color` with one for each colour attachment.
+    pub colors: Vec<Load<DVec4>>,
     pub depth: Load<f32>,
     pub stencil: Load<u8>,
     /// The part of the target that is cleared and drawn: all of it by default.
     pub viewport: Option<Rect>,
+    /// The part of the viewport that can change.
+    pub scissor: Option<Rect>,
     /// Without one, the view and projection are the identity.
     pub camera: Option<Animated<Camera>>,
     pub draws: Vec<Draw>,
@@ -109,10 +133,14 @@ impl Pass {
             label: label.into(),
             phase: Phase::Sample,
             target: target.into(),
+            level: 0,
+            layer: None,
             color: Load::Clear(Vec4::ZERO),
+            colors: Vec::new(),
             depth: Load::Clear(1.0),
             stencil: Load::Clear(0),
             viewport: None,
+            scissor: None,
             camera: None,
             draws: Vec::new(),
             kernel: None,
@@ -124,6 +152,36 @@ impl Pass {
     /// A pass whose one draw writes every pixel.
     pub fn covering(label: impl Into<String>, target: impl Into<Target>, draw: Draw) -> Self {
         Self { color: Load::Discard, draws: vec![draw], ..Self::new(label, target) }
+    }
+
+    /// What the colour attachment with this index starts from.
+    pub fn color_load(&self, index: usize) -> Load<DVec4> {
+        self.colors.get(index).copied().unwrap_or(match self.color {
+            Load::Clear(color) => Load::Clear(color.as_dvec4()),
+            Load::Keep => Load::Keep,
+            Load::Discard => Load::Discard,
+        })
+    }
+
+    /// Whether it runs a compute shader, and so needs no target.
+    pub fn is_compute(&self) -> bool {
+        self.draws.iter().any(|draw| draw.work_groups.is_some())
+    }
+
+    /// The attachments that its shaders may write as images.
+    pub fn stored(&self) -> impl Iterator<Item = AttachmentId> {
+        let stores = self.bindings().filter(|(_, binding)| binding.access == Access::Store);
+        stores.filter_map(|(_, binding)| binding.image.attachment())
+    }
+
+    pub fn writes_buffers(&self) -> bool {
+        let mut uniforms = self.draws.iter().flat_map(|draw| &draw.uniforms);
+        uniforms.any(|uniform| matches!(uniform.source, Source::Buffer { is_written: true, .. }))
+    }
+
+    /// Whether its shaders may write to anything but its target.
+    pub fn has_side_effects(&self) -> bool {
+        self.stored().next().is_some() || self.writes_buffers()
     }
 
     /// Every picture that its draws sample, or its kernel reads.
@@ -176,6 +234,16 @@ pub struct Draw {
     pub is_sorted: bool,
     /// Its mesh, if that is a built-in shape which a built-in shader places by `transform`.
     pub shape: Option<Shape>,
+    /// The shader's own names for vertex data, beside the standard ones.
+    pub attributes: Vec<VertexInput>,
+    /// Replaces its meshes' topology.
+    pub primitive: Option<Primitive>,
+    /// The vertices of each of [`Primitive::Patches`].
+    pub patch_vertices: u32,
+    /// How many vertices to draw, for a mesh that has no positions and no indices.
+    pub vertices: Option<u32>,
+    /// For a compute shader, which has no instances.
+    pub work_groups: Option<[u32; 3]>,
 }
 
 impl Draw {
@@ -195,11 +263,22 @@ impl Draw {
             copies: 1,
             is_sorted: false,
             shape: None,
+            attributes: Vec::new(),
+            primitive: None,
+            patch_vertices: 3,
+            vertices: None,
+            work_groups: None,
         }
     }
 
     pub fn state_at(&self, time: f64) -> State {
         self.animated_state.as_ref().map_or(self.state, |state| state.at(time))
+    }
+
+    /// The same draw, with a name of its shader's own for some of its meshes' data.
+    pub fn with_attribute(mut self, name: &str, attribute: Attribute) -> Self {
+        self.attributes.push(VertexInput { name: name.into(), source: VertexSource::Mesh(attribute), origin: None });
+        self
     }
 
     /// The same draw with one more uniform.

@@ -112,7 +112,14 @@ pub struct State {
     pub first_color_only: bool,
     pub stencil: Option<Stencil>,
     pub blend: Option<Blend>,
+    /// Replaces `blend` with one for each of the colour attachments that GL promises.
+    pub blends: Option<[Option<Blend>; 8]>,
     pub cull: Cull,
+    /// The factor and the units of `glPolygonOffset`.
+    pub polygon_offset: Option<[f32; 2]>,
+    /// Whether depth is clamped at the near and far planes, which otherwise clip.
+    pub depth_clamp: bool,
+    pub wireframe: bool,
 }
 
 impl State {
@@ -126,6 +133,10 @@ impl State {
         first_color_only: false,
         stencil: None,
         blend: None,
+        blends: None,
         cull: Cull::None,
+        polygon_offset: None,
+        depth_clamp: false,
+        wireframe: false,
     };
 }

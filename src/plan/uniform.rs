@@ -6,7 +6,7 @@ use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Mat3, Mat4, Vec2, Vec3, Vec4};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{AttachmentId, TextureId};
+use super::{AttachmentId, BufferId, TextureId};
 use crate::diagnostic::Location;
 use crate::world::{Animated, Wrap};
 
@@ -71,6 +71,9 @@ pub enum Builtin {
     ModelViewProjection,
     InverseView,
     InverseProjection,
+    InverseViewProjection,
+    /// The view without its translation, for a sky.
+    ViewRotation,
     /// Takes normals to view space: a `mat3` or a `mat4`.
     NormalMatrix,
     /// Takes normals to world space: a `mat3` or a `mat4`.
@@ -87,12 +90,17 @@ pub struct Sampler {
     pub minify: Filter,
     /// How to filter between mip levels, if they are used.
     pub mipmaps: Option<Filter>,
+    /// The second is for the depth of a volume too.
     pub wrap: [Wrap; 2],
+    /// The bits of the `f32` colour that lies outside the picture, in place of `wrap`.
+    pub border: Option<[u32; 4]>,
+    /// The most samples of anisotropic filtering. It is off below 2.
+    pub anisotropy: u8,
 }
 
 impl Sampler {
     pub const fn new(filter: Filter, wrap: Wrap) -> Self {
-        Self { magnify: filter, minify: filter, mipmaps: None, wrap: [wrap; 2] }
+        Self { magnify: filter, minify: filter, mipmaps: None, wrap: [wrap; 2], border: None, anisotropy: 0 }
     }
 }
 
@@ -123,17 +131,32 @@ pub struct Binding {
     /// A promise that the shader fetches by `gl_FragCoord`, within this many output pixels of its own.
     /// Without one, an attachment that follows the output cannot be drawn in tiles.
     pub reach: Option<u32>,
+    /// The one mip level that the shader sees, as its level 0.
+    pub level: Option<u32>,
+    pub access: Access,
+}
+
+/// How a shader reaches a picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Sample,
+    /// Through a `sampler2DMS`, before its samples are resolved.
+    Multisample,
+    /// As an image that is only read.
+    Load,
+    /// As an image that may be written.
+    Store,
 }
 
 impl Binding {
     pub fn new(image: Image, sampler: Sampler) -> Self {
-        Self { image, sampler, reach: None }
+        Self { image, sampler, reach: None, level: None, access: Access::Sample }
     }
 
     /// For `texelFetch` within `reach` output pixels.
     pub fn nearby(attachment: AttachmentId, reach: u32) -> Self {
         let sampler = Sampler::new(Filter::Nearest, Wrap::Clamp);
-        Self { image: Image::Current(attachment), sampler, reach: Some(reach) }
+        Self { reach: Some(reach), ..Self::new(Image::Current(attachment), sampler) }
     }
 }
 
@@ -142,6 +165,11 @@ pub enum Source {
     Value(Animated<Value>),
     Builtin(Builtin),
     Binding(Binding),
+    /// For a storage block.
+    Buffer {
+        id: BufferId,
+        is_written: bool,
+    },
 }
 
 impl From<Value> for Source {
@@ -168,7 +196,8 @@ impl From<Binding> for Source {
     }
 }
 
-/// A name and its source. One that the program does not use is ignored, and the last of a name wins.
+/// A uniform, or an element or a field of one, and its source. One that the program does not use is ignored,
+/// and the last for any part wins.
 #[derive(Clone, Debug)]
 pub struct Uniform {
     pub name: Cow<'static, str>,

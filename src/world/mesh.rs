@@ -32,6 +32,10 @@ pub struct Mesh {
     pub normals: Vec<Vec3>,
     /// `w` is the handedness, as in glTF.
     pub tangents: Vec<Vec4>,
+    /// Only users' shaders read these three.
+    pub bitangents: Vec<Vec3>,
+    pub joints: Vec<[u16; 4]>,
+    pub weights: Vec<[f32; 4]>,
     /// Sets of texture coordinates. A model's have (0, 0) at the picture's top left, as in glTF.
     pub uvs: Vec<Vec<Vec2>>,
     /// Linear RGB and straight alpha, with 65535 as 1.
@@ -56,6 +60,16 @@ impl Mesh {
         self.positions[self.vertex(corner)]
     }
 
+    /// Gives the next vertex the four heaviest of these joints and weights, with the weights summing to one.
+    pub(crate) fn push_influences(&mut self, influences: impl Iterator<Item = (u16, f32)>) {
+        let mut heaviest: Vec<_> = influences.filter(|(_, weight)| *weight > 0.0).collect();
+        heaviest.sort_by(|a, b| b.1.total_cmp(&a.1));
+        heaviest.resize(4, (0, 0.0));
+        let weights = Vec4::from(std::array::from_fn(|at| heaviest[at].1));
+        self.joints.push(std::array::from_fn(|at| heaviest[at].0));
+        self.weights.push(if weights == Vec4::ZERO { Vec4::X } else { weights / weights.element_sum() }.into());
+    }
+
     /// A mesh of these vertices in this order, with no indices.
     pub(crate) fn picked(&self, vertices: &[u32]) -> Self {
         fn pick<T: Copy>(values: &[T], vertices: &[u32]) -> Vec<T> {
@@ -66,6 +80,9 @@ impl Mesh {
             positions: pick(&self.positions, vertices),
             normals: pick(&self.normals, vertices),
             tangents: pick(&self.tangents, vertices),
+            bitangents: pick(&self.bitangents, vertices),
+            joints: pick(&self.joints, vertices),
+            weights: pick(&self.weights, vertices),
             uvs: self.uvs.iter().map(|uvs| pick(uvs, vertices)).collect(),
             colors: pick(&self.colors, vertices),
             indices: Vec::new(),

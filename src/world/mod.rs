@@ -10,6 +10,7 @@ mod mesh;
 mod model;
 pub(crate) mod normals;
 mod shape;
+mod tangents;
 mod view;
 
 pub use animated::Animated;

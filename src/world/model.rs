@@ -1,11 +1,11 @@
 //! A loaded model: parts, cameras and lights, each already placed in the file's own coordinates.
 //!
 //! Node trees, skins and morph targets are a loader's business. What is left of them here is a
-//! function of time for each placement and each mesh, playing the clip that was asked for.
+//! function of time for each placement, mesh and skin, playing the clip that was asked for.
 
 use std::sync::Arc;
 
-use glam::{DMat4, DVec3, Vec3};
+use glam::{DMat4, DVec3, Mat4, Vec3};
 
 use super::{Animated, EncodedImage, Lens, Material, Mesh};
 
@@ -76,6 +76,16 @@ pub struct Part {
     pub transform: Animated<DMat4>,
     /// Index into [`Model::nodes`].
     pub node: Option<usize>,
+    pub skin: Option<Skin>,
+}
+
+/// What a skinned part's mesh is made of, for a user's shader that does the skinning itself.
+#[derive(Clone, Debug)]
+pub struct Skin {
+    /// With its joints and weights. It is made only when it is asked for.
+    pub unskinned: Animated<Arc<Mesh>>,
+    /// From that mesh to the part's own.
+    pub matrices: Animated<Arc<[Mat4]>>,
 }
 
 impl Part {

@@ -27,6 +27,7 @@ mod report;
 mod resume;
 mod scene_errors;
 mod scene_models;
+mod scene_shaders;
 mod scenes;
 mod serve;
 mod shaders;

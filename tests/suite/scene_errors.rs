@@ -88,18 +88,18 @@ fn faults_in_shaders_name_the_users_file_and_line() {
 fn a_name_that_misses_inside_an_array_or_a_struct_is_refused() {
     let shader =
         "struct L { vec4 hue; }; uniform L lamp; uniform float w[2]; void main() { gl_FragColor = lamp.hue * w[1]; }";
-    for (name, nearest) in [("w[1]", "`w`"), ("lamp", "`lamp.hue`"), ("lamp.hew", "`lamp.hue`")] {
+    for (name, nearest) in [("w[2]", "2 elements"), ("lamp", "`lamp.hue`"), ("lamp.hew", "`lamp.hue`")] {
         let scene = format!("[[passes]]\nshader = 'a.frag'\nuniforms.'{name}' = 1");
         assert_refused(&scene, shader, &["s.toml:3", "cannot be set", nearest]);
     }
 }
 
 #[test]
-fn a_uniform_with_no_value_is_warned_of_and_set_checks_its_type() {
+fn a_uniform_with_no_value_is_refused_and_set_checks_its_type() {
     let sandbox = Sandbox::new();
     sandbox.write("s.toml", "size = 4\npasses = [{ shader = 'a.frag' }]");
     sandbox.write("a.frag", TINTED);
-    assert_mentions(&sandbox.run("s.toml").stderr, &["warning", "`tint`"]);
+    assert_mentions(&sandbox.fail("s.toml", 2), &["no value", "`tint`"]);
     assert_eq!(sandbox.run("s.toml --quiet --set tint=#102030").stderr, "");
     assert_mentions(&sandbox.fail("s.toml --set tint=1,2", 2), &["vec3", "2 numbers"]);
     assert_mentions(&sandbox.fail("s.toml --set tnt=1", 2), &["`tnt`", "`tint`"]);

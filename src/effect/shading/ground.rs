@@ -35,7 +35,7 @@ pub(super) fn add(builder: &mut Builder, scene: &Scene, ground: Ground, gbuffer:
         label: "nothing".into(),
         size: Size::square(1),
         format: Format::R8,
-        cube: false,
+        dimension: Default::default(),
         levels: vec![vec![0]],
     };
     let unread = Binding::new(Image::Texture(builder.add_texture(blank)), Sampler::default());

@@ -211,7 +211,7 @@ impl ResolvedMaterial {
                 [map.nearest, map.minifies_nearest].map(|it| if it { Filter::Nearest } else { Filter::Linear });
             // Supersampling hides the step between mip levels, so one is read rather than two.
             let mipmaps = (!map.minifies_nearest).then_some(Filter::Nearest);
-            let sampler = Sampler { magnify, minify, mipmaps, wrap: map.wrap };
+            let sampler = Sampler { magnify, minify, mipmaps, wrap: map.wrap, ..Sampler::default() };
             let binding = Binding::new(Image::Texture(builder.add_texture(Arc::clone(texture))), sampler);
             uniforms.push(Uniform::new(format!("u_maps[{number}]"), binding));
         }

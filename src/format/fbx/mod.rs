@@ -223,7 +223,8 @@ impl Build<'_> {
             self.budget.draw(&shape.mesh)?;
             let (mesh, transform) = self.playback.pose(node, shape);
             if transform.at(0.0).is_finite() {
-                self.model.parts.push(Part { mesh, material: shape.material, transform, node: Some(id(node)) });
+                let skin = self.playback.skin(node, shape);
+                self.model.parts.push(Part { mesh, material: shape.material, transform, node: Some(id(node)), skin });
             } else {
                 self.source.assets.warn(format!("{} is left out, as its place is NaN or infinite", node.element.name));
             }

@@ -11,7 +11,7 @@ use super::morph::{Fans, Morph};
 use super::takes::Takes;
 use super::{Shape, id, matrix, visibility};
 use crate::format::selection::Clip;
-use crate::world::{Animated, Mesh, Topology, looped, normal_matrix};
+use crate::world::{Animated, Mesh, Skin, Topology, looped, normal_matrix};
 
 /// The scene, playing its takes over and over.
 pub(super) struct Playback {
@@ -95,6 +95,35 @@ impl Playback {
         (mesh, transform)
     }
 
+    /// A shape's skin, if it has one. A last joint, after its bones, carries the vertices that none of them does.
+    pub fn skin(&mut self, node: &ufbx::Node, shape: &Shape) -> Option<Skin> {
+        let source = node.mesh.as_deref().filter(|mesh| !mesh.skin_deformers.is_empty())?;
+        let morphs = !source.blend_deformers.is_empty();
+        let rest = if morphs { self.morphed(source, shape.clone()) } else { shape.mesh.clone().into() };
+        let (index, offset) = (id(node), DMat4::from_translation(shape.origin));
+        let (scene, shape) = (self.rest.clone(), shape.clone());
+        let unskinned = Animated::timed(move |time| {
+            let (mut mesh, Some(skin)) = (Arc::unwrap_or_clone(rest.at(time)), skin_of(&scene.nodes[index])) else {
+                return shape.mesh.clone();
+            };
+            for vertex in 0..mesh.positions.len() {
+                let bound = skin.vertices.get(shape.source(vertex));
+                let (first, count) = bound.map_or((0, 0), |it| (it.weight_begin as usize, it.num_weights as usize));
+                let weights = skin.weights.iter().skip(first).take(count);
+                let unbound = (count == 0).then_some((skin.clusters.len() as u16, 1.0));
+                mesh.push_influences(weights.map(|it| (it.cluster_index as u16, it.weight as f32)).chain(unbound));
+            }
+            Arc::new(mesh)
+        });
+        let scene = self.scene_for(!self.moving.is_empty());
+        let matrices = scene.map(move |scene| {
+            let node = &scene.nodes[index];
+            let bones = skin_of(node).into_iter().flat_map(|skin| skin.clusters.iter()).map(|it| &it.geometry_to_world);
+            bones.chain([&node.geometry_to_world]).map(|bone| (matrix(bone) * offset).as_mat4()).collect()
+        });
+        Some(Skin { unskinned, matrices })
+    }
+
     fn morphed(&mut self, source: &ufbx::Mesh, shape: Shape) -> Animated<Arc<Mesh>> {
         let mut channels = source.blend_deformers.iter().flat_map(|deformer| deformer.channels.iter());
         // Old files animate a property of the mesh or its node, which is connected to the channel.
@@ -141,8 +170,12 @@ fn move_to(position: &mut Vec3, point: DVec3) {
     }
 }
 
+fn skin_of(node: &ufbx::Node) -> Option<&ufbx::SkinDeformer> {
+    node.mesh.as_ref()?.skin_deformers.first().map(|skin| &**skin)
+}
+
 fn skinned(mut shared: Arc<Mesh>, node: &ufbx::Node, shape: &Shape) -> Arc<Mesh> {
-    let Some(skin) = node.mesh.as_ref().and_then(|mesh| mesh.skin_deformers.first()) else { return shared };
+    let Some(skin) = skin_of(node) else { return shared };
     let mesh = Arc::make_mut(&mut shared);
     let mut is_mirrored = Vec::with_capacity(mesh.positions.len());
     for (vertex, position) in mesh.positions.iter_mut().enumerate() {

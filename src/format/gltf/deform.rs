@@ -69,6 +69,16 @@ impl Shape {
         Arc::new(mesh)
     }
 
+    /// The mesh morphed by `weights`, with the joints and weights that would skin it.
+    pub fn unskinned(&self, weights: &[f32]) -> Arc<Mesh> {
+        let mut mesh = Arc::unwrap_or_clone(self.posed(weights, &[]));
+        for vertex in 0..mesh.positions.len() {
+            let sets = self.influences.iter();
+            mesh.push_influences(sets.flat_map(|set| set.joints[vertex].into_iter().zip(set.weights[vertex])));
+        }
+        Arc::new(mesh)
+    }
+
     fn skin(&self, mesh: &mut Mesh, joints: &[Mat4]) {
         for (vertex, position) in mesh.positions.iter_mut().enumerate() {
             let matrix = self.blend(vertex, joints);

@@ -189,13 +189,18 @@ impl Builder<'_> {
             instances.iter().try_for_each(|_| self.budget.draw(&piece.shape.mesh))?;
             let palette = palette.as_ref().filter(|_| !piece.shape.influences.is_empty());
             let mesh = posed(data, piece, &weights, palette)?;
+            let skin = palette.map(|palette| {
+                let (shape, weights) = (piece.shape.clone(), weights.clone());
+                let unskinned = Animated::timed(move |time| shape.unskinned(&weights.at(time)));
+                world::Skin { unskinned, matrices: palette.joints.clone() }
+            });
             let transform = palette.map_or_else(|| at.clone(), |palette| palette.transform.into());
             let transform = (transform.zip(self.visibility.factor(place)))
                 .map(|(transform, shown)| transform * DMat4::from_scale(DVec3::splat(shown.into())));
             let part = |instance: &DMat4| {
                 let within = *instance * DMat4::from_translation(piece.shape.origin);
                 let transform = transform.clone().map(move |node| node * within);
-                Part { mesh: mesh.clone(), material: piece.material, transform, node: Some(place) }
+                Part { mesh: mesh.clone(), material: piece.material, transform, node: Some(place), skin: skin.clone() }
             };
             self.model.parts.extend(instances.iter().map(part));
         }

@@ -166,6 +166,7 @@ impl Build<'_> {
                 material,
                 transform: transform.into(),
                 node: None,
+                skin: None,
             });
         }
         Ok(())

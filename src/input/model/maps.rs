@@ -255,5 +255,5 @@ fn decode(image: &EncodedImage, reading: Reading, bounds: Size) -> Result<Textur
         memory::trim();
     }
     let format = if is_color { Format::Srgb8 } else { Format::Rgba8 };
-    Ok(Texture { label: image.name.clone(), size, format, cube: false, levels })
+    Ok(Texture { label: image.name.clone(), size, format, dimension: Default::default(), levels })
 }

@@ -39,7 +39,7 @@ use crate::plan::{BlankRule, Builder, Plan};
 use crate::sync::Mutex;
 use crate::timeline::Fps;
 use crate::world::hull::{Bounds, Hull};
-use crate::world::{Animated, Camera, Model, Part};
+use crate::world::{Animated, Camera, Model};
 use crate::{effect, format, guess, memory};
 use maps::Maps;
 use shot::{Setting, Shot};
@@ -109,8 +109,8 @@ impl Loaded {
         ((seconds / fps.duration_of(1.0)).round() as u32).max(1)
     }
 
-    pub(super) fn parts(&self) -> &[Part] {
-        &self.model.parts
+    pub(super) fn model(&self) -> &Model {
+        &self.model
     }
 
     /// The plan holds every file and warning that `assets` has seen so far.

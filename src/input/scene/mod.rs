@@ -1,38 +1,50 @@
 //! Scene files: TOML that describes targets and the passes that draw them.
 
+mod buffers;
+mod compute;
 mod draws;
+mod loads;
+mod meshes;
 mod models;
 mod motion;
 mod names;
+mod parts;
 mod passes;
 mod programs;
+mod repeat;
+mod sampling;
 mod state;
 mod syntax;
 mod targets;
+mod textures;
 mod track;
+mod uniforms;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
+use self::meshes::{Needs, OwnMesh};
 use self::models::SceneModel;
-use self::motion::{SceneCamera, lower_camera};
-use self::names::SceneTexture;
+use self::motion::{SceneCamera, lower_camera, lower_faces};
+use self::passes::Current;
 use self::programs::ProgramKey;
 pub(super) use self::programs::plain_program;
 use self::syntax::{PassSpec, Scene};
 use self::targets::{OUTPUT, OutputDefaults, SceneTarget, lower_targets};
+use self::textures::SceneTexture;
 use self::track::Track;
-use super::texture::{MAX_TEXTURE, is_opaque, read_picture};
+use self::uniforms::{Leaf, unknown_uniform};
 use super::{Background, DEFAULT_SIZE, Lowered, Options};
 use crate::assets::{Assets, decode_text};
 use crate::diagnostic::{Place, SourceFile, TomlDocument};
 use crate::effect::{Depth, Effects, Picture};
-use crate::format::picture::{self, Content};
 use crate::frame::{Precision, Size};
 use crate::input::either::Either;
-use crate::plan::{AttachmentId, Builder, Format, Phase, ProgramId};
+use crate::plan::{AttachmentId, BufferId, Builder, Format, MeshId, Part, Phase, ProgramId, TextureId, VertexSource};
+use crate::world::Shape;
 
 const VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -46,7 +58,10 @@ pub const REFERENCE_FILES: [(&str, &[u8]); 2] = [
 /// The JSON Schema of scene files.
 pub fn schema() -> serde_json::Value {
     // Draft 7 is what TOML editors read.
-    schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Scene>().into()
+    let mut schema =
+        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Scene>().into();
+    repeat::extend_schema(&mut schema);
+    schema
 }
 
 /// What is known while a scene's passes are lowered, one after another.
@@ -61,15 +76,24 @@ struct Lowering<'a> {
     targets: BTreeMap<&'a str, SceneTarget>,
     textures: BTreeMap<&'a str, SceneTexture<'a>>,
     models: BTreeMap<&'a str, SceneModel>,
-    cameras: BTreeMap<&'a str, SceneCamera>,
+    /// By the address of their model, and their number in it.
+    model_maps: HashMap<(usize, usize), TextureId>,
+    buffers: BTreeMap<&'a str, BufferId>,
+    shapes_with_tangents: Vec<(Shape, MeshId)>,
+    /// What has been read from a place in the file, by its address.
+    own_meshes: HashMap<(usize, Needs), OwnMesh>,
+    vertex_sources: HashMap<usize, VertexSource>,
+    leaves: HashMap<usize, Rc<[Leaf<'a>]>>,
     /// The aspect of the first pass to use each named camera.
     camera_aspects: BTreeMap<&'a str, f64>,
     programs: BTreeMap<ProgramKey<'a>, ProgramId>,
     /// The attachments that each phase has drawn so far, and those known to be opaque.
-    drawn: BTreeSet<(Phase, AttachmentId)>,
+    drawn: BTreeSet<(Phase, AttachmentId, Part)>,
     opaque: BTreeSet<AttachmentId>,
     shown_plainly: BTreeSet<&'a str>,
     output_camera: Option<SceneCamera>,
+    current: Current<'a>,
+    pass_count: usize,
 }
 
 pub(super) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> Result<Lowered> {
@@ -81,8 +105,9 @@ pub(super) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> 
         }
         None => SourceFile::new("the reference scene", &decode_text(REFERENCE_FILES[0].1)),
     };
-    let (scene, document): (Scene, _) = TomlDocument::parse(&file)?;
-    let root = document.root();
+    let written = TomlDocument::new(&file)?;
+    let document = written.with_root(repeat::expand(written.root())?);
+    let (root, scene) = (document.root(), document.root().read::<Scene>()?);
     let is_known = scene.version.is_none_or(|version| version == VERSION);
     root.key("version").require(is_known, format!("this release reads version {VERSION}; upgrade rtt-render"))?;
 
@@ -91,8 +116,18 @@ pub(super) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> 
     // Never a float, which would stop blending and feedback from clamping, and so change what is drawn.
     let format = if options.precision == Precision::Eight { Format::Rgba8 } else { Format::Rgba16 };
     let defaults = OutputDefaults { format, scale: effects.scale() };
-    let camera = |(name, spec): (&'_ String, _)| lower_camera(spec, None, root.key("cameras").key(name));
-    let cameras = scene.cameras.iter().map(|entry| Ok((entry.0.as_str(), camera(entry)?))).collect::<Result<_>>()?;
+    for (name, spec) in &scene.cameras {
+        let at = root.key("cameras").key(name);
+        // One that is not aimed may be for a cube map.
+        if spec.is_aimed() { lower_camera(spec, None, at).map(drop) } else { lower_faces(spec, at).map(drop) }?;
+    }
+    let mut buffers = BTreeMap::new();
+    for (name, spec) in &scene.buffers {
+        let at = root.key("buffers").key(name);
+        let is_taken = scene.textures.contains_key(name) || scene.targets.contains_key(name);
+        at.require(!is_taken, format!("`{name}` also names a texture or a target; rename one"))?;
+        buffers.insert(name.as_str(), builder.add_buffer(spec.lower(at)?));
+    }
     let mut lowering = Lowering {
         scene: &scene,
         root,
@@ -100,21 +135,29 @@ pub(super) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> 
         options,
         assets,
         targets: lower_targets(&scene, root, &defaults, &mut builder)?,
+        current: Current::new(None, builder.size()),
         builder,
         textures: BTreeMap::new(),
         models: BTreeMap::new(),
-        cameras,
+        model_maps: HashMap::new(),
+        buffers,
+        shapes_with_tangents: Vec::new(),
+        own_meshes: HashMap::new(),
+        vertex_sources: HashMap::new(),
+        leaves: HashMap::new(),
         camera_aspects: BTreeMap::new(),
         programs: BTreeMap::new(),
         drawn: BTreeSet::new(),
         opaque: BTreeSet::new(),
         shown_plainly: scene.passes.iter().flat_map(PassSpec::shown_plainly).collect(),
         output_camera: None,
+        pass_count: 0,
     };
     lowering.read_textures()?;
-    for (index, pass) in scene.passes.iter().enumerate() {
-        lowering.pass(index + 1, pass, root.key("passes").item(index))?;
+    for (item, (pass, number, index)) in repeat::numbered(&scene.passes, |pass| pass.repeat).enumerate() {
+        lowering.pass(number + 1, index, pass, root.key("passes").item(item))?;
     }
+    lowering.check_shared_names()?;
     Ok(Lowered { picture: lowering.picture()?, builder: lowering.builder, effects })
 }
 
@@ -141,28 +184,19 @@ impl Lowering<'_> {
         self.path.and_then(Path::parent).unwrap_or(Path::new("")).join(file.replace('\\', "/"))
     }
 
-    fn read_textures(&mut self) -> Result<()> {
-        let count = self.scene.textures.len();
-        let is_clear = self.options.texture.is_none() || count == 1;
-        ensure!(is_clear, "--texture replaces a scene's only texture, and this one has {count}; edit the scene file");
-        for (name, spec) in &self.scene.textures {
-            let at = self.root.key("textures").key(name);
-            at.require(!self.targets.contains_key(name.as_str()), format!("`{name}` also names a target; rename one"))?;
-            let image = match (&self.options.texture, self.path) {
-                (Some(path), _) => read_picture(path, MAX_TEXTURE, self.assets)?,
-                (None, None) => picture::decode(REFERENCE_FILES[1].1, Content::Photo, MAX_TEXTURE)?,
-                (None, _) => at.key("file").blame(read_picture(&self.path_of(&spec.file), MAX_TEXTURE, self.assets))?,
-            };
-            self.textures
-                .insert(name, SceneTexture { spec, opaque: is_opaque(&image), image, uploaded: BTreeMap::new() });
+    /// Refuses the scene's own `uniforms` and `attributes` that no shader has.
+    fn check_shared_names(&self) -> Result<()> {
+        let programs = || self.programs.values().map(|&id| self.builder.program(id));
+        if let Some(name) = self.scene.uniforms.names().find(|name| !programs().any(|it| it.declares(name))) {
+            return Err(unknown_uniform(programs(), name, self.root.key("uniforms").key(name)));
         }
-        Ok(())
+        self.check_attributes(&self.scene.attributes, programs(), self.root)
     }
 
     fn picture(&mut self) -> Result<Picture> {
         let output = &self.targets[OUTPUT].target;
         let color = output.color[0];
-        let is_drawn = self.scene.passes.iter().any(|pass| pass.target.as_deref().is_none_or(|name| name == OUTPUT));
+        let is_drawn = self.drawn.iter().any(|drawn| drawn.1 == color);
         self.root.key("passes").require(is_drawn, "no pass draws the output; add a [[passes]] with no `target`")?;
         let depth = output.depth.zip(self.output_camera.take());
         let depth = depth.map(|(attachment, SceneCamera { camera, subject_distance })| Depth {
@@ -175,7 +209,7 @@ impl Lowering<'_> {
         Ok(Picture {
             color,
             linear: self.builder.attachment(color).format.is_linear(),
-            opaque: self.opaque.contains(&color),
+            opaque: self.opaque.contains(&color) || self.builder.attachment(color).format.channels() < 4,
             depth,
         })
     }

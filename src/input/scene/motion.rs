@@ -49,28 +49,60 @@ impl SceneCamera {
     }
 }
 
+impl CameraSpec {
+    /// Whether it says where it looks or how widely, which the faces of a cube map decide for themselves.
+    pub fn is_aimed(&self) -> bool {
+        self.target.is_some() || self.up.is_some() || self.fov.is_some() || self.orthographic.is_some()
+    }
+
+    fn depth_range(&self, is_orthographic: bool, at: Place) -> Result<Animated<(f64, f64)>> {
+        let range = scalar_or(&self.near, at.key("near"), 0.1)?.zip(scalar_or(&self.far, at.key("far"), 100.0)?);
+        let (near, far) = range.at(0.0);
+        at.key("far").require(far > near, "`far` must be beyond `near`")?;
+        at.key("near").require(near > 0.0 || is_orthographic, "`near` must be above zero")?;
+        Ok(range)
+    }
+}
+
+fn scalar_or(track: &Option<Track>, at: Place, default: f64) -> Result<Animated<f64>> {
+    track.as_ref().map_or(Ok(default.into()), |track| track.scalar(at))
+}
+
+/// The cameras at a camera's eye that see the faces of a cube map, as GL lays them out.
+pub fn lower_faces(spec: &CameraSpec, at: Place) -> Result<Animated<[Camera; 6]>> {
+    use DVec3 as V;
+    const FORWARD_AND_UP: [(V, V); 6] = [
+        (V::X, V::NEG_Y),
+        (V::NEG_X, V::NEG_Y),
+        (V::Y, V::Z),
+        (V::NEG_Y, V::NEG_Z),
+        (V::Z, V::NEG_Y),
+        (V::NEG_Z, V::NEG_Y),
+    ];
+    let place = spec.eye.vector(at.key("eye"))?.zip(lower_transform(&spec.transform, at.key("transform"))?);
+    Ok(place.zip(spec.depth_range(false, at)?).map(|((eye, rig), (near, far))| {
+        let (eye, lens) = (rig.transform_point3(eye), Lens::Perspective { fov: 90.0, near, far });
+        FORWARD_AND_UP.map(|(forward, up)| Camera::looking_at(eye, eye + forward, up, lens))
+    }))
+}
+
 pub fn lower_camera(spec: &CameraSpec, overrides: Option<&Framing>, at: Place) -> Result<SceneCamera> {
     let &Framing { eye, target, fov, .. } = overrides.unwrap_or(&Framing::default());
-    let scalar = |track: &Option<Track>, key, default: f64| {
-        track.as_ref().map_or(Ok(default.into()), |track| track.scalar(at.key(key)))
-    };
     let vector = |track: &Option<Track>, key, default: DVec3| {
         track.as_ref().map_or(Ok(default.into()), |track| track.vector(at.key(key)))
     };
     let eye = eye.map_or(spec.eye.vector(at.key("eye"))?, Animated::from);
     let sight = eye.zip(target.map_or(vector(&spec.target, "target", DVec3::ZERO)?, Animated::from));
     let up = vector(&spec.up, "up", DVec3::Y)?;
-    let range = scalar(&spec.near, "near", 0.1)?.zip(scalar(&spec.far, "far", 100.0)?);
     let is_orthographic = spec.orthographic.is_some();
-    let opening = scalar(if is_orthographic { &spec.orthographic } else { &spec.fov }, "fov", 30.0)?;
+    let range = spec.depth_range(is_orthographic, at)?;
+    let opening = scalar_or(if is_orthographic { &spec.orthographic } else { &spec.fov }, at.key("fov"), 30.0)?;
     let opening = fov.filter(|_| !is_orthographic).map_or(opening, Animated::from);
 
-    let ((eye, target), (near, far), start) = (sight.at(0.0), range.at(0.0), opening.at(0.0));
+    let ((eye, target), start) = (sight.at(0.0), opening.at(0.0));
     at.require(!is_orthographic || spec.fov.is_none(), "give either `fov` or `orthographic`, not both")?;
     at.key("eye").require(eye != target, "the eye is at the point that it looks at; move one of them")?;
     at.key("up").require(up.at(0.0) != DVec3::ZERO, "`up` must be a direction, not zero")?;
-    at.key("far").require(far > near, "`far` must be beyond `near`")?;
-    at.key("near").require(near > 0.0 || is_orthographic, "`near` must be above zero")?;
     at.key("orthographic").require(!is_orthographic || start > 0.0, "the view's height must be above zero")?;
     at.key("fov")
         .require(is_orthographic || start > 0.0 && start < 180.0, "`fov` must be between 0 and 180 degrees")?;

@@ -1,221 +1,323 @@
 //! A scene's passes.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
-use glam::{DMat4, Vec4};
+use glam::DMat4;
 
 use super::Lowering;
 use super::draws::{Layers, Opacity};
-use super::motion::{SceneCamera, lower_camera, lower_transform};
-use super::syntax::PassSpec;
+use super::motion::{SceneCamera, lower_camera, lower_faces, lower_transform};
+use super::parts::CurrentPart;
+use super::repeat::numbered;
+use super::syntax::{CameraSpec, DrawSpec, PassSpec};
 use super::targets::OUTPUT;
-use super::track::Numbers;
-use crate::color::srgb_to_linear;
+use super::uniforms::unknown_uniform;
 use crate::diagnostic::{Place, suggest};
 use crate::frame::Size;
-use crate::glsl::variable_of;
-use crate::input::Background;
-use crate::input::either::{Either, OrFlag};
-use crate::plan::{AttachmentId, Draw, Load, Pass, Phase, Rect, State, Target};
+use crate::glsl::Stage;
+use crate::input::either::{Either, OrText};
+use crate::plan::{Dimension, Draw, Load, Pass, Phase, Rect, State, Target, level_size};
 use crate::world::Shape;
 
-const MAX_INSTANCES: u32 = 10_000_000;
+/// With each repeat, face and layer counted.
+const MAX_PASSES: usize = 20_000;
+const FACE_NAMES: [&str; 6] = ["+x", "-x", "+y", "-y", "+z", "-z"];
+
+/// What names mean in the pass that is being lowered.
+pub struct Current<'a> {
+    /// Of the innermost repeat.
+    pub index: Option<u32>,
+    pub level: u32,
+    has_levels: bool,
+    layer: Option<u32>,
+    pub is_output: bool,
+    pub viewport: Size,
+    pub camera: Option<(&'a CameraSpec, Place<'a>)>,
+    pub part: Option<CurrentPart>,
+}
+
+impl Current<'_> {
+    pub fn new(index: Option<u32>, viewport: Size) -> Self {
+        Self { index, level: 0, has_levels: false, layer: None, is_output: false, viewport, camera: None, part: None }
+    }
+
+    /// If `name` is that of a counter, its value where it has one.
+    pub fn counter(&self, name: &str) -> Option<Option<u32>> {
+        match name {
+            "index" => Some(self.index),
+            "layer" => Some(self.layer),
+            "level" => Some(self.has_levels.then_some(self.level)),
+            _ => None,
+        }
+    }
+
+    /// Why a counter has no value.
+    pub fn lacks(&self, name: &str) -> &'static str {
+        match name {
+            "index" => "only a pass or a draw with `repeat` has an `index`",
+            "layer" => "only a pass that draws one face or layer at a time has a `layer`",
+            _ => "only a pass whose target has `levels` has a `level`",
+        }
+    }
+}
 
 impl<'a> Lowering<'a> {
-    pub(super) fn pass(&mut self, number: usize, spec: &'a PassSpec, at: Place<'a>) -> Result<()> {
+    /// `index` counts its repeats.
+    pub(super) fn pass(&mut self, number: usize, index: Option<u32>, spec: &'a PassSpec, at: Place<'a>) -> Result<()> {
+        let label = format!("pass {number}{}", index.map_or(String::new(), |index| format!(" at index {index}")));
+        let mut pass = Pass {
+            phase: if spec.once { Phase::Once } else { Phase::Sample },
+            origin: Some(at.key("target").location()),
+            ..Pass::new(label, Target::default())
+        };
+        self.current = Current::new(index, self.builder.size());
+        if spec.dispatch.is_some() {
+            return self.compute_pass(pass, spec, at);
+        }
         let name = spec.target.as_deref().unwrap_or(OUTPUT);
-        let Some(target) = self.targets.get(name).map(|named| named.target.clone()) else {
+        let Some(named) = self.targets.get(name) else {
             let known = suggest(name, self.targets.keys().copied());
             return Err(at.key("target").error(format!("undefined target `{name}`; {known}")));
         };
-        let size = target.attachments().next().map_or(self.builder.size(), |id| self.builder.size_of(id));
-        let mut pass = Pass {
-            phase: if spec.once { Phase::Once } else { Phase::Sample },
-            viewport: spec.viewport.map(|shares| viewport(shares, size, at.key("viewport"))).transpose()?,
-            origin: Some(at.key("target").location()),
-            ..Pass::new(format!("pass {number}"), target)
-        };
-        self.choose_loads(&mut pass, spec, name, at)?;
-        let viewport = pass.viewport.map_or(size, |viewport| viewport.size);
-        let camera = self.camera(spec, name == OUTPUT, viewport, at.key("camera"))?;
-        pass.camera = camera.as_ref().map(|camera| camera.camera.clone());
-        let mut opacities = Vec::new();
-        for (mut draw, opacity) in self.draws(spec, &pass, at)? {
-            let fragment = &self.builder.program(draw.program).fragment;
-            let has_one_output = fragment.user_identifiers().is_empty() || fragment.mentions("gl_FragColor");
-            draw.state.first_color_only = has_one_output && pass.target.color.len() > 1;
-            pass.draws.push(draw);
-            opacities.push(opacity);
+        pass.target = named.target.clone();
+        let first = pass.target.attachments().next().map(|id| self.builder.attachment(id));
+        let (dimension, levels) = first.map_or((Dimension::Flat, 1), |first| (first.dimension, first.levels));
+        let whole = first.map_or(self.builder.size(), |first| first.extent.beside(self.builder.size()));
+        pass.level = self.pick(&spec.level, "level", levels, &[], at)?.unwrap_or(0);
+        let size = level_size(whole, pass.level);
+        pass.viewport = spec.viewport.map(|shares| rectangle(shares, size, at.key("viewport"))).transpose()?;
+        let viewport = pass.viewport.unwrap_or(size.into());
+        if let Some(shares) = spec.scissor {
+            let within = rectangle(shares, size, at.key("scissor"))?.within(viewport);
+            pass.scissor =
+                Some(within.ok_or_else(|| at.key("scissor").error("it holds no pixel of the viewport; enlarge it"))?);
         }
-        for name in spec.style().uniforms.keys() {
-            if !pass.draws.iter().any(|draw| self.builder.program(draw.program).declares(name)) {
-                return Err(self.unknown_uniform(&pass.draws, name, at.key("uniforms").key(name)));
+        let (level, has_levels, is_output) = (pass.level, levels > 1, name == OUTPUT);
+        self.current = Current { level, has_levels, is_output, ..Current::new(index, viewport.size) };
+        let (count, faces) =
+            (dimension.layers(level), if dimension == Dimension::Cube { &FACE_NAMES[..] } else { &[] });
+        let layers =
+            match self.pick(&spec.layer, if at.get("face").is_some() { "face" } else { "layer" }, count, faces, at)? {
+                _ if dimension == Dimension::Flat => vec![None],
+                Some(layer) => vec![Some(layer)],
+                None if self.is_layered(spec, at)? => vec![None],
+                None => (0..count).map(Some).collect(),
+            };
+        for layer in layers {
+            (self.current.index, self.current.layer) = (index, layer);
+            let camera = self.camera(spec, dimension == Dimension::Cube, at.key("camera"))?;
+            let pass = Pass { layer, camera: camera.as_ref().map(|camera| camera.camera.clone()), ..pass.clone() };
+            let writes_depth = self.fill(pass, spec, name, at)?;
+            if let Some(camera) = camera.filter(|_| is_output && (writes_depth || self.output_camera.is_none())) {
+                self.output_camera =
+                    Some(camera.widened(f64::from(size.height) / f64::from(viewport.size.height.max(1))));
             }
         }
-        let writes_depth = pass.draws.iter().any(|draw| draw.state.depth_write);
-        if let Some(camera) = camera.filter(|_| name == OUTPUT && (writes_depth || self.output_camera.is_none())) {
-            self.output_camera = Some(camera.widened(f64::from(size.height) / f64::from(viewport.height.max(1))));
+        Ok(())
+    }
+
+    /// Gives a pass its loads and draws, and adds it. Returns whether it writes depth.
+    fn fill(&mut self, mut pass: Pass, spec: &'a PassSpec, name: &str, at: Place<'a>) -> Result<bool> {
+        self.choose_loads(&mut pass, spec, name, at)?;
+        let mut keeps_opacity = true;
+        for (mut draw, opacity) in self.draws(spec, &pass, at)? {
+            let fragment = self.builder.program(draw.program).stage(Stage::Fragment);
+            let has_one_output = fragment.is_some_and(|it| it.names.is_empty() || it.names.contains("gl_FragColor"));
+            draw.state.first_color_only = has_one_output && pass.target.color.len() > 1;
+            if fragment.is_none() && draw.state.color_write && !pass.target.color.is_empty() {
+                let remedy = "give it one, or say `color_write = false`";
+                return Err(self
+                    .builder
+                    .program(draw.program)
+                    .error(&format!("it has no fragment shader to colour `{name}`; {remedy}")));
+            }
+            pass.draws.push(draw);
+            keeps_opacity &= opacity == Opacity::Kept;
         }
-        self.track_opacity(&pass, spec.draws.is_empty(), opacities.iter().all(|&opacity| opacity == Opacity::Kept));
-        self.warn_of_unset_uniforms(&pass);
+        let programs = || pass.draws.iter().map(|draw| self.builder.program(draw.program));
+        if let Some(name) = spec.style().uniforms.names().find(|name| !programs().any(|it| it.declares(name))) {
+            return Err(unknown_uniform(programs(), name, at.key("uniforms").key(name)));
+        }
+        self.check_attributes(spec.style().attributes, programs(), at)?;
+        let writes_depth = pass.draws.iter().any(|draw| draw.state.depth_write);
+        self.start_images(&pass, None)?;
+        self.track_opacity(&pass, spec.draws.is_empty() && spec.style().vertices.is_none(), keeps_opacity);
+        self.add_pass(pass, at)?;
+        Ok(writes_depth)
+    }
+
+    pub(super) fn add_pass(&mut self, pass: Pass, at: Place) -> Result<()> {
+        self.pass_count += 1;
+        let limit = format!("a scene can have at most {MAX_PASSES} passes, with each repeat and layer counted");
+        at.require(self.pass_count <= MAX_PASSES, limit)?;
         self.builder.add_pass(pass);
         Ok(())
     }
 
-    /// By default a target is cleared by its first pass and kept by later ones.
-    fn choose_loads(&mut self, pass: &mut Pass, spec: &PassSpec, name: &str, at: Place) -> Result<()> {
-        let Target { color, depth } = pass.target.clone();
-        let is_fresh = |id: &AttachmentId| !self.drawn.contains(&(pass.phase, *id));
-        let (fresh_color, fresh_depth) = (color.iter().any(is_fresh), depth.as_ref().is_some_and(is_fresh));
-        let is_first = fresh_color && !matches!(spec.clear, Some(Either::Other(false)));
-        let is_baked = !spec.once && color.iter().any(|&id| self.drawn.contains(&(Phase::Once, id)));
-        let is_covering = spec.draws.is_empty() && spec.style().has_look();
-        let remedy = "say `clear = false` to go on from that, or `clear = true`";
-        at.require(
-            !(is_baked && fresh_color) || is_covering || spec.clear.is_some(),
-            format!("a pass drew this target once; {remedy}"),
-        )?;
-        pass.color = match &spec.clear {
-            Some(Either::Usual(numbers)) => {
-                Load::Clear(self.clear_color(numbers, name, &pass.target, at.key("clear"))?)
+    /// Which of `count` levels or layers the pass's `key` gives, if any. They may have `names`.
+    fn pick(
+        &self,
+        spec: &Option<OrText<u32, String>>,
+        key: &str,
+        count: u32,
+        names: &[&str],
+        at: Place,
+    ) -> Result<Option<u32>> {
+        let (at, Some(spec)) = (at.key(key), spec) else { return Ok(None) };
+        let number = match spec {
+            Either::Usual(number) => *number,
+            Either::Other(text) if text == "index" => {
+                self.current.index.ok_or_else(|| at.error(self.current.lacks(text)))?
             }
-            Some(Either::Other(true)) => Load::Clear(Vec4::ZERO),
-            None if fresh_color => Load::Clear(Vec4::ZERO),
-            _ => Load::Keep,
+            Either::Other(text) => names.iter().position(|name| text.eq_ignore_ascii_case(name)).ok_or_else(|| {
+                at.error(format!("write a number, or \"{}\"", [&["index"], names].concat().join("\", \"")))
+            })? as u32,
         };
-        if let Some(background) = self.options.background.filter(|_| name == OUTPUT && is_first) {
-            let is_linear = self.builder.attachment(color[0]).format.is_linear();
-            let in_target = |channel| if is_linear { srgb_to_linear(channel) } else { channel };
-            pass.color =
-                Load::Clear(Background::color(background).map_or(Vec4::ZERO, |rgb| rgb.map(in_target).extend(1.0)));
-        }
-        let is_borrowed = !fresh_depth && fresh_color;
-        let follows = fresh_depth || pass.color != Load::Keep && !is_borrowed;
-        pass.depth = load(spec.clear_depth.as_ref(), follows, 1.0);
-        pass.stencil = load(spec.clear_stencil.as_ref(), follows, 0);
-        if pass.viewport.is_some() && (is_first || fresh_depth) {
-            let color = if is_first { Load::Clear(Vec4::ZERO) } else { Load::Keep };
-            let (depth, stencil) = (load(None, fresh_depth, 1.0), load(None, fresh_depth, 0));
-            self.builder.add_pass(Pass { color, depth, stencil, viewport: None, ..pass.clone() });
-        }
-        self.drawn.extend(pass.target.attachments().map(|id| (pass.phase, id)));
-        Ok(())
+        at.require(number < count, format!("the target has no {key} {number}; it has {count}, counted from 0"))?;
+        Ok(Some(number))
     }
 
-    fn clear_color(&self, numbers: &Numbers, name: &str, target: &Target, at: Place) -> Result<Vec4> {
-        let color = numbers.color(at)?.as_vec4();
-        let is_bounded = target.color.iter().all(|&id| !self.builder.attachment(id).format.is_linear());
-        at.require(
-            !is_bounded || color.max_element() <= 1.0,
-            "this target holds 0 to 1; divide by 255, or write \"#336699\"",
-        )?;
-        // Other targets may hold data, whose alpha is no opacity.
-        let is_picture = name == OUTPUT || self.shown_plainly.contains(name);
-        Ok(if is_picture { (color.truncate() * color.w).extend(color.w) } else { color })
+    /// Whether the pass's geometry shaders send each primitive to its layer.
+    fn is_layered(&mut self, spec: &'a PassSpec, at: Place<'a>) -> Result<bool> {
+        let styles = spec.draws.iter().enumerate().map(|(index, draw)| (draw.style(), at.key("draws").item(index)));
+        let mut all: Vec<_> = styles.map(|own| vec![(spec.style(), at), own]).collect();
+        all.extend(spec.draws.is_empty().then(|| vec![(spec.style(), at)]));
+        let mut picks = Vec::new();
+        for layers in &all {
+            let program = self.program_of(&Layers(layers))?;
+            let mut stages = self.builder.program(program).stages.iter().filter(|it| it.stage() != Stage::Fragment);
+            picks.push(stages.any(|stage| stage.reflection().used.contains("gl_Layer")));
+        }
+        let fault = "only some of its shaders set `gl_Layer`; draw the others in a pass of their own";
+        at.require(picks.iter().all(|&one| one == picks[0]), fault)?;
+        Ok(picks[0])
     }
 
     /// The options' eye, target and field of view replace those of the output's cameras.
-    fn camera(
-        &mut self,
-        spec: &'a PassSpec,
-        is_output: bool,
-        viewport: Size,
-        at: Place,
-    ) -> Result<Option<SceneCamera>> {
-        let (camera, at) = match &spec.camera {
+    fn camera(&mut self, spec: &'a PassSpec, is_cube: bool, at: Place<'a>) -> Result<Option<SceneCamera>> {
+        let (camera, own) = match &spec.camera {
             None => return Ok(None),
             Some(Either::Usual(camera)) => (camera, at),
             Some(Either::Other(name)) => {
-                self.camera_aspects.entry(name).or_insert(viewport.aspect());
-                let undefined =
-                    || format!("undefined camera `{name}`; {}", suggest(name, self.cameras.keys().copied()));
-                (self.scene.cameras.get(name).ok_or_else(|| at.error(undefined()))?, self.root.key("cameras").key(name))
+                self.camera_aspects.entry(name).or_insert(self.current.viewport.aspect());
+                let known = self.scene.cameras.keys().map(String::as_str);
+                let undefined = || at.error(format!("undefined camera `{name}`; {}", suggest(name, known)));
+                (self.scene.cameras.get(name).ok_or_else(undefined)?, self.root.key("cameras").key(name))
             }
         };
-        lower_camera(camera, is_output.then_some(&self.options.model.framing), at).map(Some)
+        self.current.camera = Some((camera, own));
+        if !is_cube || camera.is_aimed() && spec.layer.is_some() {
+            return lower_camera(camera, self.current.is_output.then_some(&self.options.model.framing), own).map(Some);
+        }
+        let fault =
+            "each face of a cube map aims the camera itself; leave out `target`, `up`, `fov` and `orthographic`";
+        at.require(!camera.is_aimed(), fault)?;
+        let face = self.current.layer.unwrap_or(0) as usize;
+        Ok(Some(SceneCamera {
+            camera: lower_faces(camera, own)?.map(move |faces| faces[face]),
+            subject_distance: 1.0.into(),
+        }))
     }
 
     fn draws(&mut self, spec: &'a PassSpec, pass: &Pass, at: Place<'a>) -> Result<Vec<(Draw, Opacity)>> {
-        let style = spec.style();
+        let (style, outer) = (spec.style(), self.current.index);
         if spec.draws.is_empty() && style.has_look() {
-            let plane = self.builder.shape(Shape::Plane);
-            let (draw, opacity) = self.draw(&Layers(&[(style, at)]), plane, true)?;
-            let is_plain = style.shader.is_none();
-            let flat = |draw: Draw| draw.with("u_model_view_projection", DMat4::IDENTITY);
-            return Ok(vec![(if is_plain { flat(draw) } else { draw }, opacity)]);
+            return self.placed(&Layers(&[(style, at)]), None, pass);
         }
         let mut draws = Vec::new();
-        for (index, own) in spec.draws.iter().enumerate() {
-            let at_draw = at.key("draws").item(index);
-            let layers = Layers(&[(style, at), (own.style(), at_draw)]);
-            let transform = lower_transform(&own.transform, at_draw.key("transform"))?;
-            let instances = own.instances.unwrap_or(1);
-            let limit = format!("a draw can have at most {MAX_INSTANCES} instances");
-            at_draw.key("instances").require(instances <= MAX_INSTANCES, limit)?;
-            let placed = match (own.mesh, &own.model) {
-                (Some(shape), None) => {
-                    let mesh = self.builder.shape(shape);
-                    let (draw, opacity) = self.draw(&layers, mesh, false)?;
-                    let shape = self.builder.program(draw.program).is_built_in().then_some(shape);
-                    vec![(Draw { transform, shape, ..draw }, opacity)]
-                }
-                (None, Some(file)) => self.model_draws(file, &layers, transform, pass, at_draw.key("model"))?,
-                _ => return Err(at_draw.error("give a draw either a `mesh`, such as \"cube\", or a `model` file")),
-            };
-            draws.extend(placed.into_iter().map(|(draw, opacity)| (Draw { copies: instances, ..draw }, opacity)));
+        for (item, (own, _, index)) in numbered(&spec.draws, |draw| draw.repeat).enumerate() {
+            self.current.index = index.or(outer);
+            draws.extend(self.placed(
+                &Layers(&[(style, at), (own.style(), at.key("draws").item(item))]),
+                Some(own),
+                pass,
+            )?);
         }
         Ok(draws)
     }
 
+    /// Without a `spec`, it is the pass's own draw.
+    fn placed(
+        &mut self,
+        layers: &Layers<'a, '_>,
+        spec: Option<&'a DrawSpec>,
+        pass: &Pass,
+    ) -> Result<Vec<(Draw, Opacity)>> {
+        let (at, colors) = (layers.own(), pass.target.color.len());
+        if let Some((Either::Other(blends), at)) = layers.last("blend", |style| style.blend) {
+            at.require(
+                blends.len() == colors,
+                format!("give one blend, or one for each of the {colors} colour attachments"),
+            )?;
+        }
+        let transform = lower_transform(spec.map_or(&[], |spec| &spec.transform), at.key("transform"))?;
+        let (mesh, model) = spec.map_or((None, None), |spec| (spec.mesh.as_ref(), spec.model.as_ref()));
+        let vertices = layers.last("vertices", |style| style.vertices);
+        let sources = [mesh.is_some(), model.is_some(), vertices.is_some()].into_iter().filter(|&is_given| is_given);
+        let fault = "give a draw either a `mesh`, such as \"cube\", a `model` file, or a number of `vertices`";
+        at.require(spec.is_none() || sources.count() == 1, fault)?;
+        if let Some(file) = model {
+            return self.model_draws(file, layers, transform, pass, at.key("model"));
+        }
+        let (mut draw, opacity) = self.draw(layers)?;
+        let program = self.builder.program(draw.program);
+        at.require(
+            program.stage(Stage::Compute).is_none(),
+            "a compute shader needs a pass of its own, with `dispatch`",
+        )?;
+        let is_plain = program.is_built_in();
+        let makes_corners = program.stage(Stage::Vertex).is_some_and(|vertex| {
+            vertex.used.contains("gl_VertexID") && !vertex.inputs.iter().any(|input| vertex.used.contains(input))
+        });
+        let needs = self.add_attributes(&mut draw, layers)?;
+        match (mesh, vertices) {
+            (Some(mesh), _) => self.add_mesh(&mut draw, mesh, needs, at.key("mesh"))?,
+            (_, Some((count, at))) => self.add_vertices(&mut draw, count, at)?,
+            _ => {
+                let counts = "`vertices = 3` for one triangle, 6 for two, or 4 with `primitive = \"triangle_strip\"`";
+                let fault =
+                    format!("its vertex shader makes its own corners from `gl_VertexID`; say how many: {counts}");
+                at.key("shader").require(!makes_corners, fault)?;
+                self.add_shape(&mut draw, Shape::Plane, needs);
+                draw.shape = None;
+                if is_plain {
+                    draw = draw.with("u_model_view_projection", DMat4::IDENTITY);
+                }
+            }
+        }
+        Ok(vec![(Draw { transform, ..draw }, opacity)])
+    }
+
     /// Knowing that the output is opaque saves the pass that would make its alpha straight.
     fn track_opacity(&mut self, pass: &Pass, is_covering: bool, draws_keep_it: bool) {
-        let replaces = is_covering && pass.draws.iter().any(|draw| draw.state == State::OVERLAY);
-        let replaces_all = replaces && pass.viewport.is_none() && pass.camera.is_none();
+        let replaces = is_covering
+            && pass
+                .draws
+                .iter()
+                .any(|draw| draw.state == State::OVERLAY && draw.primitive.is_none() && draw.copies > 0);
+        let is_whole = pass.viewport.or(pass.scissor).is_none();
+        let replaces_all = replaces && is_whole && pass.camera.is_none();
+        pass.stored().for_each(|id| _ = self.opaque.remove(&id));
         for (index, id) in pass.target.color.iter().enumerate() {
             let was_opaque = self.opaque.remove(id);
-            let starts_opaque = match pass.color {
-                Load::Clear(color) => color.w == 1.0 && (was_opaque || pass.viewport.is_none()),
+            let starts_opaque = match pass.color_load(index) {
+                Load::Clear(color) => color.w == 1.0 && (was_opaque || is_whole),
                 _ => was_opaque,
             };
             // The built-in shader writes only the first attachment.
-            if (starts_opaque || replaces_all) && draws_keep_it && index == 0 {
+            if (starts_opaque || replaces_all)
+                && draws_keep_it
+                && index == 0
+                && !self.builder.attachment(*id).has_parts()
+            {
                 self.opaque.insert(*id);
             }
         }
     }
-
-    fn warn_of_unset_uniforms(&self, pass: &Pass) {
-        for draw in &pass.draws {
-            let program = self.builder.program(draw.program);
-            let given = draw.uniforms.iter().map(|uniform| &*uniform.name);
-            let given = given.chain(self.options.uniforms.iter().map(|(name, _)| name.as_str()));
-            let given: HashSet<_> = given.map(variable_of).collect();
-            let bare = program.declared_uniforms().filter(|uniform| !uniform.has_initializer && !uniform.is_sampler);
-            for name in bare.map(|uniform| &*uniform.name).filter(|name| !given.contains(name)) {
-                let label = &program.label;
-                self.assets.warn(format!(
-                    "{label}: the uniform `{name}` has no value, so it is zero; set it under `uniforms`"
-                ));
-            }
-        }
-    }
 }
 
-fn load<T: Copy>(spec: Option<&OrFlag<T>>, by_default: bool, usual: T) -> Load<T> {
-    match spec.unwrap_or(&Either::Other(by_default)) {
-        Either::Usual(value) => Load::Clear(*value),
-        Either::Other(true) => Load::Clear(usual),
-        Either::Other(false) => Load::Keep,
-    }
-}
-
-fn viewport([x, y, width, height]: [f64; 4], target: Size, at: Place) -> Result<Rect> {
+fn rectangle([x, y, width, height]: [f64; 4], target: Size, at: Place) -> Result<Rect> {
     let is_inside = x >= 0.0 && y >= 0.0 && width > 0.0 && height > 0.0 && (x + width).max(y + height) <= 1.0 + 1e-6;
-    at.require(
-        is_inside,
-        "write the viewport as [x, y, width, height] in shares of the target, as in [0.5, 0, 0.5, 1]",
-    )?;
+    at.require(is_inside, "write it as [x, y, width, height] in shares of the target, as in [0.5, 0, 0.5, 1]")?;
     let edge = |share: f64, side: u32| (share * f64::from(side)).round() as u32;
     let (left, bottom) = (edge(x, target.width), edge(y, target.height));
     let size = Size::new(edge(x + width, target.width) - left, edge(y + height, target.height) - bottom);

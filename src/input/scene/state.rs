@@ -63,6 +63,14 @@ pub fn restyled(state: State, style: &Style, premultiplied: bool) -> State {
     });
     // As in GL, switching the test off stops depth being written too.
     let switched = style.depth_test.map(|test| !matches!(test, Either::Other(false)));
+    let (blend, blends) = match style.blend.map(|blend| blend.as_slice()) {
+        None => (state.blend, state.blends),
+        Some([all]) => (lower_blend(all, premultiplied), None),
+        Some(each) => {
+            let blends = std::array::from_fn(|index| lower_blend(each.get(index)?, premultiplied));
+            (blends[0], Some(blends))
+        }
+    };
     State {
         depth_test: depth_test.unwrap_or(state.depth_test),
         depth_write: style.depth_write.or(switched).unwrap_or(state.depth_write),
@@ -71,7 +79,11 @@ pub fn restyled(state: State, style: &Style, premultiplied: bool) -> State {
             Either::Usual(spec) => Some(spec.lower()),
             Either::Other(on) => state.stencil.filter(|_| *on),
         }),
-        blend: style.blend.map_or(state.blend, |blend| lower_blend(blend, premultiplied)),
+        blend,
+        blends,
+        polygon_offset: style.polygon_offset.or(state.polygon_offset),
+        depth_clamp: style.depth_clamp.unwrap_or(state.depth_clamp),
+        wireframe: style.wireframe.unwrap_or(state.wireframe),
         cull: style.cull.unwrap_or(state.cull),
         ..state
     }

@@ -4,13 +4,37 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
+use super::buffers::BufferSpec;
+use super::meshes::{AttributeSpec, MeshSpec};
+use super::programs::{DefineSpec, ShaderSpec};
 use super::state::{BlendSpec, StencilSpec};
+use super::targets::TargetSpec;
+use super::textures::TextureSpec;
 use super::track::{Numbers, Track};
+use super::uniforms::UniformSchema;
 use crate::effect::Tonemap;
 use crate::input::either::{OrFlag, OrList, OrTable, OrText};
-use crate::plan::{Attribute, Compare, Cull, Filter, Format, Storage};
-use crate::world::{Shape, Wrap};
+use crate::plan::{Compare, Cull, Primitive};
+use crate::world::Shape;
+
+/// One file, or a list of them.
+pub type Files = OrList<String, Vec<String>>;
+
+/// A table of uniforms. Only their shader says what a nested value means, so they are read from their place later.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Uniforms(#[schemars(with = "BTreeMap<String, UniformSchema>")] BTreeMap<String, IgnoredAny>);
+
+impl Uniforms {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+}
+
+/// A vertex shader's own names for its inputs, and the data that each takes.
+pub type Attributes = BTreeMap<String, AttributeSpec>;
 
 /// An rtt-render scene: passes that draw into targets, the last of which is the output.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -25,7 +49,25 @@ pub struct Scene {
     pub output: TargetSpec,
     #[serde(default)]
     pub effects: EffectsSpec,
-    /// Picture files, by name.
+    /// Macros for every shader.
+    #[serde(default)]
+    #[expect(dead_code, reason = "they are checked here, and read from their place")]
+    pub defines: BTreeMap<String, DefineSpec>,
+    /// Folders in which #include looks too.
+    pub include: Option<Files>,
+    /// For every shader that declares them.
+    #[serde(default)]
+    pub uniforms: Uniforms,
+    /// For every vertex shader that declares them.
+    #[serde(default)]
+    pub attributes: Attributes,
+    /// Small meshes, by name.
+    #[serde(default)]
+    pub meshes: BTreeMap<String, MeshSpec>,
+    /// Storage buffers, by name.
+    #[serde(default)]
+    pub buffers: BTreeMap<String, BufferSpec>,
+    /// Pictures and tables that shaders sample, by name.
     #[serde(default)]
     pub textures: BTreeMap<String, TextureSpec>,
     /// Framebuffers that passes draw into and later passes sample, by name.
@@ -57,76 +99,6 @@ pub struct EffectsSpec {
     pub supersample: Option<u32>,
     pub tonemap: Option<Tonemap>,
 }
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct TextureSpec {
-    /// Relative to the scene file.
-    pub file: String,
-    #[serde(default)]
-    pub filter: Filter,
-    #[serde(default)]
-    pub wrap: Wrap,
-    #[serde(default)]
-    pub mipmaps: bool,
-    /// Whether sampling decodes it from sRGB to linear light.
-    #[serde(default)]
-    pub srgb: bool,
-}
-
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct TargetSpec {
-    /// [width, height] in pixels, or a multiple of the output's size such as 0.5.
-    pub size: Option<OrList<f64, [u32; 2]>>,
-    /// Whether each side is rounded up to a power of two.
-    #[serde(default)]
-    pub power_of_two: bool,
-    /// One colour attachment, a list of them, or [] for none.
-    pub color: Option<OrList<AttachmentSpec, Vec<AttachmentSpec>>>,
-    /// The depth attachment, or false for none.
-    pub depth: Option<OrFlag<AttachmentSpec>>,
-    /// Whether eight stencil bits are packed with the depth.
-    #[serde(default)]
-    pub stencil: bool,
-    /// More than one means multisampling.
-    pub samples: Option<u32>,
-    #[serde(default)]
-    pub filter: Filter,
-    pub wrap: Option<Wrap>,
-    #[serde(default)]
-    pub mipmaps: bool,
-}
-
-pub type AttachmentSpec = OrTable<Format, AttachmentTable>;
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct AttachmentTable {
-    pub format: Option<Format>,
-    /// By default it is a renderbuffer unless a pass samples it.
-    pub storage: Option<Storage>,
-    /// Another target, whose attachment this one shares.
-    pub from: Option<String>,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ShaderSpec {
-    /// The vertex shader's file. Without one, a built-in shader places the mesh.
-    pub vertex: Option<String>,
-    /// The fragment shader's file.
-    pub fragment: String,
-    /// The shader's own attribute names, and the vertex data that each takes.
-    #[serde(default)]
-    pub attributes: BTreeMap<String, Attribute>,
-    /// Uniforms for every use of this shader.
-    #[serde(default)]
-    pub uniforms: Uniforms,
-}
-
-/// Numbers, or the name of a texture, a target, a camera's property or a built-in value.
-pub type Uniforms = BTreeMap<String, OrText<Track, String>>;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -164,8 +136,12 @@ macro_rules! with_style {
         #[serde(deny_unknown_fields)]
         pub struct $name {
             $($own)*
-            /// A name under [shaders], or a fragment shader's file.
-            shader: Option<String>,
+            /// How many times it is repeated. Any value in it can then be `{ each = [...] }`.
+            pub repeat: Option<u32>,
+            /// A name under [shaders], a shader's file, or a list with a file for each stage.
+            shader: Option<Files>,
+            #[serde(default)]
+            attributes: Attributes,
             #[serde(default)]
             uniforms: Uniforms,
             /// A texture or a target, for `u_texture`.
@@ -178,14 +154,30 @@ macro_rules! with_style {
             depth_write: Option<bool>,
             color_write: Option<bool>,
             stencil: Option<OrFlag<StencilSpec>>,
-            blend: Option<BlendSpec>,
+            /// One for all colour attachments, or a list with one for each.
+            blend: Option<OrList<BlendSpec, Vec<BlendSpec>>>,
             cull: Option<Cull>,
+            /// [factor, units], as glPolygonOffset takes them.
+            polygon_offset: Option<[f32; 2]>,
+            /// Whether depth is clamped at the near and far planes, which otherwise clip.
+            depth_clamp: Option<bool>,
+            /// Whether only the edges of triangles are drawn.
+            wireframe: Option<bool>,
+            /// How many times it is drawn. A vertex shader tells them apart by `gl_InstanceID`.
+            instances: Option<u32>,
+            /// How many vertices to draw with no mesh. A vertex shader tells them apart by `gl_VertexID`.
+            vertices: Option<u32>,
+            /// How the vertices join.
+            primitive: Option<Primitive>,
+            /// The vertices of each patch, for tessellation: 3 by default.
+            patch_vertices: Option<u32>,
         }
 
         impl $name {
             pub fn style(&self) -> Style<'_> {
                 Style {
-                    shader: self.shader.as_deref(),
+                    shader: self.shader.as_ref().map(Files::as_slice),
+                    attributes: &self.attributes,
                     uniforms: &self.uniforms,
                     texture: self.texture.as_deref(),
                     color: self.color.as_ref(),
@@ -196,6 +188,13 @@ macro_rules! with_style {
                     stencil: self.stencil.as_ref(),
                     blend: self.blend.as_ref(),
                     cull: self.cull,
+                    polygon_offset: self.polygon_offset,
+                    depth_clamp: self.depth_clamp,
+                    wireframe: self.wireframe,
+                    instances: self.instances,
+                    vertices: self.vertices,
+                    primitive: self.primitive,
+                    patch_vertices: self.patch_vertices,
                 }
             }
         }
@@ -205,7 +204,8 @@ macro_rules! with_style {
 /// How something is drawn. A draw's own keys win over those of its pass.
 #[derive(Clone, Copy)]
 pub struct Style<'a> {
-    pub shader: Option<&'a str>,
+    pub shader: Option<&'a [String]>,
+    pub attributes: &'a Attributes,
     pub uniforms: &'a Uniforms,
     pub texture: Option<&'a str>,
     pub color: Option<&'a Track>,
@@ -214,8 +214,15 @@ pub struct Style<'a> {
     pub depth_write: Option<bool>,
     pub color_write: Option<bool>,
     pub stencil: Option<&'a OrFlag<StencilSpec>>,
-    pub blend: Option<&'a BlendSpec>,
+    pub blend: Option<&'a OrList<BlendSpec, Vec<BlendSpec>>>,
     pub cull: Option<Cull>,
+    pub polygon_offset: Option<[f32; 2]>,
+    pub depth_clamp: Option<bool>,
+    pub wireframe: Option<bool>,
+    pub instances: Option<u32>,
+    pub vertices: Option<u32>,
+    pub primitive: Option<Primitive>,
+    pub patch_vertices: Option<u32>,
 }
 
 impl Style<'_> {
@@ -229,7 +236,14 @@ with_style! {
     pub struct PassSpec {
         /// A name under [targets]. Without one, the pass draws the output.
         pub target: Option<String>,
-        /// A colour to clear to, or false to keep what is there.
+        /// The mip level that is drawn: a number, or "index".
+        pub level: Option<OrText<u32, String>>,
+        /// The face, layer or slice that is drawn: a number, "index", or a face such as "+x". By default, all are.
+        #[serde(alias = "face")]
+        pub layer: Option<OrText<u32, String>>,
+        /// For a compute shader: its work groups as [x, y, z], or a target whose pixels they are to cover.
+        pub dispatch: Option<OrText<OrList<u32, Vec<u32>>, String>>,
+        /// A colour to clear to, or false to keep what is there; or a list with one of those for each attachment.
         pub clear: Option<OrFlag<Numbers>>,
         /// A depth to clear to, or false. By default depth is cleared when colour is.
         pub clear_depth: Option<OrFlag<f32>>,
@@ -237,6 +251,8 @@ with_style! {
         pub clear_stencil: Option<OrFlag<u8>>,
         /// [x, y, width, height] as shares of the target, from its lower left.
         pub viewport: Option<[f64; 4]>,
+        /// The part that can change, in the same form. It does not move the picture.
+        pub scissor: Option<[f64; 4]>,
         /// A camera, or a name under [cameras].
         pub camera: Option<OrText<CameraSpec, String>>,
         /// Whether it runs only before the first frame.
@@ -250,14 +266,13 @@ with_style! {
 
 with_style! {
     pub struct DrawSpec {
-        /// A built-in shape.
-        pub mesh: Option<Shape>,
+        /// A built-in shape, a name under [meshes], or a mesh itself.
+        #[schemars(with = "Option<OrTable<OrText<Shape, String>, MeshSpec>>")]
+        pub mesh: Option<OrTable<String, MeshSpec>>,
         /// A model file. It keeps its own materials unless it is given a shader, a texture or a colour.
         pub model: Option<String>,
         #[serde(default)]
         pub transform: Vec<Step>,
-        /// How many times it is drawn. A vertex shader tells them apart by `gl_InstanceID`.
-        pub instances: Option<u32>,
     }
 }
 

@@ -3,17 +3,55 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
-use super::syntax::{AttachmentSpec, AttachmentTable, Scene, TargetSpec};
+use super::sampling::{dimension, with_sampling};
+use super::syntax::Scene;
 use crate::diagnostic::{Place, suggest};
 use crate::frame::Size;
-use crate::input::either::Either;
-use crate::plan::{Attachment, AttachmentId, Builder, Extent, Filter, Format, Sampler, Target};
+use crate::input::either::{Either, OrFlag, OrList, OrTable};
+use crate::plan::{Attachment, AttachmentId, Builder, Dimension, Extent, Format, Sampler, Scalar, Storage, Target};
 use crate::world::Wrap;
 
 /// The name by which passes refer to the output.
 pub const OUTPUT: &str = "output";
 const MAX_MULTIPLE: f64 = 8.0;
+
+with_sampling! {
+    pub struct TargetSpec {
+        /// [width, height] in pixels, or a multiple of the output's size such as 0.5.
+        size: Option<OrList<f64, [u32; 2]>>,
+        /// Whether each side is rounded up to a power of two.
+        #[serde(default)]
+        power_of_two: bool,
+        /// One colour attachment, a list of them, or [] for none.
+        color: Option<OrList<AttachmentSpec, Vec<AttachmentSpec>>>,
+        /// The depth attachment, or false for none.
+        depth: Option<OrFlag<AttachmentSpec>>,
+        /// Whether eight stencil bits are packed with the depth.
+        #[serde(default)]
+        stencil: bool,
+        /// More than one means multisampling.
+        samples: Option<u32>,
+        /// The layers of an array, or the slices of a 3D target.
+        layers: Option<u32>,
+        /// How many mip levels it has, which passes draw one by one.
+        levels: Option<u32>,
+    }
+}
+
+type AttachmentSpec = OrTable<Format, AttachmentTable>;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct AttachmentTable {
+    format: Option<Format>,
+    /// By default it is a renderbuffer unless a pass samples it.
+    storage: Option<Storage>,
+    /// Another target, whose attachment this one shares.
+    from: Option<String>,
+}
 
 pub struct SceneTarget {
     pub target: Target,
@@ -48,10 +86,12 @@ pub fn lower_targets<'a>(
         let next = specs.iter().position(|(_, spec, _)| is_ready(spec)).unwrap_or(0);
         let Some((name, spec, at)) = specs.swap_remove_front(next) else { break };
         at.require(!name.contains('.'), "a target's name cannot hold a dot, which picks an attachment; rename it")?;
-        let extent = spec.extent(builder.size(), defaults.scale, at.key("size"))?;
-        let samples = spec.samples.unwrap_or(1).max(1);
-        at.key("samples").require(samples <= 64, "drivers take at most 64 samples; 4 is usual")?;
-        let template = |label: String, format| Attachment { samples, ..Attachment::new(label, extent, format) };
+        let shared = spec.template(builder.size(), defaults.scale, at)?;
+        at.require(
+            name != OUTPUT || !shared.has_parts(),
+            "the output is one flat picture; draw layers and levels into a target",
+        )?;
+        let template = |label: String, format| Attachment { label, format, ..shared.clone() };
         let mut maker = Maker { builder, targets: &targets };
 
         let mut color = Vec::new();
@@ -63,16 +103,25 @@ pub fn lower_targets<'a>(
         if spec.color.is_none() {
             color.push(maker.attachment(None, template(format!("`{name}`"), usual), at)?);
         }
-        let has_depth = spec.stencil || !matches!(spec.depth, Some(Either::Other(false)));
+        let is_volume = matches!(shared.dimension, Dimension::Volume(_));
+        let has_depth =
+            spec.stencil || spec.depth.as_ref().map_or(!is_volume, |it| !matches!(it, Either::Other(false)));
+        at.key("depth").require(!(has_depth && is_volume), "a 3D target can have no depth; leave it out")?;
         let usual = if spec.stencil { Format::Depth24Stencil8 } else { Format::Depth24 };
         let depth = has_depth
             .then(|| maker.attachment(spec.depth_spec(), template(format!("`{name}.depth`"), usual), at.key("depth")))
             .transpose()?;
-        let mipmaps = spec.mipmaps.then_some(Filter::Linear);
-        let sampler = Sampler { mipmaps, ..Sampler::new(spec.filter, spec.wrap.unwrap_or(Wrap::Clamp)) };
+        let mut sampling = spec.sampling();
+        sampling.mipmaps |= shared.levels > 1;
+        let sampler = sampling.lower(Wrap::Clamp, at)?;
         targets.insert(name, SceneTarget { target: Target { color, depth }, sampler });
     }
-    at_output.require(!targets[OUTPUT].target.color.is_empty(), "the output needs a colour attachment")?;
+    let shown =
+        targets[OUTPUT].target.color.first().ok_or_else(|| at_output.error("the output needs a colour attachment"))?;
+    let is_color = builder.attachment(*shown).format.scalar() == Scalar::Float;
+    at_output
+        .key("color")
+        .require(is_color, "the output holds colours; draw integers into a target, and sample that")?;
     Ok(targets)
 }
 
@@ -87,6 +136,29 @@ impl TargetSpec {
 
     fn lenders(&self) -> impl Iterator<Item = &str> {
         self.colors().iter().chain(self.depth_spec()).filter_map(lender)
+    }
+
+    /// What all of its attachments have in common.
+    fn template(&self, output: Size, scale: u32, at: Place) -> Result<Attachment> {
+        let extent = self.extent(output, scale, at.key("size"))?;
+        let (size, samples, levels) =
+            (extent.beside(output), self.samples.unwrap_or(1).max(1), self.levels.unwrap_or(1));
+        at.key("samples").require(samples <= 64, "drivers take at most 64 samples; 4 is usual")?;
+        let dimension = dimension(self.type_name, self.layers, at.get("layers").unwrap_or(at.key("type")))?;
+        let is_square = dimension != Dimension::Cube || size.width == size.height;
+        at.key("size").require(is_square, "the faces of a cube map are squares; give it a size such as [256, 256]")?;
+        let most = size.longest_side().ilog2() + 1;
+        at.key("levels")
+            .require((1..=most).contains(&levels), format!("a {size} target can have 1 to {most} levels"))?;
+        let choice = "`mipmaps` makes the levels for you, and `levels` lets passes draw them; leave one out";
+        at.key("levels").require(levels == 1 || !self.mipmaps, choice)?;
+        let template = Attachment { samples, dimension, levels, ..Attachment::new("", extent, Format::Rgba8) };
+        if !template.has_parts() {
+            return Ok(template);
+        }
+        at.key("samples")
+            .require(samples == 1, "a target with faces, layers or levels has one sample; leave this out")?;
+        Ok(Attachment { extent: Extent::Fixed(size), ..template })
     }
 
     fn extent(&self, output: Size, scale: u32, at: Place) -> Result<Extent> {

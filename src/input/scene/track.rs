@@ -61,7 +61,16 @@ impl Numbers {
         Ok(DVec4::from_slice(&self.with_alpha))
     }
 
-    fn as_form(&self, form: Form) -> &[f64] {
+    /// A colour, or else as many numbers as a picture with fewer `channels` holds.
+    pub fn texel(&self, channels: usize, at: Place) -> Result<DVec4> {
+        match self.written[..] {
+            [red] if channels == 1 => Ok(DVec4::new(red, 0.0, 0.0, 1.0)),
+            [red, green] if channels == 2 => Ok(DVec4::new(red, green, 0.0, 1.0)),
+            _ => self.color(at),
+        }
+    }
+
+    pub fn as_form(&self, form: Form) -> &[f64] {
         match form {
             Form::Written => &self.written,
             Form::WithAlpha => &self.with_alpha,

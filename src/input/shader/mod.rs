@@ -2,6 +2,7 @@
 
 mod export;
 mod folder;
+mod in_scene;
 mod options;
 mod passes;
 mod prepare;
@@ -16,6 +17,7 @@ use anyhow::{Result, ensure};
 
 pub(crate) use self::folder::input_of_file;
 pub(super) use self::folder::is_project;
+pub(super) use self::in_scene::{ToyVariant, is_toy, toy_uniforms};
 pub use self::options::{ChannelFilter, ChannelSource, Date, Mouse, ShaderOptions};
 use self::project::Project;
 use super::{Background, Lowered, Options};

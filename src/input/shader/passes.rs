@@ -17,7 +17,8 @@ use crate::frame::{Precision, Size};
 use crate::glsl::Defines;
 use crate::input::{DEFAULT_SIZE, Lowered, Options};
 use crate::plan::{
-    Attachment, AttachmentId, Binding, Builder, Draw, Extent, Format, Image, Load, Pass, Phase, Sampler, TextureId,
+    Attachment, AttachmentId, Binding, Builder, Dimension, Draw, Extent, Format, Image, Load, Pass, Phase, Sampler,
+    TextureId,
 };
 
 struct Lowering<'a> {
@@ -37,16 +38,18 @@ pub fn lower(project: &Project, path: &Path, options: &Options, assets: &Assets)
         .flag("UNCLAMPED", format == Format::Rgba32f);
     let media = options.shader.media.as_deref().unwrap_or(folder_of(path));
     let mut loader = Loader { project, media, flags: &options.compiler, assets, textures: Vec::new() };
-    let prepared = loader.prepare_all(Epilogue { defines, scale: options.effects.supersample })?;
+    let prepared =
+        loader.prepare_all(Epilogue { defines, scale: options.effects.supersample, ..Epilogue::default() })?;
 
     let mut builder = Builder::new(options.size.or_else(|| loader.filtered_size(options)).unwrap_or(DEFAULT_SIZE));
     let target = |(index, pass): (usize, &ShaderPass)| {
         let (extent, format) = match pass.is_cube {
-            true => (Extent::Cube(CUBE_SIDE), Format::Rgba16f),
+            true => (Extent::Fixed(Size::square(CUBE_SIDE)), Format::Rgba16f),
             false if index == shown => (Extent::Times(options.effects.scale()), format),
             false => (Extent::OUTPUT, Format::Rgba32f),
         };
-        builder.add_attachment(Attachment::new(&pass.text.file.name, extent, format))
+        let dimension = if pass.is_cube { Dimension::Cube } else { Dimension::Flat };
+        builder.add_attachment(Attachment { dimension, ..Attachment::new(&pass.text.file.name, extent, format) })
     };
     let targets = project.passes.iter().enumerate().map(target).collect();
     let textures = loader.textures.iter().map(|(_, texture)| (builder.add_texture(texture.clone()), texture.size));
@@ -82,8 +85,10 @@ impl Lowering<'_> {
             // Asking for the previous frame gives this buffer two as well.
             draw = draw.with("rtt_previous", Binding::new(Image::Previous(target), Sampler::default()));
         }
-        self.builder
-            .add_pass(Pass { phase: Phase::Frame, ..Pass::covering(&pass.source.text.file.name, target, draw) });
+        for face in 0..self.builder.attachment(target).dimension.layers(0) {
+            let lowered = Pass::covering(&pass.source.text.file.name, target, draw.clone().with("rtt_face", face));
+            self.builder.add_pass(Pass { phase: Phase::Frame, layer: Some(face), ..lowered });
+        }
     }
 
     fn image(&mut self, index: usize, pass: &Prepared) {
@@ -125,7 +130,12 @@ impl Lowering<'_> {
                 draw = draw.with(name.clone(), Binding::new(image, channel.sampler()));
             }
         }
-        for uniform in pass.shader.declared_uniforms().iter().filter(|uniform| !uniform.is_sampler) {
+        for uniform in pass
+            .shader
+            .declared_uniforms()
+            .iter()
+            .filter(|uniform| uniform.takes_numbers() && uniform.name != "rtt_face")
+        {
             let name = &uniform.name;
             let has_value = uniform.has_initializer || self.options.uniforms.iter().any(|(given, _)| given == name);
             match known.source(uniform) {

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
+use super::options::CHANNELS;
 use super::project::{CUBE_SIDE, ShaderPass, Text};
 use crate::assets::Assets;
 use crate::glsl::{Code, CompilerFlags, Defines, Dialect, Listing, Preprocessor, embedded};
@@ -16,6 +17,8 @@ pub struct Epilogue {
     pub defines: Defines,
     /// Samples along each side of a pixel, if there are several.
     pub scale: Option<u32>,
+    /// The types of channels that a scene file binds.
+    pub samplers: [Option<String>; CHANNELS],
 }
 
 pub fn assemble(
@@ -28,8 +31,7 @@ pub fn assemble(
     let scale = epilogue.scale.unwrap_or(1);
     let preprocess = |ending: Listing| {
         let mut preprocessor = Preprocessor::new(dialect(common, pass), assets)?.with_flags(flags)?;
-        let defines =
-            Defines::default().value("RTT_SCALE", scale).flag(&format!("RTT_CUBE_SIDE {CUBE_SIDE}"), pass.is_cube);
+        let defines = Defines::default().value("RTT_SCALE", scale);
         preprocessor.add_listing(&Listing::from(defines).then(embedded!("toy/prelude.glsl")))?;
         common.iter().chain([&pass.text]).try_for_each(|text| preprocessor.add_file(&text.file, &text.path))?;
         preprocessor.add_listing(&ending)?;
@@ -58,7 +60,7 @@ pub fn assemble(
         &built_in(epilogue.defines, embedded!("toy/main.frag"))?,
         &built_in(entry.value("SCALE", scale), embedded!("toy/shade.glsl"))?,
     )?;
-    code.supply(&built_in(sampler_types(pass), embedded!("toy/library.glsl"))?)?;
+    code.supply(&built_in(sampler_types(pass, &epilogue.samplers), embedded!("toy/library.glsl"))?)?;
     Ok(code)
 }
 
@@ -77,9 +79,10 @@ fn detach_output(code: &mut Code, pass: &ShaderPass) -> Result<String> {
     })
 }
 
-fn sampler_types(pass: &ShaderPass) -> Defines {
+fn sampler_types(pass: &ShaderPass, given: &[Option<String>]) -> Defines {
     pass.channels.iter().enumerate().fold(Defines::default(), |defines, (number, channel)| {
         let is_cube = channel.as_ref().is_some_and(|channel| channel.is_cube);
-        defines.value(&format!("RTT_SAMPLER{number}"), if is_cube { "samplerCube" } else { "sampler2D" })
+        let usual = if is_cube { "samplerCube" } else { "sampler2D" };
+        defines.value(&format!("RTT_SAMPLER{number}"), given[number].as_deref().unwrap_or(usual))
     })
 }

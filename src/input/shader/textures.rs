@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use image::{ColorType, DynamicImage};
 
 use super::options::ChannelSource;
@@ -10,16 +10,17 @@ use super::project::{Channel, ChannelInput};
 use crate::assets::Assets;
 use crate::color::{is_linear, linear_to_srgb, recoded};
 use crate::frame::Size;
-use crate::input::texture::{MAX_TEXTURE, read_picture, texture_of};
-use crate::plan::{Format, Texture};
+use crate::input::texture::{MAX_TEXTURE, read_picture, stacked, texture_of};
+use crate::plan::{Dimension, Format, Texture};
 
 const KEYBOARD: Size = Size::new(256, 3);
 
 /// The texture of any channel but a buffer. `media` is the folder with the stock pictures.
 pub fn load(channel: &Channel, number: usize, media: &Path, assets: &Assets) -> Result<Texture> {
     let flat = |label: &str, size: Size, cube: bool| {
-        let levels = vec![vec![0; size.pixels() as usize * if cube { 6 } else { 1 }]];
-        Texture { label: label.to_owned(), size, format: Format::R8, cube, levels }
+        let dimension = if cube { Dimension::Cube } else { Dimension::Flat };
+        let levels = vec![vec![0; size.pixels() as usize * dimension.layers(0) as usize]];
+        Texture { label: label.to_owned(), size, format: Format::R8, dimension, levels }
     };
     let read = |path: &Path| read_picture(path, MAX_TEXTURE, assets);
     let read_stock = |reference: &Path| read(&find_stock(reference, number, media, assets)?);
@@ -86,17 +87,7 @@ fn cube(first: &Path, channel: &Channel, read: &dyn Fn(&Path) -> Result<DynamicI
         let image = read(&path).context("a cube map takes six files, NAME.EXT and NAME_1.EXT to NAME_5.EXT")?;
         anyhow::Ok(picture(&path, image, channel))
     };
-    let mut cube = Texture { cube: true, ..face(0)? };
     // Turning the cube over swaps its top and bottom too.
-    for index in if channel.vflip { [1, 3, 2, 4, 5] } else { [1, 2, 3, 4, 5] } {
-        let Texture { label, size, format, mut levels, .. } = face(index)?;
-        ensure!(
-            size == cube.size && size.width == size.height && format == cube.format,
-            "{label} is {size} and {} is {}; make the faces of a cube map squares of one size and depth",
-            cube.label,
-            cube.size
-        );
-        cube.levels[0].append(&mut levels[0]);
-    }
-    Ok(cube)
+    let order = if channel.vflip { [0, 1, 3, 2, 4, 5] } else { [0, 1, 2, 3, 4, 5] };
+    stacked(Dimension::Cube, order.into_iter().map(face))
 }

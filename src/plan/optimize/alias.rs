@@ -22,7 +22,8 @@ pub fn share_memory(passes: &[Pass], attachments: &[Attachment], output: Attachm
         let last = if index == output.0 { passes.len() - 1 } else { last };
         // Later phases repeat, so what they read from an earlier one must last.
         let is_transient = passes[first].phase != Phase::Once && passes[first].phase == passes[last].phase;
-        if !is_transient || usage[index].persists() || attachments[index].samples > 1 {
+        if !is_transient || usage[index].persists() || attachments[index].samples > 1 || attachments[index].has_parts()
+        {
             continue;
         }
         let is_free = |held: &[(usize, usize)]| held.iter().all(|&(from, to)| to < first || last < from);

@@ -41,7 +41,8 @@ fn shorten_present(passes: &mut Vec<Pass>, output: &mut Output) {
 fn replay_only_feedback(passes: &mut [Pass], usage: &[Usage]) {
     let mut matters: Vec<_> = usage.iter().map(Usage::persists).collect();
     for pass in passes.iter_mut().rev() {
-        pass.is_replayed = pass.target.attachments().any(|id| matters[id.0]);
+        pass.is_replayed =
+            pass.writes_buffers() || pass.target.attachments().chain(pass.stored()).any(|id| matters[id.0]);
         if pass.is_replayed {
             let sampled = pass.bindings().filter_map(|(_, binding)| match binding.image {
                 Image::Current(id) => Some(id),

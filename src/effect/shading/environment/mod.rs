@@ -109,7 +109,13 @@ fn halves(texels: &[Vec4]) -> Vec<Texel> {
 
 fn texture(width: usize, texels: &[Texel]) -> Arc<Texture> {
     let (size, levels) = (Size::new(width as u32, (texels.len() / width) as u32), vec![cast_slice(texels).to_vec()]);
-    Arc::new(Texture { label: "the environment".into(), size, format: Format::Rgba16f, cube: false, levels })
+    Arc::new(Texture {
+        label: "the environment".into(),
+        size,
+        format: Format::Rgba16f,
+        dimension: Default::default(),
+        levels,
+    })
 }
 
 /// Projects a tile's brightness on the spherical harmonics up to the second order, with a mean of 1.
