@@ -37,7 +37,8 @@ pub fn add(
     precision: Precision,
 ) -> Output {
     let (source, format) = (builder.attachment(picture.color), Format::from(precision));
-    let has_right_form = (source.extent, source.format, picture.linear) == (Extent::OUTPUT, format, format.is_linear());
+    let read_as = if source.format == Format::Rgb8 { Format::Rgba8 } else { source.format };
+    let has_right_form = (source.extent, read_as, picture.linear) == (Extent::OUTPUT, format, format.is_linear());
     let copy_of = (has_right_form && picture.opaque && tonemap == Tonemap::None).then_some(picture.color);
     let defines = tonemap
         .define(Defines::default())

@@ -14,10 +14,12 @@ use crate::plan;
 /// Larger ones take llvmpipe minutes to compile.
 const UNROLL_BUDGETS: [usize; 2] = [2_000, 12_000];
 
+/// The text of each stage.
+type Key = Vec<(Stage, String)>;
+
 pub struct Programs {
     context: Rc<gl::Context>,
-    /// By the text of their stages.
-    compiled: RefCell<HashMap<Vec<(Stage, String)>, Rc<gl::Program>>>,
+    compiled: RefCell<HashMap<Key, Rc<gl::Program>>>,
 }
 
 impl Programs {
@@ -60,6 +62,6 @@ impl Programs {
     }
 }
 
-fn key(source: &plan::Program) -> Vec<(Stage, String)> {
+fn key(source: &plan::Program) -> Key {
     source.stages.iter().map(|shader| (shader.stage(), shader.text().to_owned())).collect()
 }

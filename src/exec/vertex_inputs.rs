@@ -50,15 +50,20 @@ pub fn feed(draw: &Draw, slot: &InputSlot, program: &Program, uploads: &mut Uplo
             Ok(VertexData::Rows { buffer: uploads.rows(rows, numeric.scalar)?, width: rows.width, is_per_instance })
         }
         (_, Some(attribute)) => {
-            let is_users = program.stage(Stage::Vertex).is_some_and(|stage| !stage.names.is_empty());
-            let is_needed = attribute == Attribute::Position || is_users && !is_optional(attribute);
+            let is_needed = match program.stage(Stage::Vertex).is_some_and(|stage| stage.names.is_empty()) {
+                true => attribute == Attribute::Position || attribute == Attribute::Uv && program.uses("v_uv"),
+                // A mesh with no colours is white.
+                false => {
+                    !matches!(attribute, Attribute::Color | Attribute::InstanceRow(_) | Attribute::InstanceFactors(_))
+                }
+            };
             let kind = format!("{attribute:?}").to_lowercase();
             if numeric.columns > 1 || numeric.scalar != Scalar::Float && attribute != Attribute::Joints {
                 fault(format!("has the type {type_name}, which cannot take a mesh's {kind}; give it numbers"))?;
             } else if is_needed && !draw.instances.iter().any(|it| mesh_has(uploads.mesh(it.mesh), attribute)) {
                 let needs = if kind.ends_with("tangent") { "triangles with uv" } else { "that" };
                 fault(format!(
-                    "takes the {kind}, which this draw lacks; draw a mesh with {needs}, or give it a constant under `attributes`"
+                    "takes the {kind}, which this draw lacks; draw a mesh with {needs}, or bind other data under `attributes`"
                 ))?;
             }
             Ok(VertexData::Mesh(attribute))
@@ -68,9 +73,4 @@ pub fn feed(draw: &Draw, slot: &InputSlot, program: &Program, uploads: &mut Uplo
              normal or uv"
         ))),
     }
-}
-
-/// A mesh with no colours is white.
-fn is_optional(attribute: Attribute) -> bool {
-    matches!(attribute, Attribute::Color | Attribute::InstanceRow(_) | Attribute::InstanceFactors(_))
 }

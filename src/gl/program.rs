@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Error, Result, anyhow, bail};
 use glow::HasContext;
 
 use super::loop_limit::{LOOP_LIMIT, TruncationCounter};
@@ -41,11 +41,12 @@ impl Program {
         require_features(context, source).map_err(in_program)?;
         let (gl, object, mut counter) = (&context.gl, Owned::new(context)?, None);
         for shader in &source.stages {
-            let is_limited = shader.stage() == Stage::Fragment && TruncationCounter::is_needed(context);
+            let is_limited =
+                matches!(shader.stage(), Stage::Fragment | Stage::Compute) && TruncationCounter::is_needed(context);
             let checked = if is_limited { shader.with_loop_limit_check(LOOP_LIMIT, unroll_budget)? } else { None };
             counter = checked.is_some().then(|| TruncationCounter::new(context)).transpose()?;
             let shader = checked.as_ref().unwrap_or(shader);
-            compile(&object, shader)?.map_err(|log| shader.explain(&log))?;
+            compile_desktop(&object, shader)?;
         }
         let name = object.name;
         let linked = unsafe {
@@ -83,7 +84,9 @@ impl Program {
         for shader in source.stages.iter().filter_map(Shader::as_es) {
             // A driver that lacks the version or an extension cannot judge it.
             let is_unknown = |log: &str| log.contains("Supported versions") || log.contains("' unsupported in");
-            if let Some(log) = compile(&Owned::new(context)?, &shader)?.err().filter(|log| !is_unknown(log)) {
+            if let Some(log) =
+                compile(&Owned::new(context)?, shader.stage(), shader.text())?.err().filter(|log| !is_unknown(log))
+            {
                 let remedy = "fix it, or give the file a desktop `#version`";
                 bail!("{} is not valid GLSL ES; {remedy}\nerror: {}", source.label, shader.explain(&log));
             }
@@ -112,10 +115,24 @@ fn require_features(context: &Context, source: &plan::Program) -> Result<()> {
     needs.into_iter().filter(|(is_needed, _)| *is_needed).try_for_each(|(_, feature)| context.require(feature))
 }
 
+/// Compiles a stage in its own version of GLSL, or in the driver's if that is earlier. Engines often name the latest.
+fn compile_desktop(program: &Owned<glow::Program>, shader: &Shader) -> Result<()> {
+    let (driver, text) = (program.context.driver(), shader.text());
+    let number = |text: &str| text.replace('.', "").split_whitespace().find_map(|word| word.parse::<u32>().ok());
+    let versions = text.lines().next().and_then(number).zip(number(&driver.glsl_version));
+    let Some((asked, own)) = versions.filter(|(asked, own)| asked > own) else {
+        return compile(program, shader.stage(), text)?.map_err(|log| shader.explain(&log));
+    };
+    compile(program, shader.stage(), &text.replacen(&asked.to_string(), &own.to_string(), 1))?.map_err(|log| {
+        let remedy = format!("if {asked} is needed here, use a driver with a later OpenGL");
+        anyhow!("{}\n{} has only GLSL {own}; {remedy}", shader.explain(&log), driver.renderer)
+    })
+}
+
 /// Compiles a stage of `program`. The inner error is the compiler's log.
-fn compile(program: &Owned<glow::Program>, source: &Shader) -> Result<Result<(), String>> {
+fn compile(program: &Owned<glow::Program>, stage: Stage, text: &str) -> Result<Result<(), String>> {
     let gl = program.gl();
-    let stage = match source.stage() {
+    let stage = match stage {
         Stage::Vertex => glow::VERTEX_SHADER,
         Stage::TessControl => glow::TESS_CONTROL_SHADER,
         Stage::TessEvaluation => glow::TESS_EVALUATION_SHADER,
@@ -128,7 +145,7 @@ fn compile(program: &Owned<glow::Program>, source: &Shader) -> Result<Result<(),
         gl.attach_shader(program.name, shader);
         // While attached it is only marked, and goes with the program.
         gl.delete_shader(shader);
-        gl.shader_source(shader, source.text());
+        gl.shader_source(shader, text);
         gl.compile_shader(shader);
         Ok(if gl.get_shader_compile_status(shader) { Ok(()) } else { Err(gl.get_shader_info_log(shader)) })
     }

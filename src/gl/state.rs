@@ -5,6 +5,9 @@ use glow::HasContext;
 use super::Context;
 use crate::plan::{Compare, Cull, Equation, Factor, State, StencilOp};
 
+/// What GL promises.
+const MAX_CLIP_DISTANCES: u32 = 8;
+
 impl Context {
     /// `mirrored` says that the draw's transform reverses the winding of its faces.
     pub fn apply(&self, state: &State, mirrored: bool) {
@@ -14,6 +17,9 @@ impl Context {
         self.switch(glow::BLEND, state.blend.is_some());
         self.switch(glow::STENCIL_TEST, state.stencil.is_some());
         self.switch(glow::DEPTH_CLAMP, state.depth_clamp);
+        for index in 0..MAX_CLIP_DISTANCES {
+            self.switch(glow::CLIP_DISTANCE0 + index, index < state.clip_distances);
+        }
         for feature in [glow::POLYGON_OFFSET_FILL, glow::POLYGON_OFFSET_LINE] {
             self.switch(feature, state.polygon_offset.is_some());
         }

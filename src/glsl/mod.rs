@@ -167,8 +167,8 @@ impl Shader {
         Ok(Self(Assembled { reflection, varyings, has_loops, ..plain }.into()))
     }
 
-    /// For a driver that cuts loops short after `limit` iterations in all: this fragment shader with its loops
-    /// unrolled to about `unroll_budget` tokens each, and counting the pixels where they are cut in an atomic counter.
+    /// For a driver that cuts loops short after `limit` iterations in all: this fragment or compute shader with its
+    /// loops unrolled to about `unroll_budget` tokens each, and counting in an atomic counter where they are cut.
     ///
     /// `None` if it is built in, or is sure to stay under the limit.
     pub fn with_loop_limit_check(&self, limit: u32, unroll_budget: usize) -> Result<Option<Self>> {
@@ -187,7 +187,7 @@ impl Shader {
         // A discarded pixel never reaches the end of `main`.
         body.rename("discard", "if (rtt_loops_truncated()); else discard");
         let header = self.0.header.clone().then(embedded!("dialect/loop_limit.frag"));
-        Ok(Some(Self(Assembled::new(Stage::Fragment, header, body).into())))
+        Ok(Some(Self(Assembled::new(self.stage(), header, body).into())))
     }
 
     /// Refuses a shader that reads what the stage `before` does not give. Mesa would let it read zeros.

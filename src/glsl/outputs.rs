@@ -1,10 +1,11 @@
-//! Gives four components to each colour that a fragment shader writes. GL leaves the missing ones undefined, and a
-//! window hides that by ignoring alpha.
+//! The colours that a fragment shader writes.
 
 use anyhow::Result;
 
 use super::Code;
+use super::outline::Declaration;
 
+/// Gives each one four components. GL leaves the missing ones undefined, and a window hides that by ignoring alpha.
 pub fn widen(code: &mut Code) -> Result<()> {
     let (mut edits, mut copies) = (Vec::new(), String::new());
     for output in code.globals_marked("out").filter(|output| output.lengths.is_empty()) {
@@ -38,4 +39,37 @@ fn padding(type_name: &str) -> Option<&'static str> {
 /// What the driver knows one of the user's outputs as.
 pub fn name_of_output(name: &str, type_name: &str) -> String {
     format!("{}{name}", if padding(type_name).is_some() { "rtt_wide_" } else { "" })
+}
+
+/// Whether a fragment shader plainly has one colour, and gives it an alpha of 1 in every pixel that it keeps.
+pub fn is_opaque(code: &Code) -> bool {
+    let name = match &code.globals_marked("out").collect::<Vec<_>>()[..] {
+        [] => "gl_FragColor",
+        // One with a location may be for another attachment.
+        [only] if only.qualifiers.clone().any(|at| code.text(at).parse::<u32>().is_ok_and(|it| it > 0)) => {
+            return false;
+        }
+        [only] if padding(&only.type_name).is_some() => return only.lengths.is_empty(),
+        [only] => &only.name,
+        _ => return false,
+    };
+    let Some((_, main)) = code.functions().find(|(function, _)| &*function.name == "main") else { return false };
+    let sets_alpha = |at: usize| {
+        let is_whole = [1, 2, 3].map(|ahead| code.text(at + ahead)) == ["=", "vec4", "("];
+        is_whole
+            && code.text(code.outline.matching[at + 3] + 1) == ";"
+            && code.arguments(at + 2).last().is_some_and(|alpha| {
+                alpha.len() == 1 && code.text(alpha.start).trim_end_matches(['f', 'F']).parse() == Ok(1.0)
+            })
+    };
+    let spares_alpha = |at: usize| code.text(at + 1) == "." && !code.text(at + 2).contains(['a', 'w', 'q']);
+    let declarations = code.outline.declarations.iter().flat_map(Declaration::with_parts);
+    let mut uses = code.functions().flat_map(|(_, body)| body).filter(|&at| code.text(at) == name);
+    // The tokens of `main` that no bracket holds, up to its first `return`.
+    let end = main.clone().find(|&at| code.text(at) == "return").unwrap_or(main.end);
+    let outermost = std::iter::successors(Some(main.start), |&at| Some(code.outline.matching[at] + 1));
+    let is_sure = |at: usize| code.text(at) == name && matches!(code.text(at - 1), "{" | "}" | ";") && sets_alpha(at);
+    declarations.filter(|it| &*it.name == name).count() <= 1
+        && uses.all(|at| sets_alpha(at) || spares_alpha(at))
+        && outermost.take_while(|&at| at < end).any(is_sure)
 }

@@ -24,6 +24,10 @@ pub struct Reflection {
     pub inputs: Vec<String>,
     /// Its `out` variables, with their types.
     pub outputs: Vec<(String, String)>,
+    /// Whether it is known to give one colour, with an alpha of 1.
+    pub is_opaque: bool,
+    /// The length of its `gl_ClipDistance`.
+    pub clip_distances: u32,
     /// The invocations along each side of a compute shader's work group.
     pub local_size: [u32; 3],
     pub as_es: Option<Listing>,
@@ -109,6 +113,13 @@ impl Reflection {
                 elements.insert(path);
             }
         }
+        let clip_length = |at: usize| {
+            let inside = count(at + 2..*code.outline.matching.get(at + 1)?)?;
+            // A declaration gives the length, and anything else an index.
+            Some(inside.saturating_add((code.text(at.wrapping_sub(1)) != "float").into()))
+        };
+        let clips = code.places_of("gl_ClipDistance").filter(|_| used.contains("gl_ClipDistance"));
+        let clip_distances = clips.filter_map(clip_length).max().unwrap_or(0);
         let side = |name| {
             let at = code.places_of(name).next()?;
             count(at + 2..code.outline.find(&code.tokens, at, &[","]))
@@ -119,6 +130,8 @@ impl Reflection {
             inputs: code.globals_marked("in").map(|input| input.name.to_string()).collect(),
             outputs: code.globals_marked("out").map(|it| (it.name.to_string(), it.type_name.to_string())).collect(),
             local_size: ["local_size_x", "local_size_y", "local_size_z"].map(|name| side(name).unwrap_or(1).max(1)),
+            is_opaque: super::outputs::is_opaque(code),
+            clip_distances,
             names,
             used,
             uniforms,

@@ -45,6 +45,11 @@ impl Program {
         self.reflections().all(|stage| stage.names.is_empty())
     }
 
+    /// Whether only a built-in vertex shader places what it draws.
+    pub fn has_built_in_vertices(&self) -> bool {
+        self.stage(Stage::Vertex).is_some_and(|vertex| vertex.names.is_empty()) && !self.makes_vertices()
+    }
+
     /// Whether a stage between its vertex and fragment shaders makes vertices.
     pub fn makes_vertices(&self) -> bool {
         self.stage(Stage::Geometry).or(self.stage(Stage::TessEvaluation)).is_some()

@@ -120,6 +120,8 @@ pub struct State {
     /// Whether depth is clamped at the near and far planes, which otherwise clip.
     pub depth_clamp: bool,
     pub wireframe: bool,
+    /// How many of `gl_ClipDistance` clip.
+    pub clip_distances: u32,
 }
 
 impl State {
@@ -138,5 +140,6 @@ impl State {
         polygon_offset: None,
         depth_clamp: false,
         wireframe: false,
+        clip_distances: 0,
     };
 }

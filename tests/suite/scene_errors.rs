@@ -114,7 +114,12 @@ fn mutated_scenes_load_or_fail_without_a_panic() {
     let mut random = fastrand::Rng::with_seed(3);
     let swaps = ["0", "-1", "1e308", "4294967295", "[]", "{}", "''", "false", "'output'", "[0, 0]", "'é.depth'"];
     let mut refused = 0;
-    for name in ["bloom", "mirror", "shadow_map", "trails", "depth_of_field"].repeat(60) {
+    for name in ["bloom", "mirror", "shadow_map", "trails", "depth_of_field"]
+        .into_iter()
+        .chain(["deferred", "mip_bloom", "particles", "point_shadows", "reflection"])
+        .cycle()
+        .take(300)
+    {
         let text = String::from_utf8(sandbox.read(&format!("{name}.toml"))).unwrap();
         let start = random.choice(text.match_indices("= ").collect::<Vec<_>>()).unwrap().0 + 2;
         let close = if text[start..].starts_with('[') { "]" } else { ",}\n" };

@@ -397,5 +397,9 @@ fn the_schema_describes_the_keys() {
     let schema: serde_json::Value = serde_json::from_slice(&Sandbox::new().run("schema").stdout).unwrap();
     assert_eq!(schema["additionalProperties"], false);
     assert_eq!(schema["properties"]["passes"]["type"], "array");
-    assert_mentions(&schema.to_string(), &["per_second", "rotate_y", "depth24_stencil8", "viewport"]);
+    assert_eq!(schema["definitions"]["PassSpec"]["properties"]["target"]["anyOf"][1]["$ref"], "#/definitions/Each");
+    assert_mentions(
+        &schema.to_string(),
+        &["per_second", "rotate_y", "depth24_stencil8", "viewport", "per_instance", "r32ui"],
+    );
 }

@@ -13,6 +13,7 @@ use super::state::restyled;
 use super::syntax::Style;
 use super::uniforms::placed;
 use crate::diagnostic::Place;
+use crate::glsl::Stage;
 use crate::input::shader::{ToyVariant, is_toy, toy_uniforms};
 use crate::plan::{Access, Binding, Blend, Builtin, Draw, Equation, Factor, ProgramId, Source, State, Uniform};
 use crate::world::Animated;
@@ -67,11 +68,14 @@ impl<'a> Lowering<'a> {
         if !is_toy(self.builder.program(usual)) {
             return Ok(usual);
         }
-        let is_opaque = self.current.is_output && layers.last("blend", |style| style.blend).is_none();
         let sampler =
             |info: PictureInfo| format!("{}sampler{}", info.format.scalar().prefix(), info.dimension.suffix());
         let samplers = self.channels(layers).map(|channel| channel.map(sampler));
-        self.program(key(ToyVariant { is_opaque, samplers }), at)
+        self.program(key(ToyVariant { is_opaque: self.ignores_toy_alpha(layers), samplers }), at)
+    }
+
+    fn ignores_toy_alpha(&self, layers: &Layers<'a, '_>) -> bool {
+        self.current.is_output && layers.last("blend", |style| style.blend).is_none()
     }
 
     /// The pictures of a `mainImage` shader's channels. A name that is no picture is refused later.
@@ -92,11 +96,17 @@ impl<'a> Lowering<'a> {
         let usual = if layers.is_covering() { State::OVERLAY } else { State::SOLID };
         let state = layers.0.iter().fold(usual, |state, (style, _)| restyled(state, style, is_plain));
         let mut draw = Draw::instanced(self.program_of(layers)?, Arc::default(), state);
+        let written = self.builder.program(draw.program).reflections().map(|stage| stage.clip_distances);
+        draw.state.clip_distances = written.max().unwrap_or(0);
         self.add_built_ins(&mut draw, layers);
 
         let color = layers.last("color", |style| style.color).map(|(color, at)| color.color(at)).transpose()?;
-        let mut is_opaque =
-            is_plain && color.as_ref().is_none_or(|color| matches!(color, Animated::Fixed(c) if c.w == 1.0));
+        let program = self.builder.program(draw.program);
+        let mut is_opaque = match program.stage(Stage::Fragment) {
+            _ if is_plain => color.as_ref().is_none_or(|color| matches!(color, Animated::Fixed(c) if c.w == 1.0)),
+            _ if is_toy(program) => self.ignores_toy_alpha(layers),
+            fragment => fragment.is_some_and(|fragment| fragment.is_opaque),
+        };
         let color = color.unwrap_or(DVec4::ONE.into());
         draw = match self.builder.program(draw.program).declared_uniform("u_color") {
             Some(declared) if declared.type_name == "vec3" => draw.with("u_color", color.map(DVec4::truncate)),
@@ -114,7 +124,7 @@ impl<'a> Lowering<'a> {
             at.require(is_plain || declared.is_some(), format!("the shader has no `{sampler}`; {remedy}"))?;
             let binding = declared.map_or(Ok(binding), |declared| self.accessed(binding, declared, at))?;
             draw.uniforms.push(placed(sampler, binding.into(), at));
-            is_opaque &= opaque;
+            is_opaque &= opaque || !is_plain;
         }
         for (owner, must_be_used) in self.owners(layers) {
             self.add_uniforms(&mut draw, owner, must_be_used)?;

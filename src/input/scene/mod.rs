@@ -1,5 +1,6 @@
 //! Scene files: TOML that describes targets and the passes that draw them.
 
+mod attributes;
 mod buffers;
 mod compute;
 mod draws;
@@ -10,6 +11,7 @@ mod motion;
 mod names;
 mod parts;
 mod passes;
+mod placing;
 mod programs;
 mod repeat;
 mod sampling;
@@ -26,7 +28,8 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
-use self::meshes::{Needs, OwnMesh};
+use self::attributes::Needs;
+use self::meshes::OwnMesh;
 use self::models::SceneModel;
 use self::motion::{SceneCamera, lower_camera, lower_faces};
 use self::passes::Current;

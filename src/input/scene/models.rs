@@ -9,8 +9,8 @@ use anyhow::Result;
 use glam::{DMat4, Vec2};
 
 use super::Lowering;
+use super::attributes::Needs;
 use super::draws::{Layers, Opacity};
-use super::meshes::Needs;
 use super::parts::CurrentPart;
 use super::state::restyled;
 use crate::diagnostic::Place;

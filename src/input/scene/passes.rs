@@ -1,14 +1,12 @@
 //! A scene's passes.
 
 use anyhow::Result;
-use glam::DMat4;
 
 use super::Lowering;
 use super::draws::{Layers, Opacity};
-use super::motion::{SceneCamera, lower_camera, lower_faces, lower_transform};
+use super::motion::{SceneCamera, lower_camera, lower_faces};
 use super::parts::CurrentPart;
-use super::repeat::numbered;
-use super::syntax::{CameraSpec, DrawSpec, PassSpec};
+use super::syntax::{CameraSpec, PassSpec};
 use super::targets::OUTPUT;
 use super::uniforms::unknown_uniform;
 use crate::diagnostic::{Place, suggest};
@@ -16,7 +14,6 @@ use crate::frame::Size;
 use crate::glsl::Stage;
 use crate::input::either::{Either, OrText};
 use crate::plan::{Dimension, Draw, Load, Pass, Phase, Rect, State, Target, level_size};
-use crate::world::Shape;
 
 /// With each repeat, face and layer counted.
 const MAX_PASSES: usize = 20_000;
@@ -95,13 +92,12 @@ impl<'a> Lowering<'a> {
         self.current = Current { level, has_levels, is_output, ..Current::new(index, viewport.size) };
         let (count, faces) =
             (dimension.layers(level), if dimension == Dimension::Cube { &FACE_NAMES[..] } else { &[] });
-        let layers =
-            match self.pick(&spec.layer, if at.get("face").is_some() { "face" } else { "layer" }, count, faces, at)? {
-                _ if dimension == Dimension::Flat => vec![None],
-                Some(layer) => vec![Some(layer)],
-                None if self.is_layered(spec, at)? => vec![None],
-                None => (0..count).map(Some).collect(),
-            };
+        let layers = match self.pick(&spec.layer, "layer", count, faces, at)? {
+            _ if dimension == Dimension::Flat => vec![None],
+            Some(layer) => vec![Some(layer)],
+            None if self.is_layered(spec, at)? => vec![None],
+            None => (0..count).map(Some).collect(),
+        };
         for layer in layers {
             (self.current.index, self.current.layer) = (index, layer);
             let camera = self.camera(spec, dimension == Dimension::Cube, at.key("camera"))?;
@@ -140,7 +136,7 @@ impl<'a> Lowering<'a> {
         self.check_attributes(spec.style().attributes, programs(), at)?;
         let writes_depth = pass.draws.iter().any(|draw| draw.state.depth_write);
         self.start_images(&pass, None)?;
-        self.track_opacity(&pass, spec.draws.is_empty() && spec.style().vertices.is_none(), keeps_opacity);
+        self.track_opacity(&pass, spec.draws.is_empty(), keeps_opacity);
         self.add_pass(pass, at)?;
         Ok(writes_depth)
     }
@@ -218,82 +214,14 @@ impl<'a> Lowering<'a> {
         }))
     }
 
-    fn draws(&mut self, spec: &'a PassSpec, pass: &Pass, at: Place<'a>) -> Result<Vec<(Draw, Opacity)>> {
-        let (style, outer) = (spec.style(), self.current.index);
-        if spec.draws.is_empty() && style.has_look() {
-            return self.placed(&Layers(&[(style, at)]), None, pass);
-        }
-        let mut draws = Vec::new();
-        for (item, (own, _, index)) in numbered(&spec.draws, |draw| draw.repeat).enumerate() {
-            self.current.index = index.or(outer);
-            draws.extend(self.placed(
-                &Layers(&[(style, at), (own.style(), at.key("draws").item(item))]),
-                Some(own),
-                pass,
-            )?);
-        }
-        Ok(draws)
-    }
-
-    /// Without a `spec`, it is the pass's own draw.
-    fn placed(
-        &mut self,
-        layers: &Layers<'a, '_>,
-        spec: Option<&'a DrawSpec>,
-        pass: &Pass,
-    ) -> Result<Vec<(Draw, Opacity)>> {
-        let (at, colors) = (layers.own(), pass.target.color.len());
-        if let Some((Either::Other(blends), at)) = layers.last("blend", |style| style.blend) {
-            at.require(
-                blends.len() == colors,
-                format!("give one blend, or one for each of the {colors} colour attachments"),
-            )?;
-        }
-        let transform = lower_transform(spec.map_or(&[], |spec| &spec.transform), at.key("transform"))?;
-        let (mesh, model) = spec.map_or((None, None), |spec| (spec.mesh.as_ref(), spec.model.as_ref()));
-        let vertices = layers.last("vertices", |style| style.vertices);
-        let sources = [mesh.is_some(), model.is_some(), vertices.is_some()].into_iter().filter(|&is_given| is_given);
-        let fault = "give a draw either a `mesh`, such as \"cube\", a `model` file, or a number of `vertices`";
-        at.require(spec.is_none() || sources.count() == 1, fault)?;
-        if let Some(file) = model {
-            return self.model_draws(file, layers, transform, pass, at.key("model"));
-        }
-        let (mut draw, opacity) = self.draw(layers)?;
-        let program = self.builder.program(draw.program);
-        at.require(
-            program.stage(Stage::Compute).is_none(),
-            "a compute shader needs a pass of its own, with `dispatch`",
-        )?;
-        let is_plain = program.is_built_in();
-        let makes_corners = program.stage(Stage::Vertex).is_some_and(|vertex| {
-            vertex.used.contains("gl_VertexID") && !vertex.inputs.iter().any(|input| vertex.used.contains(input))
-        });
-        let needs = self.add_attributes(&mut draw, layers)?;
-        match (mesh, vertices) {
-            (Some(mesh), _) => self.add_mesh(&mut draw, mesh, needs, at.key("mesh"))?,
-            (_, Some((count, at))) => self.add_vertices(&mut draw, count, at)?,
-            _ => {
-                let counts = "`vertices = 3` for one triangle, 6 for two, or 4 with `primitive = \"triangle_strip\"`";
-                let fault =
-                    format!("its vertex shader makes its own corners from `gl_VertexID`; say how many: {counts}");
-                at.key("shader").require(!makes_corners, fault)?;
-                self.add_shape(&mut draw, Shape::Plane, needs);
-                draw.shape = None;
-                if is_plain {
-                    draw = draw.with("u_model_view_projection", DMat4::IDENTITY);
-                }
-            }
-        }
-        Ok(vec![(Draw { transform, ..draw }, opacity)])
-    }
-
     /// Knowing that the output is opaque saves the pass that would make its alpha straight.
     fn track_opacity(&mut self, pass: &Pass, is_covering: bool, draws_keep_it: bool) {
-        let replaces = is_covering
-            && pass
-                .draws
-                .iter()
-                .any(|draw| draw.state == State::OVERLAY && draw.primitive.is_none() && draw.copies > 0);
+        let fills = |draw: &Draw| {
+            let program = self.builder.program(draw.program);
+            let is_whole = program.has_built_in_vertices() && draw.primitive.is_none() && draw.copies > 0;
+            is_whole && draw.state == State::OVERLAY && !program.uses("discard") && !program.uses("gl_SampleMask")
+        };
+        let replaces = is_covering && pass.draws.iter().any(fills);
         let is_whole = pass.viewport.or(pass.scissor).is_none();
         let replaces_all = replaces && is_whole && pass.camera.is_none();
         pass.stored().for_each(|id| _ = self.opaque.remove(&id));

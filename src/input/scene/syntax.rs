@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::attributes::AttributeSpec;
 use super::buffers::BufferSpec;
-use super::meshes::{AttributeSpec, MeshSpec};
+use super::meshes::MeshSpec;
 use super::programs::{DefineSpec, ShaderSpec};
 use super::state::{BlendSpec, StencilSpec};
 use super::targets::TargetSpec;
@@ -239,7 +240,6 @@ with_style! {
         /// The mip level that is drawn: a number, or "index".
         pub level: Option<OrText<u32, String>>,
         /// The face, layer or slice that is drawn: a number, "index", or a face such as "+x". By default, all are.
-        #[serde(alias = "face")]
         pub layer: Option<OrText<u32, String>>,
         /// For a compute shader: its work groups as [x, y, z], or a target whose pixels they are to cover.
         pub dispatch: Option<OrText<OrList<u32, Vec<u32>>, String>>,

@@ -64,13 +64,12 @@ pub fn placed(name: &str, source: Source, at: Place) -> Uniform {
 impl<'a> Lowering<'a> {
     /// Those of the `uniforms` of the table at `owner`. They are read once, however many draws share them.
     pub(super) fn leaves(&mut self, owner: Place<'a>) -> Result<Rc<[Leaf<'a>]>> {
-        let address = owner.address();
-        if !self.leaves.contains_key(&address) {
-            let (mut leaves, mut entries) = (Vec::new(), owner.get("uniforms").into_iter().flat_map(Place::entries));
-            entries.try_for_each(|(name, at)| add_leaves(name.replace(' ', ""), at, &mut leaves))?;
-            self.leaves.insert(address, leaves.into());
+        if let Some(known) = self.leaves.get(&owner.address()) {
+            return Ok(known.clone());
         }
-        Ok(self.leaves[&address].clone())
+        let (mut leaves, mut entries) = (Vec::new(), owner.get("uniforms").into_iter().flat_map(Place::entries));
+        entries.try_for_each(|(name, at)| add_leaves(name.replace(' ', ""), at, &mut leaves))?;
+        Ok(self.leaves.entry(owner.address()).or_insert(leaves.into()).clone())
     }
 
     /// Gives `draw` those of the `uniforms` of `owner` that its shader declares.

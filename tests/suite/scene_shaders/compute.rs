@@ -55,6 +55,15 @@ fn a_fragment_shader_counts_its_pixels_in_an_image() {
 }
 
 #[test]
+fn a_long_loop_is_not_cut_short() {
+    let count = "#version 430\nlayout(local_size_x = 1) in; layout(rgba32f) uniform image2D total; uniform int steps;
+        void main() { float x = 0.; for (int i = 0; i < steps; i++) x += float(i & 1); imageStore(total, ivec2(0), vec4(x / 1e5, 0, 0, 1)); }";
+    let scene = "targets.t = { size = [1, 1], color = 'rgba32f' }
+        passes = [{ shader = 'a.comp', dispatch = 1, uniforms = { total = 't', steps = 160000 } }, { texture = 't' }]";
+    assert_computes(scene, &[("a.comp", count)], rgb([0.8, 0.0, 0.0]));
+}
+
+#[test]
 fn a_block_or_an_image_with_nothing_behind_it_is_named() {
     for (declaration, expression, name) in [
         ("layout(std430) buffer Lights { vec4 all[]; };", "all[0]", "`Lights`"),

@@ -57,6 +57,12 @@ fn a_check_holds_es_shaders_to_their_language() {
 }
 
 #[test]
+fn a_version_past_the_drivers_runs_if_it_needs_nothing_new() {
+    let shader = fragment("", "vec4(0, 1, 0, 1)").replace("330", "460 core");
+    assert_color("passes = [{ shader = 'a.fs' }]", &[("a.fs", &shader)], GREEN);
+}
+
+#[test]
 fn a_main_image_shader_is_a_pass() {
     let buffer = "void mainImage(out vec4 c, vec2 p) { c = vec4(iTime, iResolution.x / 10., 0, .6); }";
     let image = "void mainImage(out vec4 c, vec2 p) {

@@ -19,6 +19,27 @@ fn an_output_with_fewer_than_four_components_is_opaque() {
 }
 
 #[test]
+fn a_shader_that_only_seems_opaque_keeps_its_alpha() {
+    for (body, alpha) in [
+        ("c = vec4(0, 0, 0, 1.0f); c.rg = vec2(0);", 255),
+        ("c = vec4(0, 0, 0, 1); c.a = .2;", 51),
+        ("c = vec4(0, 0, 0, 1) * .2;", 51),
+        ("c = vec4(1); c[3] = .2;", 51),
+        ("c = vec4(1); fade(c);", 51),
+        ("if (gl_FragCoord.x < 0.) c = vec4(1);", 0),
+        ("if (gl_FragCoord.x < 0.) { c = vec4(1); }", 0),
+        ("if (gl_FragCoord.x > 0.) return; c = vec4(1);", 0),
+        ("if (gl_FragCoord.x > 0.) discard; c = vec4(1);", 0),
+        ("vec4 c = vec4(1); c = vec4(1);", 0),
+    ] {
+        let shader = vertex("out vec4 c; void fade(inout vec4 color) { color *= .2; }", body);
+        let sandbox = folder("passes = [{ shader = 'a.fs' }]", &[("a.fs", &shader)]);
+        assert_eq!(sandbox.snapshot("s.toml").get_pixel(8, 8)[3], alpha, "{body}");
+        assert_eq!(image::open(sandbox.path("snapshot.png")).unwrap().color().has_alpha(), alpha < 255, "{body}");
+    }
+}
+
+#[test]
 fn a_blank_golden_is_written_only_when_asked_for() {
     let sandbox = folder("passes = [{ shader = 'a.fs' }]", &[("a.fs", &fragment("", "vec4(1, 0, 0, 0)"))]);
     let refused = crate::support::expect_exit(&mut sandbox.command("check s.toml --golden g.png --update"), 2);
@@ -72,6 +93,15 @@ fn offset_clamp_and_wireframe_change_what_is_rasterised() {
     let picture = render(&after_red("wireframe = true, depth_test = false"), &[]);
     assert_pixel(&picture, (7, 8), GREEN);
     assert_pixel(&picture, (4, 4), RED);
+}
+
+#[test]
+fn a_clip_distance_clips_only_its_own_draw() {
+    let shader = vertex("in vec4 a_position;", "gl_Position = a_position; gl_ClipDistance[0] = a_position.x;");
+    let scene = "passes = [{ color = '#00f' }, { shader = ['a.vs', 'a.fs'] }, { color = [0, 0.2, 0], blend = 'add' }]";
+    let picture = render(scene, &[("a.vs", &shader), ("a.fs", &fragment("", "vec4(1, 0, 0, 1)"))]);
+    assert_pixel(&picture, (7, 8), rgb([0.0, 0.2, 1.0]));
+    assert_pixel(&picture, MIDDLE, rgb([1.0, 0.2, 0.0]));
 }
 
 #[test]
