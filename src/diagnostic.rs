@@ -199,7 +199,8 @@ fn reword(message: &str) -> String {
         _ => {
             return match message.split_once(", expected ").filter(|_| message.starts_with("invalid ")) {
                 Some((found, wanted)) => format!("expected {}, not {}", describe_type(wanted), describe_value(found)),
-                None if message.starts_with("wanted ") => "expected a name, or a table with one key".to_owned(),
+                None if message.starts_with("wanted exactly") => "expected a table with one key".to_owned(),
+                None if message.starts_with("wanted ") => "expected a name in quotes".to_owned(),
                 None => message.replace("missing field", "missing key"),
             };
         }

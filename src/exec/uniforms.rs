@@ -188,8 +188,18 @@ impl Matcher<'_> {
     /// For a slot that takes no numbers.
     fn resource(&self, slot: &UniformSlot, uniform: &Uniform, uploads: &mut Uploads) -> Result<Feed> {
         let binding = match (slot.kind, &uniform.source) {
-            (UniformKind::StorageBlock { binding }, Source::Buffer { id, .. }) => {
-                return Ok(Feed::Buffer(binding, *id));
+            (UniformKind::StorageBlock { binding, min_bytes }, &Source::Buffer { id, .. }) => {
+                let size = self.plan.resources.buffers[id.0].size;
+                // Drivers round a block up to a whole vector.
+                if size.next_multiple_of(16) < min_bytes {
+                    return Err(mismatch(
+                        slot,
+                        uniform,
+                        &format!("{size} bytes"),
+                        &format!("give it {min_bytes} or more"),
+                    ));
+                }
+                return Ok(Feed::Buffer(binding, id));
             }
             (UniformKind::StorageBlock { .. }, _) => {
                 return Err(mismatch(slot, uniform, "something else", "give it a name under [buffers]"));

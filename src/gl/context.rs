@@ -93,6 +93,23 @@ impl Context {
         unsafe { self.gl.get_parameter_i32(name) }.unsigned_abs()
     }
 
+    /// The fewest bytes that a storage block takes. The driver must have that feature.
+    pub(super) fn storage_block_size(&self, program: glow::Program, block: u32) -> usize {
+        // glow's wrapper first asks for no values, and so returns none.
+        type GetProgramResourceiv = unsafe extern "system" fn(u32, u32, u32, i32, *const u32, i32, *mut i32, *mut i32);
+        let address = self.native.as_ref().map(|it| self.display.device.get_proc_address(it, "glGetProgramResourceiv"));
+        let mut size = 0;
+        if let Some(address) = address.filter(|address| !address.is_null()) {
+            let (kind, property) = (glow::SHADER_STORAGE_BLOCK, glow::BUFFER_DATA_SIZE);
+            // SAFETY: that is the function's signature, and it writes the one value that is asked for.
+            unsafe {
+                let query = std::mem::transmute::<*const c_void, GetProgramResourceiv>(address);
+                query(program.0.get(), kind, block, 1, &property, 1, std::ptr::null_mut(), &mut size);
+            }
+        }
+        size as usize
+    }
+
     /// Lets later commands see what shaders have written to images and buffers.
     pub fn barrier(&self) {
         unsafe { self.gl.memory_barrier(glow::ALL_BARRIER_BITS) };

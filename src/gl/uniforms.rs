@@ -31,7 +31,7 @@ pub enum UniformKind {
     Numbers { numeric: Numeric, array: bool },
     Sampler { unit: u32 },
     Image { unit: u32 },
-    StorageBlock { binding: u32 },
+    StorageBlock { binding: u32, min_bytes: usize },
 }
 
 /// Where numbers go.
@@ -144,7 +144,8 @@ impl Uniforms {
             let index = unsafe { gl.get_shader_storage_block_index(program, name) };
             if let Some(index) = index.filter(|_| self.slots.iter().all(|slot| slot.name != *name)) {
                 unsafe { gl.shader_storage_block_binding(program, index, binding) };
-                self.slots.push(UniformSlot::new(name, "buffer", UniformKind::StorageBlock { binding }));
+                let min_bytes = self.context.storage_block_size(program, index);
+                self.slots.push(UniformSlot::new(name, "buffer", UniformKind::StorageBlock { binding, min_bytes }));
                 binding += 1;
             }
         }

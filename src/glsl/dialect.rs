@@ -112,7 +112,12 @@ pub(super) fn translate(stage: Stage, code: &mut Code) -> Result<Listing> {
     arithmetic::define_edge_cases(code)?;
     Ok(match code.dialect {
         Dialect::Desktop(version) => {
-            Listing::of_directives([format!("#version {version} core")]).then(code.extensions.clone())
+            let mut redeclared = code.outline.blocks.iter().filter(|block| &*block.head.name == "gl_PerVertex");
+            let lacks_size = redeclared.any(|block| block.members.iter().all(|it| &*it.name != "gl_PointSize"));
+            let defines = Defines::default().flag("RTT_NO_POINT_SIZE", lacks_size);
+            Listing::of_directives([format!("#version {version} core")])
+                .then(code.extensions.clone())
+                .then(defines.into())
         }
         _ => Listing::of_directives([DEFAULT_VERSION.to_owned()]).then(embedded!("dialect/es.glsl")),
     })

@@ -1,5 +1,7 @@
 //! The colours that a fragment shader writes.
 
+use std::ops::Range;
+
 use anyhow::Result;
 
 use super::Code;
@@ -8,14 +10,21 @@ use super::outline::Declaration;
 /// Gives each one four components. GL leaves the missing ones undefined, and a window hides that by ignoring alpha.
 pub fn widen(code: &mut Code) -> Result<()> {
     let (mut edits, mut copies) = (Vec::new(), String::new());
-    for output in code.globals_marked("out").filter(|output| output.lengths.is_empty()) {
+    for output in code.globals_marked("out") {
         let Some(padding) = padding(&output.type_name) else { continue };
         let (name, qualifiers) = (&output.name, &output.qualifiers);
-        let words: Vec<_> = qualifiers.clone().map(|at| code.text(at)).collect();
+        let text = |range: &Range<usize>| range.clone().map(|at| code.text(at)).collect::<Vec<_>>().join(" ");
+        let length = output.lengths.first().map(|length| format!("[{}]", text(length)));
+        copies += &match length {
+            Some(_) => {
+                let copy = format!("rtt_wide_{name}[rtt_at] = vec4({name}[rtt_at], {padding});");
+                format!("for (int rtt_at = 0; rtt_at < {name}.length(); rtt_at++) {copy}")
+            }
+            None => format!("rtt_wide_{name} = vec4({name}, {padding});"),
+        };
         // In the same place, because outputs with no location are numbered in order.
-        let wide = format!("{} vec4 rtt_wide_{name};", words.join(" "));
+        let wide = format!("{} vec4 rtt_wide_{name}{};", text(qualifiers), length.unwrap_or_default());
         edits.extend([(qualifiers.start..qualifiers.start, wide), (qualifiers.clone(), String::new())]);
-        copies += &format!("rtt_wide_{name} = vec4({name}, {padding});");
     }
     if copies.is_empty() {
         return Ok(());

@@ -1,8 +1,8 @@
 //! What a user's shader declares and reads. Drivers report less: they keep unused members and drop unused names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::outline::{Declaration, InterfaceBlock};
+use super::outline::{Declaration, InterfaceBlock, Kind};
 use super::trip_count::LoopAnalysis;
 use super::{Code, Listing, variable_of};
 
@@ -16,6 +16,8 @@ pub struct Reflection {
     /// In the order of their names. The members, names and instances of blocks are among them.
     pub uniforms: Vec<DeclaredUniform>,
     pub blocks: Vec<DeclaredBlock>,
+    /// Of each struct by its type, and of each block by its name and its instance's.
+    fields: BTreeMap<String, Vec<DeclaredUniform>>,
     /// The parts of uniforms that it names by literal indices, such as `lights[2].color`.
     pub elements: BTreeSet<String>,
     /// The uniforms that it indexes in any other way.
@@ -28,6 +30,8 @@ pub struct Reflection {
     pub is_opaque: bool,
     /// The length of its `gl_ClipDistance`.
     pub clip_distances: u32,
+    /// Whether it takes more of `gl_VertexID` than one bit for each axis, so that four corners may not be all it has.
+    pub counts_vertices: bool,
     /// The invocations along each side of a compute shader's work group.
     pub local_size: [u32; 3],
     pub as_es: Option<Listing>,
@@ -88,7 +92,12 @@ impl Reflection {
             has_initializer: uniform.initializer.is_some(),
         };
         let mut uniforms: Vec<_> = code.globals_marked("uniform").map(describe).collect();
-        let mut blocks = Vec::new();
+        let (mut blocks, mut fields) = (Vec::new(), BTreeMap::new());
+        for global in code.outline.globals() {
+            if let Kind::Struct { members } = &global.kind {
+                fields.insert(global.name.to_string(), members.iter().map(describe).collect());
+            }
+        }
         for InterfaceBlock { head, members, instance, is_array } in &code.outline.blocks {
             let Some(kind) = ["uniform", "buffer"].into_iter().find(|word| head.has_qualifier(word, &code.tokens))
             else {
@@ -98,6 +107,9 @@ impl Reflection {
             let (instance, is_storage) = (instance.as_deref().map(str::to_owned), kind == "buffer");
             let is_used = members.iter().any(|member| used.contains(&*member.name));
             uniforms.extend(members.iter().filter(|_| !is_storage).map(describe));
+            for name in instance.iter().chain([&whole.name]).filter(|_| !is_storage) {
+                fields.insert(name.clone(), members.iter().map(describe).collect());
+            }
             uniforms.extend(instance.clone().map(|name| DeclaredUniform { name, ..whole.clone() }));
             blocks.push(DeclaredBlock { name: whole.name.clone(), instance, is_storage, is_array: *is_array, is_used });
             uniforms.push(whole);
@@ -132,18 +144,43 @@ impl Reflection {
             local_size: ["local_size_x", "local_size_y", "local_size_z"].map(|name| side(name).unwrap_or(1).max(1)),
             is_opaque: super::outputs::is_opaque(code),
             clip_distances,
+            counts_vertices: used.contains("gl_VertexID")
+                && !code.places_of("gl_VertexID").all(|at| picks_a_bit(code, at)),
             names,
             used,
             uniforms,
             blocks,
+            fields,
             as_es,
         }
+    }
+
+    /// The innermost field that `name` reaches, or its uniform, and the first field of `name` that was not found.
+    pub fn field<'n>(&self, name: &'n str) -> Option<(&DeclaredUniform, Option<&'n str>)> {
+        let mut reached = self.uniform(name)?;
+        for field in name.split('.').skip(1).map(variable_of) {
+            let owner = if reached.type_name == "uniform" { &reached.name } else { &reached.type_name };
+            match self.fields.get(owner).and_then(|fields| fields.iter().find(|it| it.name == field)) {
+                Some(inner) => reached = inner,
+                None => return Some((reached, Some(field))),
+            }
+        }
+        Some((reached, None))
     }
 
     /// The uniform that `name` is part of.
     pub fn uniform(&self, name: &str) -> Option<&DeclaredUniform> {
         find(&self.uniforms, variable_of(name))
     }
+}
+
+/// Whether the word at `at` stands in one of the usual ways to take one of its two lowest bits.
+fn picks_a_bit(code: &Code, at: usize) -> bool {
+    let is_cast = matches!(code.text(at.wrapping_sub(2)), "int" | "uint") && code.text(at + 1) == ")";
+    let (before, after) = if is_cast { (at.wrapping_sub(3), at + 2) } else { (at.wrapping_sub(1), at + 1) };
+    let operation = (code.text(after), code.text(after + 1).trim_end_matches(['u', 'U']));
+    matches!(code.text(before), "(" | "," | "=")
+        && matches!(operation, ("&" | ">>" | "<<", "1") | ("&" | "%" | "/", "2"))
 }
 
 /// The place after the fields and literal indices that start at `at`.

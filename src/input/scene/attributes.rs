@@ -42,9 +42,10 @@ impl JsonSchema for AttributeSpec {
     }
 }
 
-/// The vertex data that a draw's shader reads, of that which is made only on demand.
+/// The vertex data that a draw's shader reads. Most of it is made only on demand.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Needs {
+    pub positions: bool,
     pub normals: bool,
     pub tangents: bool,
     pub skin: bool,
@@ -115,6 +116,7 @@ impl<'a> Lowering<'a> {
         let kinds: Vec<_> = inputs.iter().filter(|name| program.uses(name)).filter_map(kind).collect();
         let reads = |wanted: [Attribute; 2]| wanted.iter().any(|kind| kinds.contains(kind));
         Ok(Needs {
+            positions: kinds.contains(&Attribute::Position),
             normals: kinds.contains(&Attribute::Normal) || vertex.is_some_and(|vertex| vertex.names.is_empty()),
             tangents: reads([Attribute::Tangent, Attribute::Bitangent]),
             skin: reads([Attribute::Joints, Attribute::Weights]),

@@ -106,7 +106,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn bare_parts(&mut self, file: &str, needs: Needs) -> Arc<Vec<Instance>> {
-        let needs = Needs { normals: true, ..needs };
+        let needs = Needs { positions: true, normals: true, ..needs };
         let Some(SceneModel { loaded, bare }) = self.models.get_mut(file) else { return Arc::default() };
         let mut meshes = HashMap::new();
         let instance = |Part { mesh, transform, skin, .. }: &Part| {

@@ -62,9 +62,7 @@ impl<'a> Lowering<'a> {
             "a compute shader needs a pass of its own, with `dispatch`",
         )?;
         let is_plain = program.is_built_in();
-        let makes_corners = program.stage(Stage::Vertex).is_some_and(|vertex| {
-            vertex.used.contains("gl_VertexID") && !vertex.inputs.iter().any(|input| vertex.used.contains(input))
-        });
+        let counts_vertices = program.stage(Stage::Vertex).is_some_and(|vertex| vertex.counts_vertices);
         let needs = self.add_attributes(&mut draw, layers)?;
         match (mesh, vertices) {
             (Some(mesh), _) => self.add_mesh(&mut draw, mesh, needs, at.key("mesh"))?,
@@ -73,7 +71,7 @@ impl<'a> Lowering<'a> {
                 let counts = "`vertices = 3` for one triangle, 6 for two, or 4 with `primitive = \"triangle_strip\"`";
                 let fault =
                     format!("its vertex shader makes its own corners from `gl_VertexID`; say how many: {counts}");
-                at.key("shader").require(!makes_corners, fault)?;
+                at.key("shader").require(needs.positions || !counts_vertices, fault)?;
                 self.add_shape(&mut draw, Shape::Plane, needs);
                 draw.shape = None;
                 if is_plain {

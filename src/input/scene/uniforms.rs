@@ -76,20 +76,16 @@ impl<'a> Lowering<'a> {
     pub(super) fn add_uniforms(&mut self, draw: &mut Draw, owner: Place<'a>, must_be_used: bool) -> Result<()> {
         for &Leaf { ref name, ref value, at } in self.leaves(owner)?.iter() {
             let program = self.builder.program(draw.program);
-            let Some(mut declared) = program.declared_uniform(name) else {
+            let Some((declared, unknown)) = program.reflections().find_map(|stage| stage.field(name)) else {
                 if must_be_used {
                     return Err(unknown_uniform([program].into_iter(), name, at));
                 }
                 continue;
             };
-            if let Some((_, member)) = name.split_once('.') {
+            if let Some(field) = unknown.filter(|_| declared.is_numeric()) {
                 let (variable, type_name) = (&declared.name, &declared.type_name);
                 let remedy = "to animate it, give `per_second` or `keys`";
-                at.require(
-                    !declared.is_numeric(),
-                    format!("`{variable}` is a {type_name}, which has no `{member}`; {remedy}"),
-                )?;
-                declared = program.declared_uniform(member).filter(|_| type_name == "uniform").unwrap_or(declared);
+                return Err(at.error(format!("`{variable}` is a {type_name}, which has no `{field}`; {remedy}")));
             }
             let declared = declared.clone();
             let form = if declared.type_name == "vec4" { Form::WithAlpha } else { Form::Written };

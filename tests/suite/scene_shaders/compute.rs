@@ -26,6 +26,8 @@ fn a_buffer_starts_from_its_data_and_keeps_what_frames_write() {
     let scene = "buffers.b = { size = 12, data = [0.5] }
         passes = [{ shader = 'a.comp', dispatch = 2, uniforms.state = 'b' }, { shader = 'a.fs', uniforms.Shown = 'b' }]";
     assert_computes(scene, &[("a.comp", step), ("a.fs", &show)], rgb([0.8, 0.3, 0.0]));
+    let phrase = if has_compute() { "12 bytes; give it 32" } else { "is needed" };
+    assert_refused(scene, &[("a.comp", step), ("a.fs", &show.replace("x[3]", "x[8]"))], &[phrase]);
 }
 
 #[test]

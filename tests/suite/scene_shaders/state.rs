@@ -8,6 +8,7 @@ fn an_output_with_fewer_than_four_components_is_opaque() {
         ("out vec3 c;", "c = vec3(1, 0, 0);", RED),
         ("layout(location = 0) out vec2 c;", "c.g = 1.; if (gl_FragCoord.x > 0.) return; c.r = 1.;", GREEN),
         ("out float c;", "c = 1.;", RED),
+        ("out vec3 c[1];", "c[0].b = 1.;", BLUE),
     ] {
         assert_color("passes = [{ shader = 'a.fs' }]", &[("a.fs", &vertex(declaration, body))], expected);
     }

@@ -63,6 +63,13 @@ fn one_rule_names_the_parts_of_numbers_and_samplers() {
 }
 
 #[test]
+fn a_fields_own_type_says_whether_its_colours_have_alpha() {
+    let shader = fragment("struct P { vec4 hues[4]; }; uniform B { P palette; } b;", "b.palette.hues[1]");
+    let scene = "passes = [{ shader = 'a.fs', uniforms.b.palette.hues = ['#f00', '#0f0', '#00f', '#fff'] }]";
+    assert_color(scene, &[("a.fs", &shader)], GREEN);
+}
+
+#[test]
 fn what_is_read_and_not_supplied_is_named() {
     for (declarations, expression, uniforms, name) in [
         ("uniform vec4 tint;", "tint", "", "`tint`"),

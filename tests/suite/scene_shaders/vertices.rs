@@ -63,15 +63,23 @@ fn data_that_a_mesh_lacks_is_named() {
 }
 
 #[test]
-fn a_shader_that_makes_its_own_corners_is_told_how_many() {
-    let shader = vertex(
-        "out vec3 data;",
-        "data = vec3(0, 1, 0); gl_Position = vec4(vec2(gl_VertexID & 1, gl_VertexID >> 1) * SIDE - 1., 0, 1);",
-    );
-    let (pass, files) = ("[[passes]]\nshader = ['a.vs', 'a.fs']", [("a.vs", &*shader), ("a.fs", PASS_ON)]);
-    assert_refused(&format!("defines.SIDE = 4.0\n{pass}"), &files, &["s.toml:4", "vertices = 3"]);
-    for (side, keys) in [(4, "vertices = 3"), (2, "vertices = 4\nprimitive = 'triangle_strip'")] {
-        assert!(render(&format!("defines.SIDE = {side}\n{pass}\n{keys}"), &files).pixels().all(|it| it.0 == GREEN));
+fn a_shader_that_makes_its_own_corners_covers_its_target_or_is_told_how_many() {
+    let listed = |corners: &str| format!("vec2[]({corners})[gl_VertexID]");
+    for (corner, keys) in [
+        ("vec2((gl_VertexID << 1) & 2, gl_VertexID & 2)".to_owned(), ""),
+        ("vec2(uint(gl_VertexID) % 2u, gl_VertexID / 2)".to_owned(), ""),
+        ("vec2(gl_VertexID == 1, gl_VertexID == 2) * 2.".to_owned(), "vertices = 3"),
+        ("vec2(0x32 >> gl_VertexID & 1, 0x2c >> gl_VertexID & 1)".to_owned(), "vertices = 6"),
+        (listed("vec2(0), vec2(1, 0), vec2(1), vec2(0, 1)"), "vertices = 4\nprimitive = 'triangle_fan'"),
+    ] {
+        let declarations = "out vec3 data; out gl_PerVertex { vec4 gl_Position; };";
+        let shader =
+            vertex(declarations, &format!("data = vec3(0, 1, 0); gl_Position = vec4({corner} * 2. - 1., 0, 1);"));
+        let (pass, files) = ("[[passes]]\nshader = ['a.vs', 'a.fs']", [("a.vs", &*shader), ("a.fs", PASS_ON)]);
+        assert!(render(&format!("{pass}\n{keys}"), &files).pixels().all(|it| it.0 == GREEN), "{corner}");
+        if !keys.is_empty() {
+            assert_refused(pass, &files, &["s.toml:3", "vertices = 3"]);
+        }
     }
 }
 
