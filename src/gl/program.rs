@@ -48,16 +48,8 @@ impl Program {
             let shader = checked.as_ref().unwrap_or(shader);
             compile_desktop(&object, shader)?;
         }
+        link(&object).map_err(|cause| source.error(&cause))?;
         let name = object.name;
-        let linked = unsafe {
-            gl.link_program(name);
-            gl.get_program_link_status(name)
-        };
-        if !linked {
-            let log = unsafe { gl.get_program_info_log(name) };
-            let cause = log.trim().replace("error: ", "").replace("rtt_main", "main");
-            return Err(source.error(&format!("its shaders do not link: {cause}")));
-        }
         unsafe { gl.use_program(Some(name)) };
         let uniforms = Uniforms::find(context, name, source).map_err(in_program)?;
         let inputs =
@@ -81,15 +73,20 @@ impl Program {
 
     /// Has the driver's compiler of GLSL ES judge the stages that were written in that language.
     pub fn validate_es(context: &Rc<Context>, source: &plan::Program) -> Result<()> {
-        for shader in source.stages.iter().filter_map(Shader::as_es) {
-            // A driver that lacks the version or an extension cannot judge it.
-            let is_unknown = |log: &str| log.contains("Supported versions") || log.contains("' unsupported in");
-            if let Some(log) =
-                compile(&Owned::new(context)?, shader.stage(), shader.text())?.err().filter(|log| !is_unknown(log))
-            {
-                let remedy = "fix it, or give the file a desktop `#version`";
-                bail!("{} is not valid GLSL ES; {remedy}\nerror: {}", source.label, shader.explain(&log));
+        let (object, stages): (_, Vec<_>) = (Owned::new(context)?, source.stages.iter().map(Shader::as_es).collect());
+        let invalid = format!("{} is not valid GLSL ES; fix it, or give it a desktop `#version`", source.label);
+        for shader in stages.iter().flatten() {
+            match compile(&object, shader.stage(), shader.text())? {
+                // A driver that lacks the version or an extension cannot judge it.
+                Err(log) if log.contains("Supported versions") || log.contains("' unsupported in") => return Ok(()),
+                Err(log) => bail!("{invalid}\nerror: {}", shader.explain(&log)),
+                Ok(()) => {}
             }
+        }
+        // Only a whole program in one version would be linked anywhere else.
+        let versions: Vec<_> = stages.iter().map(|stage| stage.as_ref()?.text().lines().next()).collect();
+        if versions.len() > 1 && versions.iter().all(|version| version.is_some() && *version == versions[0]) {
+            link(&object).map_err(|cause| anyhow!("{invalid}\nerror: {cause}"))?;
         }
         Ok(())
     }
@@ -149,6 +146,16 @@ fn compile(program: &Owned<glow::Program>, stage: Stage, text: &str) -> Result<R
         gl.compile_shader(shader);
         Ok(if gl.get_shader_compile_status(shader) { Ok(()) } else { Err(gl.get_shader_info_log(shader)) })
     }
+}
+
+fn link(program: &Owned<glow::Program>) -> Result<(), String> {
+    let (gl, name) = (program.gl(), program.name);
+    unsafe { gl.link_program(name) };
+    if unsafe { gl.get_program_link_status(name) } {
+        return Ok(());
+    }
+    let log = unsafe { gl.get_program_info_log(name) };
+    Err(format!("its shaders do not link: {}", log.trim().replace("error: ", "").replace("rtt_main", "main")))
 }
 
 fn inputs(program: &Owned<glow::Program>) -> Result<Vec<InputSlot>> {

@@ -120,11 +120,9 @@ impl<'a> Lowering<'a> {
             let has_one_output = fragment.is_some_and(|it| it.names.is_empty() || it.names.contains("gl_FragColor"));
             draw.state.first_color_only = has_one_output && pass.target.color.len() > 1;
             if fragment.is_none() && draw.state.color_write && !pass.target.color.is_empty() {
-                let remedy = "give it one, or say `color_write = false`";
-                return Err(self
-                    .builder
-                    .program(draw.program)
-                    .error(&format!("it has no fragment shader to colour `{name}`; {remedy}")));
+                let fault =
+                    format!("it has no fragment shader to colour `{name}`; add one, or say `color_write = false`");
+                return Err(self.builder.program(draw.program).error(&fault));
             }
             pass.draws.push(draw);
             keeps_opacity &= opacity == Opacity::Kept;

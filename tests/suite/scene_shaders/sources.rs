@@ -57,6 +57,18 @@ fn a_check_holds_es_shaders_to_their_language() {
 }
 
 #[test]
+fn a_check_links_es_stages_as_es() {
+    let vertex = "#version 300 es\nuniform float k; in vec4 a_position; void main() { gl_Position = a_position * k; }";
+    let fragment = "#version 300 es\nprecision highp float; uniform float k; out vec4 c; void main() { c = vec4(k); }";
+    let sandbox =
+        folder("passes = [{ shader = ['a.vs', 'a.fs'], uniforms.k = 1 }]", &[("a.vs", vertex), ("a.fs", fragment)]);
+    sandbox.run("check s.toml --golden g.png --update");
+    sandbox.write("a.fs", fragment.replace("highp", "mediump"));
+    let refused = crate::support::expect_exit(&mut sandbox.command("check s.toml --golden g.png"), 2);
+    assert_mentions(&(refused.text() + &refused.stderr), &["not valid GLSL ES", "`k", "precision"]);
+}
+
+#[test]
 fn a_version_past_the_drivers_runs_if_it_needs_nothing_new() {
     let shader = fragment("", "vec4(0, 1, 0, 1)").replace("330", "460 core");
     assert_color("passes = [{ shader = 'a.fs' }]", &[("a.fs", &shader)], GREEN);
