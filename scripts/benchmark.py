@@ -14,8 +14,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from PIL import Image
-
+import compared_pairs
 import synthetic
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -171,20 +170,42 @@ class Bench:
         def install(folder: Path) -> None:
             subprocess.run(["npm", "install", "--silent", "--prefix", folder, "odiff-bin"], check=True)
 
+        def render(path: Path, *options: str | Path) -> None:
+            subprocess.run(list(map(str, self.render(*options, "--out", path))), check=True)
+
         def make_pairs(folder: Path) -> None:
-            scene = ROOT / "fixtures" / "examples" / "shadow_map.toml"
-            for name, instant in (("golden", 0), ("same", 0), ("changed", 0.1)):
-                picture = folder / f"{name}.png"
-                arguments = self.render(scene, "--size", "3840x2160", "--time", str(instant), "--out", picture)
-                subprocess.run(list(map(str, arguments)), check=True)
-                # As another renderer would have saved them. The equal pair has the same pixels but not the same bytes.
-                Image.open(picture).convert("RGBA").save(picture, compress_level=5 if name == "same" else 6)
+            texture = ROOT / "fixtures" / "reference" / "texture.png"
+            subprocess.run(
+                list(map(str, python("frames_moderngl.py", "tuned", folder, 3840, 2160, 2, texture))), check=True
+            )
+            compared_pairs.write(folder, render)
 
         odiff = next(self.prepared("odiff", install).glob("node_modules/@odiff/*/odiff"))
-        pairs = self.prepared("pairs", make_pairs)
-        for name in ("same", "changed"):
-            files = (pairs / "golden.png", pairs / f"{name}.png")
-            yield Case(f"compare 4K, {name}", [self.binary, "compare", *files], [odiff, *files], "odiff", 2)
+        pairs = self.prepared("compared", make_pairs)
+        for golden in sorted(pairs.glob("*.golden.*")):
+            files = (golden, golden.with_name(golden.name.replace(".golden.", ".changed.")))
+            yield Case(
+                f"compare 4K, {golden.name.split('.')[0]}",
+                [self.binary, "compare", *files],
+                [odiff, *files],
+                "odiff",
+                2,
+            )
+        folders = (pairs / "golden", pairs / "changed")
+        ours: Command = [self.binary, "compare", *folders]
+        # An empty output is the only way to stop its server from writing a picture of each difference.
+        requests = (
+            {"requestId": number, "base": str(golden), "compare": str(folders[1] / golden.name), "output": ""}
+            for number, golden in enumerate(folders[0].iterdir())
+        )
+        (pairs / "requests").write_text("".join(json.dumps(request) + "\n" for request in requests))
+        peer: Command = [
+            "split",
+            f"--number=r/{CORES}",
+            f"--filter={shlex.quote(str(odiff))} --server",
+            pairs / "requests",
+        ]
+        yield Case("compare 1,000 small pairs", ours, peer, "odiff servers", 2)
 
     def thumbnails(self, files: Sequence[Path]) -> Command:
         return self.render("thumbs", *files, "--size", 256, "--out", self.out)

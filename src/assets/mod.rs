@@ -182,6 +182,8 @@ pub fn read_error(path: &Path, error: &io::Error) -> Error {
 
 fn read_all(mut file: File, path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
+    // If there is no room, reading says so.
+    _ = crate::memory::reserve(&mut bytes, file.metadata().map_or(0, |metadata| metadata.len() as usize));
     file.read_to_end(&mut bytes).map_err(|error| read_error(path, &error))?;
     Ok(bytes)
 }

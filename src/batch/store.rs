@@ -72,6 +72,8 @@ impl Store {
     }
 
     /// Writes the manifest again, with the journals' lines, as `review` passes each entry.
+    ///
+    /// A gallery that is already there is written too, so that it never falls behind.
     pub fn publish(&mut self, review: &(dyn Fn(Entry) -> Option<Entry> + Sync), with_gallery: bool) -> Result<()> {
         const AT_ONCE: usize = 512;
         let _held = FileLock::take(&self.lock);
@@ -85,8 +87,10 @@ impl Store {
             Ok(parse(&bytes).and_then(review))
         };
 
-        let (mut manifest, mut gallery) =
-            (PendingFile::create(&path, &Guard::default())?, with_gallery.then(Gallery::default));
+        let (mut manifest, mut gallery) = (
+            PendingFile::create(&path, &Guard::default())?,
+            (with_gallery || Gallery::is_in(&self.out)).then(Gallery::default),
+        );
         let mut writer = BufWriter::with_capacity(64 << 10, manifest.file());
         for lines in newest_lines(&files).map_err(unread)?.chunks(AT_ONCE) {
             // In parallel, because a review asks the file system, which may be far away.

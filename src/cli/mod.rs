@@ -1,5 +1,6 @@
 //! The command line: the only place with printing and exit codes.
 
+mod accept;
 mod check;
 mod compare;
 mod console;
@@ -108,7 +109,7 @@ fn run() -> Result<ExitCode> {
     match cli.command {
         None => render::run(&cli.render),
         Some(Command::Check(args)) => check::run(&args, matches.subcommand_matches("check").unwrap_or(&matches)),
-        Some(Command::Compare(args)) => compare::run(&args),
+        Some(Command::Compare(args)) => compare::run(&args, matches.subcommand_matches("compare").unwrap_or(&matches)),
         Some(Command::Thumbs(args)) => thumbs::run(&args, matches.subcommand_matches("thumbs").unwrap_or(&matches)),
         Some(Command::Serve(args)) => serve::run(&args),
         Some(Command::Init(args)) => init::run(&args),

@@ -1,12 +1,14 @@
 //! What `compare` and `check` share: their reports and how they end.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::console;
+use crate::diagnostic::suggest;
 use crate::exec::Cancelled;
 use crate::files::{Guard, extension_of, resolved};
 use crate::golden::{Entry, Evidence, Report, Status};
@@ -66,6 +68,16 @@ impl ReportArgs {
     }
 }
 
+/// The names that `--picture` gave. Each must be one of `known`.
+pub fn chosen_pictures(names: &[PathBuf], known: impl Iterator<Item = PathBuf>) -> Result<BTreeSet<PathBuf>> {
+    let known: BTreeSet<_> = known.collect();
+    if let Some(name) = names.iter().find(|name| !known.contains(*name)) {
+        let (name, known) = (name.to_string_lossy(), known.iter().filter_map(|name| name.to_str()));
+        bail!("nothing was compared: no picture is named `{name}`; {}", suggest(&name, known));
+    }
+    Ok(names.iter().cloned().collect())
+}
+
 /// What stands in a report for the `count` items that a signal kept from starting.
 pub fn not_started(count: usize, noun: &str) -> Option<Entry> {
     let error = format!("the run was interrupted before {}", console::counted(count, noun));
@@ -86,6 +98,9 @@ fn text_of(report: &Report, folder: Option<&Path>, quiet: bool) -> String {
     let mut text: String = report.entries().iter().filter(shown).map(describe).collect();
     for orphan in &report.orphans {
         text += &format!("orphan: {}\n", printable(&orphan.to_string_lossy()));
+    }
+    if report.entries().iter().filter(|entry| entry.accept.is_some()).count() > 1 {
+        text += "To accept them all, run this command again with --update.\n";
     }
     let place = folder.map(|folder| format!("; see {}", folder.join("report.html").display()));
     if quiet && report.passes() { text } else { text + &report.summary() + &place.unwrap_or_default() }

@@ -23,7 +23,7 @@ pub fn run(arguments: &[String]) -> Result<ExitCode> {
                 runner.run(&task, pipes)
             })
             .or_else(|| request.answer(|task: Thumbnails| maker.make(&task, &mut runner)))
-            .or_else(|| request.answer(Compare::run))
+            .or_else(|| request.answer(|task: Compare| task.run()))
             .or_else(|| request.answer(|FilesOf(task)| runner.files_of(&task)))
             .or_else(|| request.answer(|Probe| Ok(runner.renderer()?.driver().clone())))
             .or_else(|| request.answer(|task: Examine| task.run(&runner)))

@@ -1,5 +1,6 @@
 //! The sink that compares frames with their goldens.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -8,14 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::picture::{self, decode};
 use super::record::{driver_family, driver_of, stamp};
-use super::store::for_driver;
+use super::store::{self, for_driver, is_present};
 use super::{Entry, Evidence, Goldens, Status, ToleranceOptions, compare};
 use crate::assets::Assets;
 use crate::color::is_linear;
 use crate::files::{self, Guard};
 use crate::format::picture::alpha::premultiplied;
 use crate::frame::{Frame, Size};
-use crate::sink::{Format, Output, Sink, encode_decoded};
+use crate::sink::{Output, Sink};
 use crate::sync::Mutex;
 
 /// Which goldens are written.
@@ -35,6 +36,8 @@ pub struct Check {
     pub name: String,
     pub goldens: Goldens,
     pub tolerance: ToleranceOptions,
+    /// The frames that are checked, if not all.
+    pub only: Option<BTreeSet<u32>>,
     pub update: Update,
     /// Whether to write goldens for this driver alone, and leave the shared ones.
     pub per_driver: bool,
@@ -67,8 +70,10 @@ impl Checker<'_> {
     }
 
     fn check(&self, index: u32, image: &DynamicImage) {
-        let shared = self.check.goldens.path(index);
-        let name = Path::new(&self.check.name).join(shared.file_name().unwrap_or_default());
+        if self.check.only.as_ref().is_some_and(|only| !only.contains(&index)) {
+            return;
+        }
+        let (shared, name) = (self.check.goldens.path(index), self.check.goldens.picture_name(&self.check.name, index));
         let own = for_driver(&shared, &driver_family(self.driver));
         let golden = if is_present(&own) { own.clone() } else { shared };
         let target = if self.check.per_driver { own } else { golden.clone() };
@@ -76,10 +81,8 @@ impl Checker<'_> {
             Update::Nothing => self.judge(entry, &name, image),
             Update::Failing if is_present(&golden) => {
                 let comparison = compare(&picture::read(&golden)?, image, &self.check.tolerance.lower())?;
-                entry.details = comparison.explain();
-                entry.status = Status::Passed;
-                let passes = entry.comparison.insert(comparison).passes();
-                if passes { Ok(()) } else { self.write(entry, target, image) }
+                entry.record(&comparison);
+                if comparison.passes() { Ok(()) } else { self.write(entry, target, image) }
             }
             Update::Failing | Update::All => self.write(entry, target, image),
         });
@@ -109,23 +112,17 @@ impl Checker<'_> {
     }
 
     fn write(&self, entry: &mut Entry, path: PathBuf, image: &DynamicImage) -> Result<()> {
-        let format = files::extension_of(&path).parse().ok().filter(|format| Goldens::FORMATS.contains(format));
-        let format =
-            format.with_context(|| format!("cannot write {}; a golden must be png, webp or exr", path.display()))?;
         ensure!(
             self.check.allow_blank || !is_blank(image),
             "the frame is fully transparent, so {} would pass whatever its colours; check the alpha that is drawn, or \
              pass --allow-blank",
             path.display()
         );
-        let mut bytes = encode_decoded(image, format)?;
-        if format == Format::Png {
+        let mut bytes = store::encode(image, &path)?;
+        if files::extension_of(&path) == "png" {
             stamp(&mut bytes, self.driver)?;
         }
-        files::write(&path, self.guard, &bytes)?;
-        entry.details.push(format!("wrote {}", path.display()));
-        (entry.status, entry.written, entry.expected) = (Status::Updated, Some(path.clone()), path);
-        Ok(())
+        entry.update(path, self.guard, &bytes)
     }
 }
 
@@ -135,11 +132,6 @@ fn is_blank(image: &DynamicImage) -> bool {
         DynamicImage::ImageRgba32F(pixels) => pixels.iter().all(|&channel| channel == 0.0),
         _ => image.pixels().all(|(.., pixel)| pixel[3] == 0),
     }
-}
-
-/// Whether anything is at `path`, or might be: a dangling link and a closed folder are errors to report.
-fn is_present(path: &Path) -> bool {
-    !path.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
 }
 
 impl Sink for Checker<'_> {

@@ -10,9 +10,10 @@ use image::DynamicImage;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::picture::for_display;
+use super::picture::{float_bits, for_display};
 use super::report::{Picture, Pictures};
-use super::{Entry, Status, Tolerance, compare, heat_map};
+use super::{Entry, Tolerance, compare, heat};
+use crate::color::is_linear;
 use crate::files::{self, Guard};
 use crate::format::picture::shrink_into;
 use crate::frame::Size;
@@ -23,6 +24,8 @@ const FULL_SIZE_BYTES: usize = 48 << 20;
 /// Then it holds previews, up to this many bytes in all.
 const MAX_BYTES: usize = 96 << 20;
 const PREVIEW: Size = Size::square(128);
+/// Floats hardly compress, so a larger picture's would fill the report.
+const MAX_FLOATS: Size = Size::new(1920, 1080);
 
 /// Compares pictures, and keeps what was asked for of those that fail. Threads can share it.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -60,20 +63,19 @@ impl Evidence {
         guard: &Guard,
     ) -> Result<()> {
         let comparison = compare(expected, actual, tolerance)?;
-        entry.status = if comparison.passes() { Status::Passed } else { Status::Different };
-        entry.details = comparison.explain();
-        if !comparison.passes() {
-            let wanted = self.heat_maps.is_some() || self.has_room();
-            let heat = wanted.then(|| heat_map(expected, actual, tolerance, &comparison).ok()).flatten();
+        entry.record(&comparison);
+        if !comparison.passes() && self.wants_pictures() {
+            let heat = heat::differences(expected, actual, tolerance).ok();
             let heat = heat.map(DynamicImage::from);
-            if let (Some(heat), Some(path)) = (&heat, self.heat_map_path(name)) {
-                files::write(&path, guard, &encode_picture(heat, Format::Png, None)?)?;
+            // The page draws its own frames, which keep their width at any zoom.
+            self.keep(entry, [Some(expected), Some(actual), heat.as_ref()])?;
+            if let (Some(heat), Some(path)) = (heat, self.heat_map_path(name)) {
+                let heat = heat::framed(heat.into_rgba8(), &comparison).into();
+                files::write(&path, guard, &encode_picture(&heat, Format::Png, None)?)?;
                 entry.details.push(format!("heat map: {}", path.display()));
                 entry.written = Some(path);
             }
-            self.keep(entry, [Some(expected), Some(actual), heat.as_ref()])?;
         }
-        entry.comparison = Some(comparison);
         Ok(())
     }
 
@@ -95,13 +97,26 @@ impl Evidence {
         if reduced {
             shown = Cow::Owned(shrink_into(shown.into_owned(), PREVIEW));
         }
-        let png = encode_picture(&shown, Format::Png, None)?;
-        self.kept_bytes.fetch_add(png.len(), Ordering::Relaxed);
+        let is_small = Size::of(image).pixels() <= MAX_FLOATS.pixels();
+        let floats = (is_small && !reduced).then(|| float_bits(image)).flatten();
         Ok(Picture {
             width: image.width(),
             height: image.height(),
-            url: format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png)),
+            url: self.embed(&shown)?,
+            is_true: !reduced && !is_linear(image),
+            floats: floats.map(|bits| self.embed(&bits)).transpose()?,
         })
+    }
+
+    fn embed(&self, image: &DynamicImage) -> Result<String> {
+        let png = encode_picture(image, Format::Png, None)?;
+        self.kept_bytes.fetch_add(png.len(), Ordering::Relaxed);
+        Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png)))
+    }
+
+    /// Whether anything would be kept of a failure.
+    pub(super) fn wants_pictures(&self) -> bool {
+        self.heat_maps.is_some() || self.has_room()
     }
 
     fn has_room(&self) -> bool {

@@ -1,6 +1,6 @@
 //! A picture of where two pictures differ.
 
-use anyhow::ensure;
+use anyhow::{Result, ensure};
 use image::{DynamicImage, RgbaImage};
 use rayon::prelude::*;
 
@@ -24,25 +24,32 @@ pub fn heat_map(
     tolerance: &Tolerance,
     comparison: &Comparison,
 ) -> crate::Result<RgbaImage> {
-    with_cause(Cause::Usage, || {
-        let size = Size::of(expected);
-        ensure!(size == Size::of(actual), "pictures of different sizes have no heat map");
-        let pair = Pair::new(expected, actual, &tolerance.ignored)?;
-        let (width, palette) = (size.width as usize, Palette::new());
-        let mut map = RgbaImage::new(size.width, size.height);
-        let rows = map.as_chunks_mut::<4>().0.par_chunks_mut(width).enumerate();
-        rows.for_each_with(vec![[0.0; 4]; width], |levels, (y, row)| {
-            read_levels(expected, y, 0..width, levels);
-            for (pixel, [red, green, blue, _]) in row.iter_mut().zip(&*levels) {
-                let grey = ((red + 2.0 * green + blue) / 16.0).min(64.0) as u8;
-                *pixel = [grey, grey, grey, u8::MAX];
-            }
-            pair.ignored_in_row(y).for_each(|span| row[span].fill(IGNORED));
-            pair.for_each_difference(y, |x, distance| row[x] = palette.colour_of(distance));
-        });
-        comparison.failures().filter_map(|measure| measure.region).for_each(|region| outline(&mut map, region));
-        Ok(map)
-    })
+    with_cause(Cause::Usage, || Ok(framed(differences(expected, actual, tolerance)?, comparison)))
+}
+
+/// The heat map without its frames.
+pub(super) fn differences(expected: &DynamicImage, actual: &DynamicImage, tolerance: &Tolerance) -> Result<RgbaImage> {
+    let size = Size::of(expected);
+    ensure!(size == Size::of(actual), "pictures of different sizes have no heat map");
+    let pair = Pair::new(expected, actual, &tolerance.ignored)?;
+    let (width, palette) = (size.width as usize, Palette::new());
+    let mut map = RgbaImage::new(size.width, size.height);
+    let rows = map.as_chunks_mut::<4>().0.par_chunks_mut(width).enumerate();
+    rows.for_each_with(vec![[0.0; 4]; width], |levels, (y, row)| {
+        read_levels(expected, y, 0..width, levels);
+        for (pixel, [red, green, blue, _]) in row.iter_mut().zip(&*levels) {
+            let grey = ((red + 2.0 * green + blue) / 16.0).min(64.0) as u8;
+            *pixel = [grey, grey, grey, u8::MAX];
+        }
+        pair.ignored_in_row(y).for_each(|span| row[span].fill(IGNORED));
+        pair.for_each_difference(y, |x, distance| row[x] = palette.colour_of(distance));
+    });
+    Ok(map)
+}
+
+pub(super) fn framed(mut map: RgbaImage, comparison: &Comparison) -> RgbaImage {
+    comparison.regions.iter().for_each(|failing| outline(&mut map, failing.region));
+    map
 }
 
 /// The ramp in steps of a sixteenth of a doubling, which are the leading bits of a float.
@@ -67,17 +74,21 @@ impl Palette {
     }
 }
 
-/// Draws a frame a little outside a region, where that is inside the picture.
+/// Draws a frame a little outside a region. It grows with the picture, so that it shows when all of that is in view.
 fn outline(map: &mut RgbaImage, region: Region) {
-    const GAP: i64 = 3;
-    let (left, top) = (i64::from(region.x) - GAP, i64::from(region.y) - GAP);
-    let (right, bottom) = (i64::from(region.x + region.width) - 1 + GAP, i64::from(region.y + region.height) - 1 + GAP);
-    let across = (left..=right).flat_map(|x| [(x, top), (x, bottom)]);
-    for (x, y) in across.chain((top..=bottom).flat_map(|y| [(left, y), (right, y)])) {
-        if let (Ok(x), Ok(y)) = (x.try_into(), y.try_into())
-            && let Some(pixel) = map.get_pixel_mut_checked(x, y)
-        {
-            pixel.0 = OUTLINE;
+    const PIXELS_ON_SCREEN: u32 = 1000;
+    let thickness = i64::from(map.width().max(map.height()).div_ceil(PIXELS_ON_SCREEN));
+    for gap in 3 * thickness..4 * thickness {
+        let (left, top) = (i64::from(region.x) - gap, i64::from(region.y) - gap);
+        let (right, bottom) =
+            (i64::from(region.x + region.width) - 1 + gap, i64::from(region.y + region.height) - 1 + gap);
+        let across = (left..=right).flat_map(|x| [(x, top), (x, bottom)]);
+        for (x, y) in across.chain((top..=bottom).flat_map(|y| [(left, y), (right, y)])) {
+            if let (Ok(x), Ok(y)) = (x.try_into(), y.try_into())
+                && let Some(pixel) = map.get_pixel_mut_checked(x, y)
+            {
+                pixel.0 = OUTLINE;
+            }
         }
     }
 }

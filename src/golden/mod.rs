@@ -26,12 +26,12 @@ mod verdict;
 pub use self::heat::heat_map;
 pub use self::metric::compare;
 pub use self::tolerance::{Budget, Limit, Method, Region, Tolerance};
-pub use self::verdict::{Comparison, Measure, Rule};
+pub use self::verdict::{Comparison, FailingRegion, Measure, Rule};
 pub(crate) use self::{
     checker::{Check, Checker, Update},
     evidence::Evidence,
     pairs::Pair,
-    report::{Entry, Report, Status},
+    report::{Accept, Entry, Report, Status},
     store::{Goldens, find_orphans, remove_orphan},
     suite::{Setting, Suite},
     tolerance::ToleranceOptions,

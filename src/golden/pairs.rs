@@ -7,8 +7,9 @@ use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::metric::compare_pngs;
 use super::picture::{decode, read};
-use super::{Entry, Evidence, Status, Tolerance};
+use super::{Entry, Evidence, Status, Tolerance, store};
 use crate::assets::{Assets, read_error};
 use crate::files::{Guard, extension_of};
 use crate::format::picture::EXTENSIONS;
@@ -28,9 +29,15 @@ pub struct Pair {
 }
 
 impl Pair {
-    pub fn of_files(expected: &Path, actual: &Path) -> Self {
+    /// A golden that does not exist is an error, unless it `may_be_missing`.
+    pub fn of_files(expected: &Path, actual: &Path, may_be_missing: bool) -> Self {
         let name = actual.file_name().unwrap_or_default().into();
-        Self { name, expected: expected.into(), actual: actual.into(), is_listed: [true; 2] }
+        Self {
+            name,
+            expected: expected.into(),
+            actual: actual.into(),
+            is_listed: [!may_be_missing || store::is_present(expected), true],
+        }
     }
 
     /// The pictures that have the same path below two folders, and those that only one has, in order.
@@ -48,6 +55,29 @@ impl Pair {
         Ok(wanted.union(&found).map(pair).collect())
     }
 
+    /// Whether there is a new picture, which could replace the golden.
+    pub fn has_actual(&self) -> bool {
+        self.is_listed[1]
+    }
+
+    /// Replaces the golden with the new picture, if it is missing or fails.
+    pub fn update(&self, tolerance: &Tolerance, evidence: &Evidence) -> Entry {
+        if !self.has_actual() {
+            return self.compare(tolerance, evidence);
+        }
+        let entry = self.compare(tolerance, &Evidence::default());
+        if !matches!(entry.status, Status::Different | Status::Missing) {
+            return entry;
+        }
+        entry.filled_by(|entry| {
+            let mut bytes = Assets::default().bytes(&self.actual)?;
+            if extension_of(&self.expected) != extension_of(&self.actual) {
+                bytes = store::encode(&decode(&bytes, &self.actual)?, &self.expected)?;
+            }
+            entry.update(self.expected.clone(), &Guard::of([&self.actual]), &bytes)
+        })
+    }
+
     /// A file that cannot be read gives [`Status::Error`].
     pub fn compare(&self, tolerance: &Tolerance, evidence: &Evidence) -> Entry {
         let paths = [&*self.expected, &self.actual];
@@ -58,8 +88,14 @@ impl Pair {
                 entry.details.push(format!("{} does not exist", paths[absent].display()));
                 return evidence.keep(entry, [(absent == 1).then_some(&image), (absent == 0).then_some(&image), None]);
             }
-            let assets = Assets::default();
-            let (expected, actual) = (assets.bytes(paths[0])?, assets.bytes(paths[1])?);
+            let bytes = |side: usize| Assets::default().bytes(paths[side]);
+            let (expected, actual) = rayon::join(|| bytes(0), || bytes(1));
+            let (expected, actual) = (expected?, actual?);
+            let streamed = (expected != actual).then(|| compare_pngs([&expected, &actual], tolerance)).flatten();
+            if let Some(comparison) = streamed.filter(|comparison| comparison.passes() || !evidence.wants_pictures()) {
+                entry.record(&comparison);
+                return Ok(());
+            }
             // Equal files are still decoded, once, because they may be equally broken.
             let (expected, actual) = match expected == actual {
                 true => (decode(&expected, paths[0]), None),

@@ -58,12 +58,9 @@ fn is_animation(bytes: &[u8], format: ImageFormat) -> Result<bool> {
     })
 }
 
-/// The picture in 8-bit sRGB, for a browser.
+/// A picture that a PNG can hold. Floats are clipped to 8-bit sRGB.
 pub(super) fn for_display(image: &DynamicImage) -> Cow<'_, DynamicImage> {
-    let Some(floats) = image.as_flat_samples_f32() else {
-        let is_deep = image.as_flat_samples_u8().is_none();
-        return if is_deep { Cow::Owned(image.to_rgba8().into()) } else { Cow::Borrowed(image) };
-    };
+    let Some(floats) = image.as_flat_samples_f32() else { return Cow::Borrowed(image) };
     let (mut shown, curve) = (RgbaImage::new(image.width(), image.height()), &*CURVE);
     for (pixel, out) in floats.samples.chunks_exact(floats.layout.channels.into()).zip(shown.pixels_mut()) {
         let [red, green, blue, alpha] = alpha::straight([pixel[0], pixel[1], pixel[2], *pixel.get(3).unwrap_or(&1.0)]);
@@ -71,6 +68,13 @@ pub(super) fn for_display(image: &DynamicImage) -> Cow<'_, DynamicImage> {
         out.0 = levels.map(|level| (level + 0.5) as u8);
     }
     Cow::Owned(shown.into())
+}
+
+/// A float picture with each sample's big-endian bytes as a pixel, so that a PNG can carry them.
+pub(super) fn float_bits(image: &DynamicImage) -> Option<DynamicImage> {
+    let floats = image.as_flat_samples_f32()?;
+    let bytes = floats.samples.iter().flat_map(|sample| sample.to_be_bytes()).collect();
+    RgbaImage::from_raw(image.width() * u32::from(floats.layout.channels), image.height(), bytes).map(Into::into)
 }
 
 /// Reads part of a row at full precision.

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
+use image::DynamicImage;
 
 use super::pairs::pictures_in;
 use super::record::driver_of;
 use crate::files::extension_of;
 use crate::format::picture::EXTENSIONS;
-use crate::sink::Format;
+use crate::sink::{Format, encode_decoded};
 
 /// Where one case's goldens are.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -44,6 +45,24 @@ impl Goldens {
             Self::File(path) => path.clone(),
         }
     }
+
+    /// What results call a frame of the case with this name, which may be empty.
+    pub fn picture_name(&self, case: &str, frame: u32) -> PathBuf {
+        Path::new(case).join(self.path(frame).file_name().unwrap_or_default())
+    }
+}
+
+/// Whether anything is at `path`, or might be: a dangling link and a closed folder are errors to report.
+pub(super) fn is_present(path: &Path) -> bool {
+    !path.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
+}
+
+/// A picture as the file of a golden at `path`.
+pub(super) fn encode(image: &DynamicImage, path: &Path) -> Result<Vec<u8>> {
+    let format = extension_of(path).parse().ok().filter(|format| Goldens::FORMATS.contains(format));
+    let format =
+        format.with_context(|| format!("cannot write {}; a golden must be png, webp or exr", path.display()))?;
+    encode_decoded(image, format)
 }
 
 /// The golden that stands in for `shared` on one family of drivers: `frame_0000@softpipe.png`.

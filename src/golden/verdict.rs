@@ -48,9 +48,15 @@ pub struct Measure {
     pub limit: f64,
     /// Where it is worst.
     pub region: Option<Region>,
+    /// How many separate patches add up to a value of `structure`. It is 0 for the other rules.
+    pub patches: usize,
 }
 
 impl Measure {
+    pub(super) fn new(rule: Rule, value: f64, limit: f64, region: Option<Region>) -> Self {
+        Self { rule, value, limit, region, patches: 0 }
+    }
+
     /// Whether the value is past its limit.
     pub fn fails(&self) -> bool {
         self.value > self.limit
@@ -59,20 +65,34 @@ impl Measure {
 
 impl fmt::Display for Measure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (value, limit) = (rounded(self.value), self.limit);
+        let (value, Self { limit, patches, .. }) = (rounded(self.value), *self);
         write!(f, "{}: ", self.rule.name())?;
         match self.rule {
+            Rule::Structure if patches > 1 => {
+                write!(f, "{patches} patches appeared or vanished, worth {value} connected pixels (limit {limit})")
+            }
             Rule::Structure => write!(f, "{value} connected pixels appeared or vanished (limit {limit})"),
             Rule::Tone => write!(f, "an area's colour is off by {value} levels of 255 (limit {limit})"),
             Rule::Movement => write!(f, "{value}% of the edges moved (limit {limit}%)"),
             Rule::Sharpness => write!(f, "{value}% of the edges are softer or harder (limit {limit}%)"),
             Rule::Pixels => write!(f, "{value} outside the tolerance (limit {limit})"),
         }?;
+        let which = if patches > 1 { ", the largest" } else { "," };
         match self.region {
-            Some(Region { x, y, width, height }) => write!(f, ", in the {width}x{height} pixels at {x},{y}"),
+            Some(Region { x, y, width, height }) => write!(f, "{which} in the {width}x{height} pixels at {x},{y}"),
             None => Ok(()),
         }
     }
+}
+
+/// A place where rules fail.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailingRegion {
+    /// Its bounds.
+    #[serde(flatten)]
+    pub region: Region,
+    /// The rules that fail there.
+    pub rules: Vec<Rule>,
 }
 
 /// The result of comparing two pictures.
@@ -89,12 +109,21 @@ pub struct Comparison {
     pub largest_difference: f64,
     /// The rules that were applied. Movement and sharpness are skipped once another has failed.
     pub measures: Vec<Measure>,
+    /// Every place that fails, the worst first. Places that lie close together are one region.
+    pub regions: Vec<FailingRegion>,
 }
 
 impl Comparison {
     /// A result with nothing measured, which passes if the sizes agree.
     pub(super) fn of_sizes(expected_size: Size, actual_size: Size) -> Self {
-        Self { expected_size, actual_size, differing_pixels: 0, largest_difference: 0.0, measures: Vec::new() }
+        Self {
+            expected_size,
+            actual_size,
+            differing_pixels: 0,
+            largest_difference: 0.0,
+            measures: Vec::new(),
+            regions: Vec::new(),
+        }
     }
 
     /// Whether the sizes are equal and no rule fails.

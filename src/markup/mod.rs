@@ -35,7 +35,7 @@ pub(crate) struct Page<'a> {
 }
 
 impl Page<'_> {
-    /// The script finds `data` as JSON in the element `#data`. It can be large, so it is never held as text.
+    /// The script follows `page.js`, which gives it `data`. That can be large, so it is never held as text.
     pub fn write(&self, path: &Path, guard: &Guard, data: &impl Serialize) -> Result<()> {
         let Self { style, body, script, .. } = self;
         let (title, common) = (escape(self.title), include_str!("page.css"));
@@ -43,7 +43,8 @@ impl Page<'_> {
             write!(file, include_str!("page.html"), title = title, common = common, style = style, body = body)?;
             file.write_all(br#"<script type="application/json" id="data">"#)?;
             data.serialize(&mut serde_json::Serializer::with_formatter(&mut *file, InsideScript))?;
-            write!(file, "</script>\n<script>\n{script}</script>\n</body>\n</html>\n")
+            let helpers = include_str!("page.js");
+            write!(file, "</script>\n<script>\n{helpers}{script}</script>\n</body>\n</html>\n")
         })
     }
 }

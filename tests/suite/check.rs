@@ -29,6 +29,10 @@ fn on(driver: &str, sandbox: &Sandbox, line: &str, code: i32) -> String {
 /// Runs, in a shell, the first command that `output` offers for accepting a failure.
 pub fn accept(sandbox: &Sandbox, output: &str) {
     let line = output.lines().find_map(|line| line.strip_prefix("  to accept: ")).unwrap();
+    run_in_shell(sandbox, line);
+}
+
+pub fn run_in_shell(sandbox: &Sandbox, line: &str) {
     expect_exit(Command::new("bash").args(["-c", line]).current_dir(sandbox.path("")), 0);
 }
 
@@ -39,7 +43,10 @@ fn a_missing_golden_fails_until_the_printed_command_is_run() {
     assert_mentions(&text, &["no golden at gold/frame_0002.png", "3 missing, 0 passed"]);
     assert!(sandbox.list("").is_empty());
     accept(&sandbox, &text);
+    assert_eq!(sandbox.list("gold"), FRAMES[..1]);
+    sandbox.run(&format!("{THREE} --update --picture frame_0002.png --picture frame_0001.png"));
     assert_eq!(sandbox.list("gold"), FRAMES);
+    assert_mentions(&sandbox.fail(&format!("{THREE} --picture frame_0003.png"), 2), &["no picture is named"]);
     assert_mentions(&sandbox.run(THREE).text(), &["3 passed"]);
     sandbox.run("--size 96 --frames 3 --fps 1 --out rendered/");
     sandbox.run("compare gold rendered --exact");

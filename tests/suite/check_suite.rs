@@ -61,6 +61,15 @@ fn a_cases_keys_mean_what_a_renders_options_do() {
 }
 
 #[test]
+fn the_printed_command_accepts_one_frame_of_a_case() {
+    let sandbox = with_suite();
+    accept(&sandbox, &expect_exit(&mut sandbox.command(&format!("{CHECK} --case spin")), 1).text());
+    assert_eq!(sandbox.list("tests/gold"), ["spin"]);
+    assert_eq!(sandbox.list("tests/gold/spin"), ["frame_0000.png"]);
+    sandbox.fail(&format!("{CHECK} --picture spin/frame_0000.png --prune"), 2);
+}
+
+#[test]
 fn filters_and_shards_choose_cases() {
     let sandbox = with_suite();
     for (choice, names) in [

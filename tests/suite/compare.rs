@@ -7,7 +7,10 @@ use std::os::unix::fs::symlink;
 
 use fastrand::Rng;
 use image::{DynamicImage, ImageFormat, Rgb, RgbImage};
+use rtt_render::golden::{Tolerance, compare};
+use serde_json::{Value, json};
 
+use crate::check::accept;
 use crate::support::{Sandbox, assert_mentions, expect_exit};
 
 pub fn encoded(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
@@ -218,4 +221,50 @@ fn nan_and_infinity_in_a_file_equal_only_themselves() {
     sandbox.run("compare nan.exr nan.exr --exact");
     sandbox.fail("compare nan.exr black.exr", 1);
     sandbox.fail("compare infinite.exr bright.exr", 1);
+}
+
+#[test]
+fn update_replaces_only_failing_goldens_and_removes_none() {
+    let sandbox = Sandbox::new();
+    let goldens = ["old/changed.png", "old/noisy.png", "old/dropped.png", "old/broken.png"];
+    goldens.iter().for_each(|name| _ = sandbox.write(name, square(100)));
+    for (name, level) in [("changed", 200), ("noisy", 101), ("deep/added", 50)] {
+        sandbox.write(format!("new/{name}.png"), square(level));
+    }
+    sandbox.write("new/broken.png", &square(200)[..60]);
+    let text = expect_exit(&mut sandbox.command("compare old new --update"), 2).text();
+    assert_mentions(&text, &["1 error, 1 missing, 2 updated, 1 passed"]);
+    assert_eq!(goldens.map(|name| sandbox.read(name)), [200, 100, 100, 100].map(square));
+    assert_eq!(sandbox.read("old/deep/added.png"), square(50));
+
+    sandbox.run("compare first.png new/noisy.png --update");
+    assert_eq!(sandbox.read("first.png"), square(101));
+    sandbox.write("other.bmp", encoded(image::load_from_memory(&square(7)).unwrap(), ImageFormat::Bmp));
+    accept(&sandbox, &expect_exit(&mut sandbox.command("compare old/noisy.png other.bmp"), 1).text());
+    assert!(sandbox.read("old/noisy.png").starts_with(b"\x89PNG"));
+    assert_eq!(sandbox.picture("old/noisy.png"), sandbox.picture("other.bmp"));
+}
+
+#[test]
+fn large_files_compared_as_they_are_read_give_what_whole_pictures_do() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(5));
+    // Heights that end just before, at and just past a window's last row.
+    for (height, marks) in [(383, 0), (384, 40), (386, 40)] {
+        let expected = RgbImage::from_fn(2800, height, |x, y| Rgb([(x / 9) as u8, y as u8, 90]));
+        let mut actual = DynamicImage::from(expected.clone()).into_rgba8();
+        actual[(5, height - 1)][2] = 0;
+        for _ in 0..marks {
+            let (x, y) = (rng.u32(..2790), (128 * rng.u32(1..4) - rng.u32(..6)).min(height - 4));
+            (0..12).for_each(|index| actual[(x + index % 3, y + index / 3)][2] = 250);
+        }
+        let whole = compare(&expected.clone().into(), &actual.clone().into(), &Tolerance::default()).unwrap();
+        sandbox.write("a.png", encoded(expected, ImageFormat::Png));
+        sandbox.write("b.png", encoded(actual, ImageFormat::Png));
+        let printed = expect_exit(&mut sandbox.command("compare a.png b.png --json"), i32::from(marks > 0)).stdout;
+        let result = &serde_json::from_slice::<Value>(&printed).unwrap()["results"][0];
+        assert_eq!(
+            (&result["details"], &result["comparison"]["regions"]),
+            (&json!(whole.explain()), &json!(whole.regions))
+        );
+    }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use image::imageops::FilterType::{Nearest, Triangle};
-use image::imageops::resize;
+use image::imageops::{crop_imm, resize};
 use image::{DynamicImage, GenericImageView, Rgb, Rgb32FImage, RgbImage, Rgba, RgbaImage};
 use rtt_render::golden::{Budget, Comparison, Method, Region, Rule, Tolerance, compare};
 
@@ -41,7 +41,7 @@ fn real_drivers_pass_and_seeded_faults_fail_by_the_right_rule_either_way_round()
         ("dark", "nvidia", None),
         ("alpha", "nvidia", None),
         ("floor", "softpipe", None),
-        ("wire", "nvidia.turned", Some(Rule::Movement)),
+        ("wire", "nvidia.turned", Some(Rule::Structure)),
         ("wire", "nvidia.line-missing", Some(Rule::Structure)),
         ("wire", "llvmpipe.culled", Some(Rule::Structure)),
         ("dark", "nvidia.turned", Some(Rule::Tone)),
@@ -76,7 +76,7 @@ fn a_patch_is_found_whole_wherever_it_lies() {
 }
 
 #[test]
-fn the_largest_patch_agrees_with_a_flood_fill() {
+fn the_patches_agree_with_a_flood_fill() {
     let mut rng = Rng::with_seed(2);
     for _ in 0..40 {
         let (width, height, density) = (rng.i32(1..150), rng.i32(1..150), rng.u8(10..130));
@@ -95,9 +95,11 @@ fn the_largest_patch_agrees_with_a_flood_fill() {
             }
             count
         };
-        let largest = (0..width * height).map(&mut fill).max().unwrap();
+        let sizes: Vec<_> = (0..width * height).map(&mut fill).filter(|size| *size > 0).collect();
         let comparison = with(grey(width as u32, height as u32, |_, _| 0), actual, Method::default());
-        assert_eq!(comparison.measures[0].value, f64::from(largest));
+        let together = sizes.iter().map(|size| f64::from(*size).powf(5.0 / 3.0)).sum::<f64>().powf(0.6);
+        assert!((comparison.measures[0].value - together).abs() < 0.01);
+        assert_eq!(comparison.measures[0].patches, sizes.len());
     }
 }
 
@@ -110,31 +112,89 @@ fn rounding_and_dither_pass_but_a_shift_in_tone_fails() {
     assert_eq!(failed(plain(), ramp(&|x, y| if x < 20 && y < 20 { 5 } else { 3 })), []);
     assert_eq!(failed(plain(), ramp(&|x, y| if x < 20 && y < 20 { 6 } else { 3 })), [Rule::Tone]);
     assert_eq!(failed(plain(), ramp(&|_, _| 1)), [Rule::Tone]);
+    // A bright area has room for one more level than that dark one.
+    assert_eq!(failed(plain(), ramp(&|x, y| if x > 100 && y < 20 { 6 } else { 3 })), []);
+    assert_eq!(failed(plain(), ramp(&|x, y| if x > 100 && y < 20 { 7 } else { 3 })), [Rule::Tone]);
 }
 
 #[test]
 fn edges_may_jitter_but_not_move_or_soften() {
     for samples in [1, 4] {
         assert_eq!(failed(disc(70.0, samples), disc(70.06, samples)), []);
-        assert_eq!(failed(disc(70.0, samples), disc(71.0, samples)), [Rule::Movement]);
+        assert_ne!(failed(disc(70.0, samples), disc(71.0, samples)), []);
     }
+    assert_eq!(failed(disc(70.0, 1), disc(71.0, 1)), [Rule::Movement]);
     assert!(failed(disc(70.0, 1), disc(70.0, 2)).contains(&Rule::Sharpness));
     assert_eq!(failed(disc(70.0, 3), disc(70.0, 4)), []);
 }
 
 #[test]
-fn a_magnified_pixel_on_an_edge_is_noise_but_a_mark_is_not() {
-    let edge = |x: u32, _| if x < 100 { 40 } else { 140 };
-    let with_mark = |left: u32, side: u32, filter| {
-        let marked =
-            |x, y| if holds(Region { x: left, y: 90, width: side, height: side }, x, y) { 250 } else { edge(x, y) };
-        resize(&grey(240, 240, marked), 720, 720, filter)
+fn small_faults_fail_together_and_each_is_a_region() {
+    let marks = |count: u32, side: u32| {
+        grey(200, 200, move |x, y| u8::from(x % 20 < side && y % 20 < side && y / 20 * 10 + x / 20 < count) * 200)
     };
-    for (left, side, filter, is_noise) in
-        [(99, 1, Triangle, true), (50, 1, Triangle, false), (99, 4, Triangle, false), (99, 2, Nearest, false)]
-    {
-        let rules = failed(with_mark(0, 0, filter), with_mark(left, side, filter));
-        assert_eq!(rules.is_empty(), is_noise, "{side} at {left}, {filter:?}");
+    for (count, side, fails) in [(3, 2, false), (4, 2, true), (32, 1, false), (33, 1, true)] {
+        let comparison = with(marks(0, side), marks(count, side), Method::default());
+        let mut found: Vec<_> = comparison.regions.iter().map(|failing| failing.region).collect();
+        found.sort_by_key(|region| (region.y, region.x));
+        let mark = |index: u32| Region { x: index % 10 * 20, y: index / 10 * 20, width: side, height: side };
+        assert_eq!(found, (0..count).filter(|_| fails).map(mark).collect::<Vec<_>>(), "{count} of {side}");
+        assert_eq!(comparison.passes(), !fails);
+    }
+}
+
+#[test]
+fn a_line_that_moves_behind_bars_fails() {
+    let scene = |is_behind: bool| {
+        grey(300, 200, |x, y| match ((100..102).contains(&y), x % 30 < 4) {
+            (true, is_bar) if !(is_bar && is_behind) => 20,
+            (_, is_bar) => {
+                if is_bar {
+                    240
+                } else {
+                    120
+                }
+            }
+        })
+    };
+    assert!(failed(scene(false), scene(true)).contains(&Rule::Structure));
+}
+
+#[test]
+fn a_picture_fails_by_structure_where_a_crop_does() {
+    let mut rng = Rng::with_seed(5);
+    for _ in 0..30 {
+        let (radius, height) = (rng.f32() * 20.0 + 1.0, rng.f32() * 100.0);
+        let [x, y] = [(); 2].map(|()| rng.u32(280..320));
+        let edge = |at: u32| 40.0 + (at as f32 - 295.0).clamp(0.0, 10.0) * 10.0;
+        let highlight =
+            |u: u32, v: u32| height * (1.0 - (u.abs_diff(x) as f32).hypot(v.abs_diff(y) as f32) / radius).max(0.0);
+        let pictures = [grey(600, 600, |u, _| edge(u) as u8), grey(600, 600, |u, v| (edge(u) + highlight(u, v)) as u8)];
+        let (left, top) = (x - rng.u32(30..145), y - rng.u32(30..145));
+        let crops = pictures.each_ref().map(|picture| crop_imm(picture, left, top, 175, 175).to_image());
+        let [whole, crop] =
+            [pictures, crops].map(|[expected, actual]| with(expected, actual, Method::default()).measures[0]);
+        assert_eq!(whole.fails(), crop.fails(), "{whole} and {crop}");
+    }
+}
+
+#[test]
+fn a_magnified_pixel_on_an_edge_is_noise_but_a_mark_is_not() {
+    let edge = |x: u32, _| if x < 20 { 40 } else { 140 };
+    let with_mark = |left: u32, side: u32, level: u8, filter| {
+        let marked =
+            |x, y| if holds(Region { x: left, y: 20, width: side, height: side }, x, y) { level } else { edge(x, y) };
+        resize(&grey(40, 40, marked), 160, 160, filter)
+    };
+    for (left, side, level, filter, is_noise) in [
+        (19, 1, 150, Triangle, true),
+        (19, 1, 255, Triangle, false),
+        (10, 1, 150, Triangle, false),
+        (16, 4, 150, Triangle, false),
+        (19, 1, 150, Nearest, false),
+    ] {
+        let rules = failed(with_mark(0, 0, 0, filter), with_mark(left, side, level, filter));
+        assert_eq!(rules.is_empty(), is_noise, "{side} of {level} at {left}, {filter:?}");
     }
 }
 

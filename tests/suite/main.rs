@@ -1,5 +1,6 @@
 //! One test binary, so that the product is linked once.
 
+mod browser;
 mod check;
 mod check_suite;
 mod command_line;
@@ -24,6 +25,7 @@ mod overwriting;
 mod processes;
 mod reference;
 mod report;
+mod report_page;
 mod resume;
 mod scene_errors;
 mod scene_models;

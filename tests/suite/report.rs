@@ -15,7 +15,7 @@ const HOSTILE: [&str; 5] = [
 ];
 
 /// Compares the hostile names, which differ, and `more` pictures, half of which do.
-fn reported(more: usize) -> (Sandbox, String) {
+pub fn reported(more: usize) -> (Sandbox, String) {
     let (sandbox, plain, marked) = (Sandbox::for_browser(), square(100), square(200));
     let numbered = (0..more).map(|index| (format!("case-{index:04}.png"), index % 2 == 1));
     for (name, differs) in HOSTILE.map(|name| (name.to_owned(), true)).into_iter().chain(numbered) {
@@ -40,8 +40,12 @@ fn json_lists_failures_first_with_their_measures() {
     assert!(HOSTILE.iter().all(|name| results.iter().any(|result| result["name"] == *name)));
     assert_eq!((&results[6]["name"], &results[6]["status"]), (&json!("case-0000.png"), &json!("passed")));
     let region = json!({ "x": 20, "y": 30, "width": 10, "height": 10 });
-    let structure = json!({ "rule": "structure", "value": 100.0, "limit": 8.0, "passed": false, "region": region });
+    let structure =
+        json!({ "rule": "structure", "value": 100.0, "limit": 8.0, "passed": false, "region": region, "patches": 1 });
     assert_eq!(results[0]["comparison"]["rules"][0], structure);
+    // The square holds most of the block at 24,32, which fails by tone.
+    let regions = json!([{ "x": 20, "y": 30, "width": 12, "height": 10, "rules": ["structure", "tone"] }]);
+    assert_eq!(results[0]["comparison"]["regions"], regions);
     assert_eq!(
         expect_exit(&mut sandbox.command("compare old new --json"), 1).stdout,
         sandbox.read("report/report.json")
@@ -74,7 +78,10 @@ fn names_stay_text_everywhere() {
     assert_eq!(rows.len(), 6);
     for row in rows {
         assert_eq!(row.matches('|').count(), 4);
-        assert!(!row.replace("<code>", "").replace("</code>", "").contains(['<', '`', '[', '*']), "{row}");
+        assert!(
+            !row.replace("<br>", "").replace("<code>", "").replace("</code>", "").contains(['<', '`', '[', '*']),
+            "{row}"
+        );
     }
     assert_eq!((html.matches("<script").count(), html.matches("<!--").count()), (2, 0));
     assert!(!html.contains("<img src=x") && !html.contains("http:") && !html.contains("https:"));
@@ -86,10 +93,4 @@ fn a_report_that_cannot_be_written_is_an_error() {
     sandbox.write("file", "");
     let message = sandbox.fail("compare old/case-0000.png new/case-0000.png --report file/report", 2);
     assert_mentions(&message, &["cannot write file/report"]);
-}
-
-#[test]
-fn the_page_works_from_the_keyboard_with_a_thousand_cases() {
-    let (sandbox, _) = reported(995);
-    assert_eq!(sandbox.drive("report/report.html", "compare/drive.js"), "every step worked");
 }

@@ -64,21 +64,6 @@ impl Sandbox {
         self.run(&format!("{line} --out snapshot.png"));
         self.picture("snapshot.png")
     }
-
-    /// Opens a page in Chrome or Chromium with the fixture `script` added, and returns the title that the script leaves.
-    #[track_caller]
-    pub fn drive(&self, page: &str, script: &str) -> String {
-        let script = format!("<script>{}</script>", fs::read_to_string(fixture(script)).unwrap());
-        let driven = self.write(format!("{page}.driven.html"), [self.read(page), script.into()].concat());
-        let found = expect_exit(&mut Command::new(fixture("../scripts/browser")), 0);
-        let mut browser = Command::new(found.text().trim_end());
-        browser.args(["--headless", "--no-sandbox", "--disable-gpu", "--window-size=1200,800"]);
-        browser.args(["--virtual-time-budget=5000", "--dump-dom"]);
-        browser.args(["--no-first-run", "--disable-background-networking", "--disable-component-update"]);
-        browser.arg(format!("--user-data-dir={}", self.path("profile").display())).arg(driven);
-        let dom = expect_exit(&mut browser, 0).text();
-        dom.split(['<', '>']).skip_while(|part| *part != "title").nth(1).unwrap_or_default().to_owned()
-    }
 }
 
 /// What a command printed.

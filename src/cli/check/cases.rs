@@ -1,5 +1,6 @@
 //! The cases that `check` runs: the one on the command line, or a suite's.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -7,6 +8,7 @@ use clap::{ArgMatches, Args, Command};
 use globset::Glob;
 use serde::{Deserialize, Serialize};
 
+use crate::cli::verdicts::chosen_pictures;
 use crate::diagnostic::suggest;
 use crate::files::{Guard, extension_of};
 use crate::golden::{Check, Evidence, Goldens, Setting, Suite, ToleranceOptions, Update};
@@ -53,6 +55,9 @@ pub struct ChoiceArgs {
     /// Run the case with exactly this name (repeatable)
     #[arg(long, value_name = "NAME", requires = "suite")]
     case: Vec<String>,
+    /// Check or update only the picture that results give this name, such as cube/frame_0002.png (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub picture: Vec<PathBuf>,
 }
 
 pub struct Case {
@@ -62,6 +67,8 @@ pub struct Case {
     pub goldens: Goldens,
     allow_blank: bool,
     tolerance: ToleranceOptions,
+    /// The frames that are checked, if not all. The others are still drawn, since a turntable depends on their count.
+    only: Option<BTreeSet<u32>>,
 }
 
 /// What all the cases of a run share.
@@ -107,11 +114,17 @@ impl Case {
             goldens,
             allow_blank: options.allow_blank,
             tolerance: options.tolerance.clone(),
+            only: None,
         })
     }
 
     pub fn golden_paths(&self) -> impl Iterator<Item = PathBuf> {
         self.job.own_frames().map(|frame| self.goldens.path(frame))
+    }
+
+    /// Each frame, and the name that results give it.
+    fn pictures(&self) -> impl Iterator<Item = (u32, PathBuf)> {
+        self.job.own_frames().map(|frame| (frame, self.goldens.picture_name(&self.name, frame)))
     }
 
     pub fn task(&self, &Policy { update, per_driver, ref evidence }: &Policy) -> Render {
@@ -120,6 +133,7 @@ impl Case {
             name,
             goldens,
             tolerance,
+            only: self.only.clone(),
             update,
             per_driver,
             allow_blank: self.allow_blank,
@@ -162,13 +176,28 @@ impl Cases {
         })
     }
 
+    /// Keeps only the pictures with these names, if there are any.
+    pub fn narrowed_to(mut self, names: &[PathBuf]) -> Result<Self> {
+        if names.is_empty() {
+            return Ok(self);
+        }
+        let wanted = chosen_pictures(names, self.chosen.iter().flat_map(Case::pictures).map(|(_, name)| name))?;
+        for mut case in std::mem::take(&mut self.chosen) {
+            let only: BTreeSet<_> =
+                case.pictures().filter(|(_, name)| wanted.contains(name)).map(|(frame, _)| frame).collect();
+            let list = if only.is_empty() { &mut self.left_out } else { &mut self.chosen };
+            case.only = Some(only);
+            list.push(case);
+        }
+        Ok(Self { complete: false, ..self })
+    }
+
     /// Refuses frames and heat maps that would land on the golden of any case.
     pub fn spare_goldens(&self, evidence: &Evidence) -> Result<()> {
         let guard = Guard::of(self.chosen.iter().chain(&self.left_out).flat_map(Case::golden_paths));
         self.chosen.iter().try_for_each(|case| {
             let frames = case.job.out.is_some().then(|| case.job.destination()).transpose()?;
-            let name = |golden: PathBuf| Path::new(&case.name).join(golden.file_name().unwrap_or_default());
-            let heat_maps = case.golden_paths().filter_map(|golden| evidence.heat_map_path(&name(golden)));
+            let heat_maps = case.pictures().filter_map(|(_, name)| evidence.heat_map_path(&name));
             let frames = frames.into_iter().flat_map(|frames| frames.files(case.job.own_frames()));
             frames.chain(heat_maps).try_for_each(|path| guard.check(&path))
         })

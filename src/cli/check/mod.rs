@@ -3,17 +3,16 @@
 mod cases;
 mod session;
 
-use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use clap::parser::ValueSource;
-use clap::{Arg, ArgGroup, ArgMatches, Args, Command};
+use clap::{ArgGroup, ArgMatches, Args, Command};
 
 pub use self::cases::{Case, CaseOptions};
 use self::cases::{Cases, ChoiceArgs, Policy};
 use self::session::Session;
+use super::accept::UpdateCommand;
 use super::console::{self, FrameBar};
 use super::running::{DeviceArgs, RunArgs};
 use super::verdicts::{ReportArgs, keep_apart};
@@ -26,10 +25,6 @@ Examples:
   rtt-render check scene.toml --frames 3 --golden goldens/ --update
   rtt-render check scene.toml --frames 3 --golden goldens/
   rtt-render check --suite rtt-tests.toml --report report/";
-
-/// The options that a command to accept a failure leaves out.
-const THIS_RUN_ONLY: [&str; 11] =
-    ["filter", "case", "shard", "prune", "report", "diff", "json", "out", "quality", "resume", "quiet"];
 
 #[derive(Args)]
 #[command(before_help = EXAMPLES, after_help = EXIT_CODES, help_template = LAYOUT)]
@@ -88,7 +83,8 @@ pub fn run(args: &CheckArgs, matches: &ArgMatches) -> Result<ExitCode> {
     let cases = match &args.suite {
         Some(path) => Cases::of_suite(path, &args.case, &args.choice, matches)?,
         None => Cases::single(&args.case)?,
-    };
+    }
+    .narrowed_to(&args.choice.picture)?;
     if args.list {
         return console::finish_with(cases.chosen.iter().map(|case| &*case.name).collect::<Vec<_>>().join("\n"));
     }
@@ -112,7 +108,7 @@ pub fn run(args: &CheckArgs, matches: &ArgMatches) -> Result<ExitCode> {
         pool: args.device.pool(args.run.cores())?,
         policy: Policy { update, per_driver: args.per_driver, evidence: args.reports.evidence(several, &goldens)? },
         cases: &cases,
-        repeated: typed_words(matches),
+        update: UpdateCommand::new(&CheckArgs::augment_args(Command::new("check")), matches),
         bar: FrameBar::new(args.run.quiet),
     };
     if job.out.is_some() || args.reports.diff.is_some() {
@@ -137,30 +133,6 @@ pub fn run(args: &CheckArgs, matches: &ArgMatches) -> Result<ExitCode> {
         }
     }
     args.reports.finish(&report, &guard, args.run.quiet)
-}
-
-/// The options that the user typed and that a command to accept a failure repeats.
-fn typed_words(matches: &ArgMatches) -> Vec<OsString> {
-    let command = CheckArgs::augment_args(Command::new("check"));
-    let is_repeated = |arg: &&Arg| {
-        let id = arg.get_id().as_str();
-        matches.value_source(id) == Some(ValueSource::CommandLine) && !THIS_RUN_ONLY.contains(&id)
-    };
-    let words =
-        |arg| matches.get_raw(Arg::get_id(arg).as_str()).into_iter().flatten().map(move |value| word(arg, value));
-    command.get_arguments().filter(is_repeated).flat_map(words).collect()
-}
-
-/// One word, which no value can turn into another option.
-fn word(arg: &Arg, value: &OsStr) -> OsString {
-    match arg.get_long() {
-        Some(long) if arg.get_action().takes_values() => {
-            [OsStr::new(&format!("--{long}=")), value].into_iter().collect()
-        }
-        Some(long) => format!("--{long}").into(),
-        None if value.len() > 1 && value.as_encoded_bytes().starts_with(b"-") => Path::new(".").join(value).into(),
-        None => value.to_owned(),
-    }
 }
 
 fn prune(home: &Path, report: &mut Report) -> Result<()> {

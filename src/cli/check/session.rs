@@ -1,12 +1,12 @@
 //! Runs cases on the pool, and gathers what they find.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::cases::{Case, Cases, Policy};
+use crate::cli::accept::UpdateCommand;
 use crate::cli::console::{self, FrameBar};
 use crate::cli::verdicts::not_started;
 use crate::files::Guard;
@@ -22,8 +22,7 @@ pub struct Session<'a> {
     pub pool: Pool,
     pub policy: Policy,
     pub cases: &'a Cases,
-    /// The options that a command to accept a failure repeats.
-    pub repeated: Vec<OsString>,
+    pub update: UpdateCommand,
     pub bar: FrameBar,
 }
 
@@ -95,8 +94,9 @@ impl Session<'_> {
         findings.driver = findings.driver.take().or(outcome.driver.map(|driver| driver.description()));
         for entry in &mut outcome.entries {
             self.policy.evidence.admit(entry);
-            entry.accept =
-                matches!(entry.status, Status::Different | Status::Missing).then(|| self.accept_command(case));
+            let is_alone = case.name.is_empty() && case.job.frames == Some(1);
+            let accept = || self.update.accepting((!is_alone).then_some(entry.name.as_ref()));
+            entry.accept = matches!(entry.status, Status::Different | Status::Missing).then(accept);
         }
         findings.entries.extend(outcome.entries);
         let Some(error) = outcome.error else { return Ok(()) };
@@ -109,12 +109,6 @@ impl Session<'_> {
         };
         findings.entries.push(Entry::of_error(name.as_ref(), case.goldens.place(), status, &error));
         Ok(())
-    }
-
-    fn accept_command(&self, case: &Case) -> String {
-        let start = std::env::args_os().take(1).chain(["check".into()]);
-        let chosen = (!case.name.is_empty()).then(|| format!("--case={}", case.name).into());
-        console::shell_line(start.chain(self.repeated.iter().cloned()).chain(chosen).chain(["--update".into()]))
     }
 }
 

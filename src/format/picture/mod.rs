@@ -5,6 +5,7 @@ mod dds;
 mod error;
 mod exr;
 mod general;
+mod inflate;
 mod jpeg;
 mod ktx2;
 mod map;
@@ -27,6 +28,7 @@ use crate::sync::Mutex;
 pub use error::{TooLarge, is_out_of_memory};
 pub use map::{decode_map, size_of_map};
 use profile::Conversion;
+pub(crate) use quick_png::Bands as PngRows;
 
 /// Larger pictures that have to be held whole are decoded one at a time, so that their memory does not add up.
 const MAX_CONCURRENT: Size = Size::square(4096);
@@ -179,7 +181,7 @@ fn turned(size: Size, orientation: Orientation) -> Size {
 }
 
 /// The picture's bytes, whatever its type of pixel.
-fn bytes_mut(image: &mut DynamicImage) -> &mut [u8] {
+pub(crate) fn bytes_mut(image: &mut DynamicImage) -> &mut [u8] {
     use bytemuck::cast_slice_mut as cast;
     match image {
         DynamicImage::ImageLuma8(pixels) => pixels,

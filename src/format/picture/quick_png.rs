@@ -7,14 +7,14 @@
 use fearless_simd::{Level, dispatch};
 use image::{DynamicImage, RgbImage, RgbaImage};
 
+use super::bytes_mut;
+use super::inflate::Inflater;
 use crate::frame::Size;
 use crate::memory;
 
 const ROWS: usize = 16;
 /// How many pixels each row trails the one above. More than one gives a stored result time to reach the cache.
 const LAG: usize = 4;
-/// How far back deflate can refer.
-const HISTORY: usize = 32 << 10;
 /// Deflate shrinks nothing by more than this.
 const BEST_RATIO: usize = 1032;
 
@@ -23,13 +23,9 @@ const BEST_RATIO: usize = 1032;
 /// Any other kind of file gives `None`, and so does a damaged one: a general decoder can then say what is wrong.
 pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
     let mut bands = Bands::open(bytes)?;
-    let Size { width, height } = bands.size;
-    let mut pixels = memory::zeroed(bands.above.len() * height as usize);
-    pixels.chunks_mut(bands.above.len() * ROWS).try_for_each(|band| bands.read(band))?;
-    match bands.channels {
-        3 => RgbImage::from_raw(width, height, pixels).map(Into::into),
-        _ => RgbaImage::from_raw(width, height, pixels).map(Into::into),
-    }
+    let mut image = bands.blank(bands.size.height)?;
+    bands.read(bytes_mut(&mut image))?;
+    Some(image)
 }
 
 /// As [`decode`], but hands over one row at a time and never holds the picture.
@@ -46,8 +42,8 @@ pub(super) fn each_row(bytes: &[u8], mut take: impl FnMut(&[u8])) -> Option<()> 
 }
 
 /// A picture that is being read from the top.
-struct Bands<'a> {
-    size: Size,
+pub(crate) struct Bands<'a> {
+    pub size: Size,
     channels: usize,
     inflater: Inflater<'a>,
     steps: Vec<Step>,
@@ -56,7 +52,8 @@ struct Bands<'a> {
 }
 
 impl<'a> Bands<'a> {
-    fn open(bytes: &'a [u8]) -> Option<Self> {
+    /// `None` for any other kind of file, and for an animation.
+    pub fn open(bytes: &'a [u8]) -> Option<Self> {
         let mut rest = bytes.strip_prefix(b"\x89PNG\r\n\x1a\n")?;
         let (b"IHDR", &[a, b, c, d, e, f, g, h, 8, colour @ (2 | 6), 0, 0, 0]) = next_chunk(&mut rest)? else {
             return None;
@@ -76,11 +73,24 @@ impl<'a> Bands<'a> {
             return None;
         }
         let steps = vec![[[0; 4]; ROWS + 1]; width + (ROWS + 1) * LAG];
-        Some(Self { size, channels, inflater: Inflater::new(data), steps, above: vec![0; width * channels] })
+        Some(Self { size, channels, inflater: Inflater::new(data)?, steps, above: vec![0; width * channels] })
     }
 
-    /// Fills `band` with the next rows, at most `ROWS` of them.
-    fn read(&mut self, band: &mut [u8]) -> Option<()> {
+    /// Room for some of its rows.
+    pub fn blank(&self, rows: u32) -> Option<DynamicImage> {
+        let pixels = memory::zeroed(self.above.len() * rows as usize);
+        match self.channels {
+            3 => RgbImage::from_raw(self.size.width, rows, pixels).map(Into::into),
+            _ => RgbaImage::from_raw(self.size.width, rows, pixels).map(Into::into),
+        }
+    }
+
+    /// Fills `rows` with the next ones. `None` if the file is damaged.
+    pub fn read(&mut self, rows: &mut [u8]) -> Option<()> {
+        rows.chunks_mut(self.above.len() * ROWS).try_for_each(|band| self.read_band(band))
+    }
+
+    fn read_band(&mut self, band: &mut [u8]) -> Option<()> {
         let (row, above, steps) = (self.above.len(), &self.above, &mut self.steps);
         let filtered = self.inflater.next(band.len() / row * (row + 1))?;
         match self.channels {
@@ -99,42 +109,6 @@ fn next_chunk<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8; 4], &'a [u8])> {
     let (checksum, after) = after.split_first_chunk()?;
     *rest = after;
     chunk.split_first_chunk().filter(|_| crc32fast::hash(chunk) == u32::from_be_bytes(*checksum))
-}
-
-/// Inflates a stream piece by piece, through a buffer that stays in the cache.
-struct Inflater<'a> {
-    decompressor: Box<fdeflate::Decompressor>,
-    /// The chunks still to read, the last first.
-    input: Vec<&'a [u8]>,
-    buffer: Vec<u8>,
-}
-
-impl<'a> Inflater<'a> {
-    fn new(mut input: Vec<&'a [u8]>) -> Self {
-        input.reverse();
-        let mut decompressor = Box::new(fdeflate::Decompressor::new());
-        // The chunks' checksums already cover these bytes.
-        decompressor.ignore_adler32();
-        Self { decompressor, input, buffer: Vec::new() }
-    }
-
-    fn next(&mut self, length: usize) -> Option<&[u8]> {
-        let kept = self.buffer.len().min(HISTORY);
-        let dropped = self.buffer.len() - kept;
-        self.buffer.copy_within(dropped.., 0);
-        self.buffer.resize(kept + length, 0);
-        let mut filled = kept;
-        while filled < self.buffer.len() {
-            let chunk = self.input.last_mut()?;
-            let (read, written) = self.decompressor.read(chunk, &mut self.buffer, filled, false).ok()?;
-            *chunk = &chunk[read..];
-            filled += written;
-            if read + written == 0 {
-                self.input.pop();
-            }
-        }
-        Some(&self.buffer[kept..])
-    }
 }
 
 /// One pixel of the row above a band, then one of each of its rows, each `LAG` columns further left.

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use super::Pair;
 use super::tile::{LEVEL, Plane, Row, SIDE, Tile, largest, row_of};
+use super::{Pair, Reading};
 use crate::golden::{Measure, Region, Rule};
 
 const MOVEMENT_LIMIT: f64 = 5.5;
@@ -16,7 +16,7 @@ const SHARPNESS_LIMIT: f64 = 2.5;
 /// Neighbours that differ by more than this have an edge between them. A pixel that changes less has not moved.
 const STEP: i16 = 10 * LEVEL;
 /// A pixel that changes by no more than this is neither softer nor harder.
-const FAINT: i16 = 8 * LEVEL;
+pub(super) const FAINT: i16 = 8 * LEVEL;
 /// OpenGL leaves lines and points half a pixel of freedom, so their pixels count for less.
 const THIN_WEIGHT: f64 = 0.25;
 /// Added to the number of edges, so that a few pixels are never a large share.
@@ -26,7 +26,7 @@ const TILE_WEIGHT: f64 = 1.0 / 3.0;
 
 /// One tile's pixels, by what happened to them.
 #[derive(Clone, Copy)]
-struct Counts {
+pub(super) struct Counts {
     region: Region,
     edges: f64,
     moved: f64,
@@ -34,25 +34,30 @@ struct Counts {
     hardened: f64,
 }
 
-/// `largest` is the largest difference between the pictures.
-pub(super) fn measure(pair: &Pair, largest: i16) -> [Measure; 2] {
-    let simd = Level::new();
-    let count = |rows, tile: &mut Tile| dispatch!(simd, _ => count_band(pair, rows, tile));
-    let tiles = if largest > FAINT { pair.map_bands(count).concat() } else { Vec::new() };
+pub(super) fn measure(tiles: &[Counts], own_limit: impl Fn(Rule) -> Option<f64>) -> [Reading; 2] {
     [
-        share(&tiles, Rule::Movement, MOVEMENT_LIMIT, |tile| tile.moved),
-        share(&tiles, Rule::Sharpness, SHARPNESS_LIMIT, |tile| tile.hardened),
+        share(tiles, Rule::Movement, own_limit(Rule::Movement).unwrap_or(MOVEMENT_LIMIT), |tile| tile.moved),
+        share(tiles, Rule::Sharpness, own_limit(Rule::Sharpness).unwrap_or(SHARPNESS_LIMIT), |tile| tile.hardened),
     ]
 }
 
 /// A count as a percentage of the edges, in the whole picture or the worst tile.
-fn share(tiles: &[Counts], rule: Rule, limit: f64, count: fn(&Counts) -> f64) -> Measure {
+fn share(tiles: &[Counts], rule: Rule, limit: f64, count: fn(&Counts) -> f64) -> Reading {
     let percent = |count: f64, edges: f64| 100.0 * count.abs() / (edges + SPARE_EDGES);
     let whole = percent(tiles.iter().map(count).sum(), tiles.iter().map(|tile| tile.edges).sum());
     let shares = tiles.iter().map(|tile| (percent(count(tile), tile.edges), tile.region));
-    let worst = shares.filter(|(share, _)| *share > 0.0).max_by(|a, b| a.0.total_cmp(&b.0));
-    let value = whole.max(worst.map_or(0.0, |(share, _)| share * TILE_WEIGHT));
-    Measure { rule, value, limit, region: worst.map(|(_, region)| region) }
+    let mut shares: Vec<_> = shares.filter(|(share, _)| *share > 0.0).collect();
+    shares.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (worst, region) = shares.first().copied().unzip();
+    let worst = worst.unwrap_or(0.0);
+    let places = shares.iter().take_while(|(share, _)| *share >= limit.min(worst / 2.0)).map(|(_, region)| *region);
+    (Measure::new(rule, whole.max(worst * TILE_WEIGHT), limit, region), places.collect())
+}
+
+/// The counts of every tile, changed or not.
+pub(super) fn count_all(pair: &Pair) -> Vec<Counts> {
+    let simd = Level::new();
+    pair.map_bands(0..pair.height(), |rows, tile| dispatch!(simd, _ => count_band(pair, rows, tile))).concat()
 }
 
 #[inline(always)]
@@ -60,16 +65,21 @@ fn count_band(pair: &Pair, rows: Range<usize>, tile: &mut Tile) -> Vec<Counts> {
     let mut band = Vec::new();
     for columns in pair.tiles(rows.clone()) {
         tile.load(pair, Region::spanning(columns, rows.clone()));
-        let mut counts = Counts { region: tile.region, edges: 0.0, moved: 0.0, hardened: 0.0 };
-        for y in tile.rows() {
-            counts.edges += count_edges(tile, y);
-            if largest(&tile.distance[y]) > FAINT {
-                count_changes(tile, y, &mut counts);
-            }
-        }
-        band.push(counts);
+        band.push(count(tile));
     }
     band
+}
+
+#[inline(always)]
+pub(super) fn count(tile: &Tile) -> Counts {
+    let mut counts = Counts { region: tile.region, edges: 0.0, moved: 0.0, hardened: 0.0 };
+    for y in tile.rows() {
+        counts.edges += count_edges(tile, y);
+        if largest(&tile.distance[y]) > FAINT {
+            count_changes(tile, y, &mut counts);
+        }
+    }
+    counts
 }
 
 #[inline(always)]

@@ -1,19 +1,22 @@
-//! Recognises a driver's flipped edge pixel after a later pass has magnified it.
+//! Measures a driver's flipped edge pixel at its own size, after a later pass has magnified it.
 //!
 //! A scene that shows a small render target on a large surface turns such a pixel into a soft bump on an edge.
 
 use std::ops::Range;
 
 use super::Pair;
+use super::patches::Patch;
 use crate::golden::Region;
 use crate::golden::picture::{distance, read_levels};
 
-/// The smallest target that is allowed for, as texels along the picture's shorter side.
-const FEWEST_TEXELS: f64 = 160.0;
-/// How many of the small target's pixels a bump may cover.
-const MAX_TEXELS: f64 = 5.0;
-/// A larger place is no bump, and is not worth reading again.
-const LONGEST_SIDE: u32 = 128;
+/// A larger patch is no bump.
+const LONGEST_SIDE: u32 = 12;
+/// In pixels. A sharper change was not magnified, and a softer one counts as if it were this soft.
+const TEXEL_WIDTHS: Range<f64> = 1.8..5.0;
+/// How far from a bump its edge may lie, in pixels.
+const REACH: usize = 6;
+/// The least contrast of that edge, as a share of the bump's height. A flipped pixel takes the other side's colour.
+const MIN_CONTRAST: f64 = 0.75;
 
 /// Both pictures' pixels in a rectangle.
 struct Window {
@@ -60,17 +63,17 @@ impl Window {
     }
 }
 
-/// If the difference in `region` is such a bump, the rectangle that holds all of it.
-pub(super) fn bump_at(pair: &Pair, region: Region) -> Option<Region> {
-    let close = (region.width.max(region.height) <= LONGEST_SIDE).then(|| Window::around(pair, region, 2))?;
+pub(super) fn may_be_bump(patch: &Patch) -> bool {
+    patch.region.width.max(patch.region.height) <= LONGEST_SIDE
+}
+
+/// The size of a small patch: in texels if it is such a bump, and otherwise in pixels.
+pub(super) fn size_of(pair: &Pair, patch: &Patch) -> u32 {
+    let close = Window::around(pair, patch.region, 2);
     // Linear filtering spreads the step between two texels over a texel's width. Sampling clips the peak a little.
     let peak = close.peak();
-    let texel = peak / close.steepest_slope() + 0.5;
-    if texel > pair.width().min(pair.height()) as f64 / FEWEST_TEXELS {
-        return None;
-    }
-    let wide = Window::around(pair, region, (2.0 * texel) as usize);
-    let area = wide.distances.iter().filter(|distance| **distance > peak / 3.0).count() as f64;
-    let is_bump = area <= MAX_TEXELS * texel * texel && wide.contrast() >= peak / 4.0;
-    is_bump.then(|| Window::around(pair, region, texel as usize).region)
+    let texel = (peak / close.steepest_slope() + 0.5).min(TEXEL_WIDTHS.end);
+    let is_bump =
+        texel >= TEXEL_WIDTHS.start && Window::around(pair, patch.region, REACH).contrast() >= MIN_CONTRAST * peak;
+    if is_bump { (f64::from(patch.pixels) / (texel * texel)).ceil() as u32 } else { patch.pixels }
 }

@@ -1,140 +1,92 @@
 //! Structure: did something appear or vanish?
 //!
-//! A driver moves an edge by less than a pixel, so each colour stays within the range of the 3×3 pixels
-//! around it in the other picture. The rule finds the largest connected patch of pixels that stray from it.
+//! A driver moves an edge by less than a pixel. So each colour stays within the range of the 3×3 pixels around it in
+//! the other picture, and strong changes lie in lines one pixel thick. The rule adds up the patches of pixels that
+//! stray from that. Nothing in it depends on the size of the picture, so a fault cannot hide in a large one.
 
-use std::ops::Range;
-
-use super::tile::{LEVEL, SIDE, Tile, largest, row_of};
+use super::patches::{Mask, Patch};
+use super::tile::{LEVEL, Plane, Row, SIDE, Tile, bits_of, largest, row_of};
+use super::{Pair, Reading, magnified};
+use crate::frame::Size;
 use crate::golden::{Measure, Region, Rule};
 
 const LIMIT: f64 = 8.0;
 /// How far a pixel may lie outside the range, on top of a third of the smaller range.
 const ALLOWANCE: i16 = 4 * LEVEL;
+/// How far all of a 2×2 square may change one way, on top of a quarter of the larger range.
+const THICK_ALLOWANCE: i16 = 8 * LEVEL;
+/// Patches add up as this norm of their sizes. Drivers leave a few lone pixels, so it takes 32 to equal a patch of 8.
+const NORM: f64 = 5.0 / 3.0;
 
-/// A tile's stray pixels, one bit each.
-pub(super) struct Strays {
-    region: Region,
-    rows: [u64; SIDE],
-}
-
+/// A tile's stray pixels, in a picture of this size.
 #[inline(always)]
-pub(super) fn find(tile: &Tile) -> Option<Strays> {
-    let mut rows = [0; SIDE];
+pub(super) fn find(tile: &Tile, size: Size) -> Option<Mask> {
+    let (mut rows, Region { x: left, y: top, width, .. }) = ([0; SIDE], tile.region);
+    let first = |columns: u32| u64::MAX.checked_shr(u64::BITS.saturating_sub(columns)).unwrap_or(0);
     for y in tile.rows() {
         if largest(&tile.distance[y]) <= ALLOWANCE {
             continue;
         }
-        let mut excess = [0; SIDE];
+        let (mut excess, mut thick) = ([0; SIDE], [0; SIDE]);
         for (expected, actual) in tile.channels() {
             let (a, (a_low, a_high)) = (expected.row(y, 0, 0), expected.range(y));
             let (b, (b_low, b_high)) = (actual.row(y, 0, 0), actual.range(y));
-            excess = row_of(|x| {
+            let shared = shared_change(expected, actual, y);
+            for x in 0..SIDE {
                 let outside = (a[x] - b_high[x]).max(b_low[x] - a[x]).max(b[x] - a_high[x]).max(a_low[x] - b[x]);
-                let contrast = (a_high[x] - a_low[x]).min(b_high[x] - b_low[x]);
-                excess[x].max(outside.max(0) - contrast / 3)
-            });
-        }
-        let bits = excess.iter().enumerate().fold(0, |bits, (x, excess)| bits | u64::from(*excess > ALLOWANCE) << x);
-        rows[y] = bits & u64::MAX >> (SIDE - tile.region.width as usize);
-    }
-    (rows != [0; SIDE]).then_some(Strays { region: tile.region, rows })
-}
-
-/// The columns of each run of set bits.
-fn runs(mut bits: u64, left: usize) -> impl Iterator<Item = Range<usize>> {
-    std::iter::from_fn(move || {
-        let start = (bits != 0).then(|| bits.trailing_zeros())?;
-        let end = start + (bits >> start).trailing_ones();
-        bits &= u64::MAX.checked_shl(end).unwrap_or(0);
-        Some(left + start as usize..left + end as usize)
-    })
-}
-
-/// Connected pixels. One that was merged into another names it as its parent.
-struct Patch {
-    parent: usize,
-    pixels: u32,
-    region: Region,
-}
-
-/// Joins runs that touch, corners included, a row at a time.
-#[derive(Default)]
-pub(super) struct Patches {
-    all: Vec<Patch>,
-    /// The last row's runs, each with its patch.
-    above: Vec<(Range<usize>, usize)>,
-    next_row: usize,
-}
-
-impl Patches {
-    /// Takes the strays of each row of tiles, from the top.
-    pub(super) fn of<'a>(bands: impl Iterator<Item = &'a [Strays]>) -> Self {
-        let mut patches = Self::default();
-        for band in bands {
-            for (line, y) in band.first().into_iter().flat_map(|strays| strays.region.rows()).enumerate() {
-                patches.add_row(y, band.iter().flat_map(|strays| runs(strays.rows[line], strays.region.x as usize)));
+                let (a_range, b_range) = (a_high[x] - a_low[x], b_high[x] - b_low[x]);
+                excess[x] = excess[x].max(outside.max(0) - a_range.min(b_range) / 3);
+                thick[x] = thick[x].max(shared[x] - (a_range.max(b_range) >> 2));
             }
         }
-        patches
+        // The border repeats outwards, which would make a line along it look thick.
+        let squares = if top + y as u32 + 1 < size.height { first(size.width - left - 1) } else { 0 };
+        rows[y] = bits_of(&excess, ALLOWANCE) & first(width) | bits_of(&thick, THICK_ALLOWANCE) & squares;
     }
+    (rows != [0; SIDE]).then_some(Mask { region: tile.region, rows })
+}
 
-    /// The largest patch, in a picture of this many pixels.
-    pub(super) fn measure(&self, pixels: u64) -> Measure {
-        let largest = self.all.iter().max_by_key(|patch| patch.pixels);
-        let value = largest.map_or(0.0, |patch| f64::from(patch.pixels));
-        // In a tiny picture even a few pixels are a large part.
-        let limit = LIMIT.min((pixels / 256) as f64);
-        Measure { rule: Rule::Structure, value, limit, region: largest.map(|patch| patch.region) }
+/// How far each pixel has changed together with those to its right and below it, all in one direction.
+#[inline(always)]
+fn shared_change(expected: &Plane, actual: &Plane, y: usize) -> Row {
+    let (mut least, mut most) = ([i16::MAX; SIDE], [-i16::MAX; SIDE]);
+    for (right, down) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
+        let (a, b) = (expected.row(y, right, down), actual.row(y, right, down));
+        least = row_of(|x| least[x].min(b[x] - a[x]));
+        most = row_of(|x| most[x].max(b[x] - a[x]));
     }
+    row_of(|x| least[x].max(-most[x]).max(0))
+}
 
-    pub(super) fn larger_than(&self, pixels: f64) -> impl Iterator<Item = Region> {
-        let whole = self.all.iter().enumerate().filter(|(index, patch)| patch.parent == *index);
-        whole.filter(move |(_, patch)| f64::from(patch.pixels) > pixels).map(|(_, patch)| patch.region)
-    }
+/// In a tiny picture even a few pixels are a large part.
+pub(super) fn default_limit(pixels: u64) -> f64 {
+    LIMIT.min((pixels / 256) as f64)
+}
 
-    fn add_row(&mut self, y: usize, runs: impl Iterator<Item = Range<usize>>) {
-        let mut above = std::mem::take(&mut self.above);
-        if y != self.next_row {
-            above.clear();
-        }
-        let mut rest = above.as_slice();
-        for run in runs {
-            rest = &rest[rest.iter().take_while(|(other, _)| other.end < run.start).count()..];
-            let beside = self.above.last().filter(|(other, _)| other.end == run.start).map(|(_, patch)| *patch);
-            let touching = rest.iter().take_while(|(other, _)| other.start <= run.end).map(|(_, patch)| *patch);
-            let region = Region::spanning(run.clone(), y..y + 1);
-            let joined = touching.chain(beside).reduce(|first, second| self.join(first, second));
-            let patch = self.root(joined.unwrap_or(self.all.len()));
-            if patch == self.all.len() {
-                self.all.push(Patch { parent: patch, pixels: 0, region });
-            }
-            self.grow(patch, region.width, region);
-            self.above.push((run, patch));
-        }
-        self.next_row = y + 1;
+/// Takes the patches with the largest first. If they may be magnified noise, it needs the `whole` pictures.
+pub(super) fn measure(patches: &[Patch], limit: f64, whole: Option<&Pair>) -> Option<Reading> {
+    let mut value = together(patches.iter().map(|patch| patch.pixels).collect());
+    if value > limit && least_value(patches.len() as u32) <= limit && patches.iter().all(magnified::may_be_bump) {
+        let whole = whole?;
+        value = together(patches.iter().map(|patch| magnified::size_of(whole, patch)).collect());
     }
+    let region = patches.first().map(|patch| patch.region);
+    let measure = Measure { patches: patches.len(), ..Measure::new(Rule::Structure, value, limit, region) };
+    Some((measure, patches.iter().map(|patch| patch.region).collect()))
+}
 
-    fn root(&mut self, mut patch: usize) -> usize {
-        while let Some(parent) = self.all.get(patch).map(|found| found.parent).filter(|parent| *parent != patch) {
-            self.all[patch].parent = self.all[parent].parent;
-            patch = parent;
-        }
-        patch
-    }
+/// The size of the one patch that would weigh as much as patches of these sizes.
+fn together(sizes: Vec<u32>) -> f64 {
+    let alike = sizes.chunk_by(|a, b| a == b);
+    size_of_weight(alike.fold(0.0, |sum, alike| sum + alike.len() as f64 * f64::from(alike[0]).powf(NORM)))
+}
 
-    fn join(&mut self, first: usize, second: usize) -> usize {
-        let (first, second) = (self.root(first), self.root(second));
-        if first != second {
-            self.all[second].parent = first;
-            self.grow(first, self.all[second].pixels, self.all[second].region);
-        }
-        first
-    }
+/// What this many stray pixels measure if none touches another.
+pub(super) fn least_value(strays: u32) -> f64 {
+    size_of_weight(strays.into())
+}
 
-    fn grow(&mut self, patch: usize, pixels: u32, region: Region) {
-        let patch = &mut self.all[patch];
-        patch.pixels += pixels;
-        patch.region = patch.region.union(region);
-    }
+/// Rounded, so that one patch gives its own size exactly.
+fn size_of_weight(weight: f64) -> f64 {
+    (weight.powf(NORM.recip()) * 100.0).round() / 100.0
 }

@@ -15,7 +15,7 @@ pub(super) const SIDE: usize = 64;
 /// One level of 255, in a plane's units.
 pub(super) const LEVEL: i16 = 16;
 /// How far past its own square a tile can be read. The picture's border repeats outwards.
-const APRON: usize = 3;
+pub(super) const APRON: usize = 3;
 const STRIDE: usize = SIDE + 2 * APRON;
 /// Samples stay this close to mid-range, so that any difference fits an `i16`.
 const SAMPLES: Range<f64> = -4000.0..28000.0;
@@ -35,6 +35,21 @@ pub(super) fn row_of(mut value: impl FnMut(usize) -> i16) -> Row {
 #[inline(always)]
 pub(super) fn largest(row: &Row) -> i16 {
     row.iter().fold(0, |largest, value| largest.max(*value))
+}
+
+/// A bit for each value that is over `threshold`, the first column's lowest.
+#[inline(always)]
+pub(super) fn bits_of(row: &Row, threshold: i16) -> u64 {
+    /// Multiplying by it moves the low bit of each of eight bytes into the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut flags = [0; SIDE];
+    flags.iter_mut().zip(row).for_each(|(flag, value)| *flag = u8::from(*value > threshold));
+    flags
+        .as_chunks()
+        .0
+        .iter()
+        .rev()
+        .fold(0, |bits, eight| bits << 8 | u64::from_le_bytes(*eight).wrapping_mul(GATHER) >> 56)
 }
 
 /// One channel of one picture.
@@ -92,6 +107,12 @@ impl Tile {
         self.planes[0].iter().zip(&self.planes[1]).take(self.channels)
     }
 
+    /// The four planes of each picture.
+    #[inline(always)]
+    pub(super) fn pictures(&self) -> &[[Plane; 4]; 2] {
+        &self.planes
+    }
+
     pub(super) fn rows(&self) -> Range<usize> {
         0..self.region.height as usize
     }
@@ -120,7 +141,7 @@ impl Tile {
             for (image, planes) in pair.images.into_iter().zip(self.planes.iter_mut()) {
                 let [red, green, blue, alpha] = planes;
                 let lines = [&mut red.0[line], &mut green.0[line], &mut blue.0[line], &mut alpha.0[line]];
-                opaque &= read_line(image, y, columns.clone(), lines, slots.start);
+                opaque &= read_line(image, y - pair.top, columns.clone(), lines, slots.start);
             }
             for span in pair.ignored_in_row(y) {
                 self.copy_expected(line, slot_of(span.start)..slot_of(span.end));

@@ -25,11 +25,16 @@ pub(in crate::golden) struct Picture {
     pub height: u32,
     /// A `data:` URL.
     pub url: String,
+    /// Whether that file holds the picture's own numbers.
+    pub is_true: bool,
+    /// The `data:` URL of a float picture's [bits](crate::golden::picture::float_bits).
+    pub floats: Option<String>,
 }
 
 impl Pictures {
     pub fn bytes(&self) -> usize {
-        [&self.expected, &self.actual, &self.heat].into_iter().flatten().map(|picture| picture.url.len() / 4 * 3).sum()
+        let pictures = [&self.expected, &self.actual, &self.heat].into_iter().flatten();
+        pictures.flat_map(|picture| picture.floats.iter().chain([&picture.url])).map(|url| url.len() / 4 * 3).sum()
     }
 }
 
@@ -38,9 +43,17 @@ pub(super) fn write(report: &Report, path: &Path, guard: &Guard) -> Result<()> {
     data["summary"] = report.summary().into();
     for (index, entry) in report.entries.iter().enumerate() {
         data["results"][index]["name"] = printable(&entry.name).into();
+        data["results"][index]["accept"] = serde_json::to_value(&entry.accept)?;
     }
     let pictures: Vec<_> = report.entries.iter().map(|entry| &entry.pictures).collect();
-    let (style, body, script) = (include_str!("viewer.css"), include_str!("viewer.html"), include_str!("viewer.js"));
+    let (style, body) = (include_str!("page/style.css"), include_str!("page/body.html"));
+    let script = concat!(
+        include_str!("page/png.js"),
+        include_str!("page/readout.js"),
+        include_str!("page/stage.js"),
+        include_str!("page/accept.js"),
+        include_str!("page/main.js"),
+    );
     Page { title: &format!("{}: {}", report.title, report.summary()), style, body, script }.write(
         path,
         guard,

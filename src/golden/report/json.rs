@@ -33,6 +33,7 @@ fn entry(entry: &Entry) -> Value {
             "differing_pixels": comparison.differing_pixels,
             "largest_difference": comparison.largest_difference,
             "rules": rules.collect::<Value>(),
+            "regions": comparison.regions,
         })
     });
     json!({
@@ -42,7 +43,7 @@ fn entry(entry: &Entry) -> Value {
         "expected": entry.expected.to_string_lossy(),
         "actual": entry.actual.as_ref().map(|path| path.to_string_lossy()),
         "details": entry.details,
-        "accept": entry.accept,
+        "accept": entry.accept.as_ref().map(ToString::to_string),
         "comparison": comparison,
     })
 }

@@ -26,7 +26,11 @@ pub(super) fn report(report: &Report) -> String {
 }
 
 fn row(entry: &Entry) -> String {
-    let accept = entry.accept.as_ref().map(|command| format!("<br>To accept: {}", code(command))).unwrap_or_default();
+    let accept = entry
+        .accept
+        .as_ref()
+        .map(|command| format!("<br>To accept: {}", code(&command.to_string())))
+        .unwrap_or_default();
     format!("\n| {} | {} | {}{accept} |", entry.status.name(), code(&entry.name), code(entry.headline()))
 }
 

@@ -5,8 +5,8 @@ mod json;
 mod junit;
 mod markdown;
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,22 @@ impl Status {
     }
 }
 
+/// A shell command that accepts one picture.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Accept {
+    /// The part that all of a run's pictures share.
+    pub command: String,
+    /// The word that picks this picture. Those of several can follow one command.
+    pub choice: Option<String>,
+}
+
+impl fmt::Display for Accept {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.command)?;
+        self.choice.iter().try_for_each(|choice| write!(f, " {choice}"))
+    }
+}
+
 /// The result for one picture, or for a case that gave none.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -67,8 +83,7 @@ pub struct Entry {
     pub error: Option<Cause>,
     /// Lines for people, the cause of a failure first.
     pub details: Vec<String>,
-    /// A shell command that accepts the change.
-    pub accept: Option<String>,
+    pub accept: Option<Accept>,
     /// The golden or the heat map that was written for it.
     #[serde(with = "crate::json::paths")]
     pub(super) written: Option<PathBuf>,
@@ -105,6 +120,19 @@ impl Entry {
             self.details.splice(0..0, lines_of(&error));
         }
         self
+    }
+
+    pub(super) fn record(&mut self, comparison: &Comparison) {
+        self.status = if comparison.passes() { Status::Passed } else { Status::Different };
+        (self.details, self.comparison) = (comparison.explain(), Some(comparison.clone()));
+    }
+
+    /// Writes its golden.
+    pub(super) fn update(&mut self, golden: PathBuf, guard: &Guard, bytes: &[u8]) -> Result<()> {
+        files::write(&golden, guard, bytes)?;
+        self.details.push(format!("wrote {}", golden.display()));
+        (self.status, self.written, self.expected) = (Status::Updated, Some(golden.clone()), golden);
+        Ok(())
     }
 
     /// `None` if it passed, or was updated.
