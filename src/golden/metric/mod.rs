@@ -36,7 +36,7 @@ pub fn compare(expected: &DynamicImage, actual: &DynamicImage, tolerance: &Toler
                 Method::Rules(limits) => {
                     let scan = Scan::new(&pair, limits);
                     let bands = scan.rows(&pair, 0..pair.height());
-                    scan.conclude(&bands, Some(&pair), &mut comparison);
+                    scan.conclude(&bands, Some(&pair), &mut comparison).expect("it has the whole pictures");
                 }
                 Method::Pixels { levels, budget } => pixels::count(&pair, *levels, *budget, &mut comparison),
             }
