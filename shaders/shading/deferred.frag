@@ -1,5 +1,4 @@
-// Lights each sample that `gbuffer.frag` wrote. SCALE: samples along each side of a pixel.
-uniform sampler2D u_ambient_occlusion;
+// Lights each sample that `gbuffer.frag` wrote. SCALE: samples along each side of a texel of the incident light.
 uniform sampler2D u_gbuffer[GBUFFER_ATTACHMENTS];
 out vec4 light;
 
@@ -46,23 +45,14 @@ Surface read_gbuffer(vec4 texel) {
     return s;
 }
 
-// Occlusion is known for each pixel. At an edge, a sample takes it from the neighbours that are on its own surface.
-vec2 ambient_occlusion_at(vec3 position) {
-    vec2 place = gl_FragCoord.xy / float(SCALE), code = distance_code(position);
-    ivec2 own = ivec2(place), next = own + ivec2(signs(fract(place) - 0.5));
-    next = clamp(next, ivec2(0), textureSize(u_ambient_occlusion, 0) - 1);
-    vec3 sum = vec3(1e-9);
-    for (int tap = 0; tap < 3; tap++) {
-        vec4 texel = texelFetch(u_ambient_occlusion, ivec2(tap == 1 ? next.x : own.x, tap == 2 ? next.y : own.y), 0);
-        float gap = 1.0 + code_gap(code, texel.zw) * u_resolution.y;
-        sum += vec3(texel.xy, 1.0) * (texel.z > 0.0 ? 1.0 / (gap * gap) : 0.0);
-    }
-    return sum.xy / sum.z;
-}
-
 void main() {
     vec4 core = LOAD(0);
     vec3 transmitted, position = view_position(whole_pixel() / u_resolution, core.w);
     Surface s = read_gbuffer(core);
-    light = vec4(displayed(s, shade(s, position, ambient_occlusion_at(position), transmitted)), 1.0);
+#ifdef TRACED
+    Incident incident = incident_in(ivec2(gl_FragCoord.xy), true);
+#else
+    Incident incident = incident_near(gl_FragCoord.xy / float(SCALE), position);
+#endif
+    light = vec4(displayed(s, shade(s, position, incident, transmitted)), 1.0);
 }

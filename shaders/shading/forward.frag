@@ -37,7 +37,7 @@ vec3 refracted(Surface s, float ior, float depth, out float straight, out vec3 b
     vec3 v = towards_eye(v_position), n = visible_normal(s.normal, v);
     vec3 ray = u_thickness > 0.0 ? refract(-v, n, 1.0 / ior) : -v;
     float roughness = s.roughness * sqrt(clamp(ior * 2.0 - 2.0, 0.0, 1.0));
-    beyond = tone_mapped(radiance(safe_normalize(2.0 * ray + v), ENVIRONMENT_BLUR * roughness) * u_exposure);
+    beyond = tone_mapped(radiance(safe_normalize(2.0 * ray + v), ENVIRONMENT_BLUR * roughness).rgb * u_exposure);
 
     vec2 place = projected(v_position + ray * thickness), here = projected(v_position);
     float height = view_height(v_position);
@@ -56,8 +56,25 @@ vec3 refracted(Surface s, float ior, float depth, out float straight, out vec3 b
 }
 #endif
 
+Incident incident_light(Surface s, vec3 facet) {
+#if defined TRACED && defined PEELED
+    return incident_near(gl_FragCoord.xy, v_position);
+#elif defined TRACED
+    return incident_near(projected(v_position) * vec2(INCIDENT_SIZE), v_position);
+#else
+    Incident incident = unoccluded();
+#ifdef SHADOW_MAPS
+    Shadows shadows = cast_shadows(s, v_position, facet);
+    incident.bright = shadows.bright;
+    incident.punctual = shadows.punctual;
+#endif
+    return incident;
+#endif
+}
+
 void main() {
     Surface s = read_material();
+    vec3 facet = facet_normal();
 #ifdef PEELED
     ivec2 texel = ivec2(gl_FragCoord.xy);
     bool is_farther = u_has_farther && gl_FragCoord.z > texelFetch(u_farther, texel, 0).r - 0.5 * DEPTH_TOLERANCE;
@@ -69,7 +86,7 @@ void main() {
 #ifdef CUTOUT
     if (s.alpha <= 0.0) discard;
 #endif
-    vec3 transmitted, color = displayed(s, shade(s, v_position, vec2(1.0), transmitted));
+    vec3 transmitted, color = displayed(s, shade(s, v_position, incident_light(s, facet), transmitted));
 #ifdef REFRACTS
     vec3 straight, beyond, gathered = refracted(s, u_ior, depth, straight.g, beyond);
 #ifdef DISPERSION

@@ -21,6 +21,10 @@ layout(location = ANISOTROPY) out vec4 gbuffer_anisotropy;
 #ifdef DIFFUSE_TRANSMISSION
 layout(location = DIFFUSE_TRANSMISSION) out vec4 gbuffer_diffuse_transmission;
 #endif
+#ifdef GLASS
+layout(location = GLASS) out vec4 gbuffer_glass;
+uniform float u_ior;
+#endif
 
 void main() {
     Surface s = read_material();
@@ -48,5 +52,8 @@ void main() {
 #endif
 #ifdef DIFFUSE_TRANSMISSION
     gbuffer_diffuse_transmission = sqrt(s.diffuse_transmission);
+#endif
+#ifdef GLASS
+    gbuffer_glass = vec4(s.transmission, u_thickness > 0.0 ? u_ior : 0.0, 0.0, 0.0);
 #endif
 }

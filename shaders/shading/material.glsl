@@ -71,14 +71,22 @@ vec3 mapped_normal(mat3 frame, vec4 texel, float scale) {
     return safe_normalize(frame * ((texel.xyz * 2.0 - 1.0) * vec3(scale, scale, 1.0)) + frame[2] * 1e-4);
 }
 
+// The normal of the triangle's own plane, towards the eye.
+vec3 facet_normal() {
+#if defined POINTS || defined LINES
+    return towards_eye(v_position);
+#else
+    return safe_normalize(cross(dFdx(v_position), dFdy(v_position)));
+#endif
+}
+
 // The normal on the side that is seen. `side` is -1 where that is the back.
 vec3 facing_normal(out float side) {
+    vec3 facet = facet_normal();
 #if defined POINTS || defined LINES
     side = 1.0;
-    vec3 facet = towards_eye(v_position);
 #else
     side = gl_FrontFacing ? 1.0 : -1.0;
-    vec3 facet = safe_normalize(cross(dFdx(v_position), dFdy(v_position)));
 #endif
 #ifdef NORMALS
     vec3 normal = safe_normalize(v_normal) * side;

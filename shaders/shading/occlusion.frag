@@ -6,7 +6,7 @@ uniform sampler2D u_depth, u_core;
 uniform sampler2D u_occluders;
 // The environment's luminance as spherical harmonics: in a direction d it is dot(vec4(d, 1), this * vec4(d, 1)).
 uniform mat4 u_luminance_sh;
-out vec4 ao;
+layout(location = 0) out vec4 ao;
 
 const int SLICES = 2;
 // A surface that is seen edge-on is turned this far towards the eye, so that its slices have a plane.
@@ -56,6 +56,15 @@ Slice slice_through(vec3 position, vec3 along, vec3 rise, float bias, vec2 eye, 
     return Slice(mat4x2(x * texel.x, y * texel.y, z, centre), eye);
 }
 
+// The share of closed sectors in each quarter of a slice.
+vec4 closed_quarters(int bits) {
+    bits = bits & 0x7f | bits << 1 & 0x7f00 | bits << 2 & 0x7f0000 | bits << 3 & 0x7f000000;
+    bits -= bits >> 1 & 0x55555555;
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+    bits += bits >> 4;
+    return vec4(ivec4(bits) >> ivec4(0, 8, 16, 24) & 15) * (1.0 / 7.0);
+}
+
 // The sectors that the surfaces at four texels of `u_occluders` cover, if they are this thick.
 // The four go side by side, which lets a CPU work on one while it waits for another.
 int covered(Slice slice, vec4 x, vec4 y, float side, vec4 thickness) {
@@ -74,15 +83,6 @@ int covered(Slice slice, vec4 x, vec4 y, float side, vec4 thickness) {
     return bits.x | bits.y | bits.z | bits.w;
 }
 
-// The share of closed sectors in each quarter of a slice.
-vec4 closed_quarters(int bits) {
-    bits = bits & 0x7f | bits << 1 & 0x7f00 | bits << 2 & 0x7f0000 | bits << 3 & 0x7f000000;
-    bits -= bits >> 1 & 0x55555555;
-    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
-    bits += bits >> 4;
-    return vec4(ivec4(bits) >> ivec4(0, 8, 16, 24) & 15) * (1.0 / 7.0);
-}
-
 void main() {
     ivec2 texel = ivec2(gl_FragCoord.xy) * SCALE;
     // The nearer of two opposite corners stands for the pixel.
@@ -92,8 +92,10 @@ void main() {
     vec3 position = view_position(place, min(depth, other)), v = towards_eye(position);
     vec3 dx = surface_step(texel, ivec2(1, 0), position), dy = surface_step(texel, ivec2(0, 1), position);
     vec3 n = safe_normalize(cross(dx, dy));
-    n = safe_normalize(n + v * max(MIN_N_V - dot(n, v), 0.0));
     Surface s = unpack_core(texelFetch(u_core, texel, 0));
+    write_shadows(s, position, n);
+    write_bounce(position, s.normal);
+    n = safe_normalize(n + v * max(MIN_N_V - dot(n, v), 0.0));
     vec3 mirror = safe_normalize(mix(reflect(-v, s.normal), s.normal, s.roughness * s.roughness));
 
     float height = view_height(position);
@@ -128,7 +130,7 @@ void main() {
             vec4 direction = vec4(along * SINES[quarter] + up * COSINES[quarter], 1.0);
             float solid_angle = abs(dot(direction.xyz, across)) + MIN_WEIGHT;
             float luminance = max(dot(direction, u_luminance_sh * direction), MIN_WEIGHT);
-            float lobe = 1.0 / (1.0 + MIN_LOBE_WIDTH + s.roughness - dot(direction.xyz, mirror));
+            float lobe = 1.0 / (1.0 + MIN_LOBE_WIDTH + s.roughness * s.roughness - dot(direction.xyz, mirror));
             vec2 weights = solid_angle * vec2(COSINES[quarter] * in_slice * luminance, lobe * lobe * lobe);
             open += weights * quarters[quarter];
             total += weights;

@@ -45,6 +45,14 @@ float max_component(vec3 v) {
     return max(v.x, max(v.y, v.z));
 }
 
+float luminance(vec3 light) {
+    return (light.r + light.g + light.b) * (1.0 / 3.0);
+}
+
+vec3 any_tangent(vec3 n) {
+    return normalize(cross(n, abs(n.x) < 0.7 ? vec3(1.0, 0.0, 0.0) : vec3(0.0, 1.0, 0.0)));
+}
+
 // Like normalize, but zero stays zero.
 vec3 safe_normalize(vec3 v) {
     return v * inversesqrt(max(dot(v, v), 1e-36));
@@ -66,22 +74,33 @@ vec3 octahedral_decode(vec2 square) {
     return normalize(vec3(point - max(-z, 0.0) * signs(point), z));
 }
 
-// What every surface has, as whole numbers of 24 bits, which floats hold exactly. The depth goes with them.
+// Whole numbers of 24 bits, which floats hold exactly. Their Rust twins are in path_tracing/packing.rs.
+float pack_direction(vec3 direction) {
+    return dot(floor(octahedral_encode(direction) * NORMAL_STEPS + 0.5), vec2(4096.0, 1.0));
+}
+
+vec3 unpack_direction(float number) {
+    return octahedral_decode(vec2(int(number) >> 12, int(number) & 4095) * (1.0 / NORMAL_STEPS));
+}
+
+float pack_shares(vec3 shares) {
+    return dot(floor(shares * 255.0 + 0.5), vec3(65536.0, 256.0, 1.0));
+}
+
+vec3 unpack_shares(float number) {
+    return vec3(ivec3(number) >> ivec3(16, 8, 0) & 255) * (1.0 / 255.0);
+}
+
+// What every surface has, and its depth. Square roots keep dark colours apart in eight bits.
 vec4 pack_core(Surface s, float depth) {
-    const vec3 BYTES = vec3(65536.0, 256.0, 1.0);
-    // Square roots keep dark colours apart in eight bits.
-    return vec4(dot(floor(octahedral_encode(s.normal) * NORMAL_STEPS + 0.5), vec2(4096.0, 1.0)),
-                dot(floor(sqrt(s.base) * 255.0 + 0.5), BYTES),
-                dot(floor(vec3(s.metallic, s.roughness, s.occlusion) * 255.0 + 0.5), BYTES), depth);
+    return vec4(pack_direction(s.normal), pack_shares(sqrt(s.base)),
+                pack_shares(vec3(s.metallic, s.roughness, s.occlusion)), depth);
 }
 
 Surface unpack_core(vec4 core) {
-    const ivec3 BYTES = ivec3(16, 8, 0);
-    ivec3 numbers = ivec3(core.xyz);
-    const float LEVEL = 1.0 / 255.0;
-    vec3 root = vec3(numbers.yyy >> BYTES & 255) * LEVEL, factors = vec3(numbers.zzz >> BYTES & 255) * LEVEL;
+    vec3 root = unpack_shares(core.y), factors = unpack_shares(core.z);
     Surface s = default_surface();
-    s.normal = octahedral_decode(vec2(numbers.x >> 12, numbers.x & 4095) * (1.0 / NORMAL_STEPS));
+    s.normal = unpack_direction(core.x);
     s.base = root * root;
     s.metallic = factors.x;
     s.roughness = factors.y;

@@ -155,7 +155,13 @@ impl Executor {
         for (pass, ready) in passes.filter(|(pass, ready)| pass.phase == phase && is_needed(pass, ready.extent)) {
             let viewport = pass.viewport.unwrap_or(ready.extent.beside(self.plan.size).into());
             if let Some(kernel) = &pass.kernel {
-                self.kernel_buffers.run(kernel, pass, instant.time, &self.attachments);
+                self.kernel_buffers.run(
+                    kernel,
+                    pass,
+                    instant.time,
+                    ready.extent.beside(window.size),
+                    &self.attachments,
+                );
                 progress::add(Count::Samples, 1);
             } else if let Some(placement) = Placement::of(viewport, ready.extent, window)
                 && let Some(scissor) = Placement::of(pass.scissor.unwrap_or(viewport), ready.extent, window)

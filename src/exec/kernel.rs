@@ -3,6 +3,7 @@
 use glam::Vec4;
 
 use super::attachments::Attachments;
+use crate::frame::Size;
 use crate::plan::{Kernel, Pass};
 
 /// The pixels on their way, kept for the next kernel.
@@ -13,13 +14,13 @@ pub struct KernelBuffers {
 }
 
 impl KernelBuffers {
-    pub fn run(&mut self, kernel: &Kernel, pass: &Pass, time: f64, attachments: &Attachments) {
+    pub fn run(&mut self, kernel: &Kernel, pass: &Pass, time: f64, size: Size, attachments: &Attachments) {
         self.inputs.resize(pass.sampled().count(), Vec::new());
         self.outputs.resize(pass.target.color.len(), Vec::new());
         for (id, pixels) in pass.sampled().zip(&mut self.inputs) {
             attachments.readable(id).read_floats(pixels);
         }
-        self.outputs.iter_mut().for_each(|pixels| pixels.resize(self.inputs[0].len(), Vec4::ZERO));
+        self.outputs.iter_mut().for_each(|pixels| pixels.resize(size.pixels() as usize, Vec4::ZERO));
         (kernel.run)(time, &self.inputs, &mut self.outputs);
         for (&id, pixels) in pass.target.color.iter().zip(&self.outputs) {
             attachments.current(id).write_floats(pixels);

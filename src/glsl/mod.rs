@@ -106,6 +106,12 @@ impl Defines {
         self
     }
 
+    /// With those of `others` too.
+    pub fn then(mut self, others: Self) -> Self {
+        self.0.extend(others.0);
+        self
+    }
+
     pub fn value(self, name: &str, value: impl std::fmt::Display) -> Self {
         self.flag(&format!("{name} {value}"), true)
     }

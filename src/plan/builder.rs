@@ -67,6 +67,10 @@ impl Builder {
         MeshId(*self.known.entry(Arc::as_ptr(fixed).addr()).or_insert_with(|| push(&mut self.resources.meshes, mesh)))
     }
 
+    pub fn mesh(&self, id: MeshId) -> &Animated<Arc<Mesh>> {
+        &self.resources.meshes[id.0]
+    }
+
     pub fn shape(&mut self, shape: Shape) -> MeshId {
         self.shapes.iter().find(|(known, _)| *known == shape).map(|(_, id)| *id).unwrap_or_else(|| {
             let id = self.add_mesh(Arc::new(shape.mesh()).into());

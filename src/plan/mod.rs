@@ -23,7 +23,7 @@ pub use blank::{BlankRule, Coverage};
 pub use builder::Builder;
 pub use flow::{Part, Usage, parts};
 pub use format::{Format, Scalar};
-pub use kernel::Kernel;
+pub use kernel::{Kernel, KernelFn};
 pub use optimize::optimize;
 pub use pass::*;
 pub use program::Program;

@@ -1,8 +1,9 @@
 //! Deferred shading: geometry is drawn once into attachments, and each sample is then lit once.
 
-use super::draws::{DrawFactory, MeshPass, shading_library, view_uniforms};
-use super::material::{Features, feature_defines};
-use super::{Batch, Lighting, Scene, Shaded, coverage};
+use super::draws::{DrawFactory, MeshPass, view_uniforms};
+use super::material::{Feature, Features, feature_defines};
+use super::transport::Transport;
+use super::{Batch, Scene, Shaded, coverage};
 use crate::frame::Size;
 use crate::glsl::{Defines, Listing, Shader, Stage, embedded};
 use crate::plan::*;
@@ -73,33 +74,46 @@ pub(super) fn fill_gbuffer(
     materials.dedup();
     let features: Features =
         materials.iter().flat_map(|&resolved| scene.subject.materials[resolved].features()).collect();
-    let formats = [Format::Rgba32f].into_iter().chain(features.iter().map(|feature| feature.format()));
-    let attachments: Vec<_> = formats.map(|format| resolution.per_sample(builder, "the G-buffer", format)).collect();
-    let depth = resolution.per_sample(builder, "the G-buffer's depth", Format::Depth32f);
-    let mut factory =
-        DrawFactory::new(&scene.subject, MeshPass::GBuffer, features.clone(), resolution.line_width(builder));
+    let gbuffer = GBuffer::new(builder, resolution, features.clone());
+    let mut factory = DrawFactory::new(&scene.subject, MeshPass::GBuffer, features, resolution.line_width(builder));
     let draws = batches.iter().map(|batch| factory.draw(builder, batch)).collect();
-    let target = Target { color: attachments.clone(), depth: Some(depth) };
-    // Depth says where there is a surface, so the rest needs no clearing.
-    builder.add_pass(Pass { color: Load::Discard, ..resolution.pass(scene, "the G-buffer", target, draws) });
-    GBuffer { resolution, depth, attachments, features }
+    builder.add_pass(gbuffer.pass(scene, draws));
+    gbuffer
 }
 
 impl GBuffer {
-    /// Lights the surfaces. `occluders` is the depth of the whole picture.
-    pub fn light(&self, builder: &mut Builder, scene: &Scene, occluders: AttachmentId) -> Shaded {
+    pub fn new(builder: &mut Builder, resolution: Resolution, features: Features) -> Self {
+        let formats = [Format::Rgba32f].into_iter().chain(features.iter().map(|feature| feature.format()));
+        let attachments = formats.map(|format| resolution.per_sample(builder, "the G-buffer", format)).collect();
+        let depth = resolution.per_sample(builder, "the G-buffer's depth", Format::Depth32f);
+        Self { resolution, depth, attachments, features }
+    }
+
+    /// The pass that fills it.
+    pub fn pass(&self, scene: &Scene, draws: Vec<Draw>) -> Pass {
+        let target = Target { color: self.attachments.clone(), depth: Some(self.depth) };
+        // Depth says where there is a surface, so the rest needs no clearing.
+        Pass { color: Load::Discard, ..self.resolution.pass(scene, "the G-buffer", target, draws) }
+    }
+
+    /// A pass of a [`screen_draw`] on its surfaces.
+    pub fn masked_pass(&self, scene: &Scene, label: &str, color: Vec<AttachmentId>, draw: Draw) -> Pass {
+        let target = Target { color, depth: Some(self.depth) };
+        Pass { depth: Load::Keep, ..self.resolution.pass(scene, label, target, vec![draw]) }
+    }
+
+    pub fn attachment_of(&self, wanted: Feature) -> Option<AttachmentId> {
+        self.features.iter().position(|&feature| feature == wanted).map(|number| self.attachments[number + 1])
+    }
+
+    /// Lights the surfaces. `whole` is the G-buffer of the whole picture.
+    pub fn light(&self, builder: &mut Builder, scene: &Scene, transport: &Transport, whole: &Self) -> Shaded {
         let (resolution, coverage) = (self.resolution, coverage::add(builder, scene, self));
-        let ambient_occlusion = self.ambient_occlusion(builder, scene, occluders, coverage);
-        let defines = Lighting::defines(scene.early_tonemap().define(feature_defines(&self.features)), &scene.subject)
-            .value("SCALE", resolution.scale)
-            .value("GBUFFER_ATTACHMENTS", self.attachments.len());
-        let mut draw =
-            screen_draw(builder, "lighting", defines, shading_library().then(embedded!("shading/deferred.frag")))
-                .with("u_ambient_occlusion", Binding::nearby(ambient_occlusion, 1));
-        for (number, &attachment) in self.attachments.iter().enumerate() {
-            draw = draw.with(format!("u_gbuffer[{number}]"), Binding::nearby(attachment, 0));
-        }
-        draw.uniforms.extend(scene.lighting.uniforms(builder, &scene.subject));
+        let mut inputs = transport.to_gbuffer(builder, scene, [self, whole], coverage);
+        inputs.defines = scene.early_tonemap().define(inputs.defines.then(feature_defines(&self.features)));
+        let draw = (inputs.value("SCALE", resolution.scale).value("GBUFFER_ATTACHMENTS", self.attachments.len()))
+            .with_each("u_gbuffer", &self.attachments, 0)
+            .screen_draw(builder, "lighting", embedded!("shading/deferred.frag"));
         let background = scene.shows_environment.then(|| background(builder, scene));
         let light = resolution.per_sample(builder, "the light", Format::Rgba16f);
         builder.add_pass(resolution.masked_pass(
@@ -110,34 +124,6 @@ impl GBuffer {
         ));
         let silhouettes = coverage::silhouettes(self, coverage);
         Shaded { light, depth: self.depth, coverage: (!scene.shows_environment).then_some(coverage), silhouettes }
-    }
-
-    fn ambient_occlusion(
-        &self,
-        builder: &mut Builder,
-        scene: &Scene,
-        occluders: AttachmentId,
-        coverage: AttachmentId,
-    ) -> AttachmentId {
-        let (resolution, defines) = (self.resolution, Defines::default().value("SCALE", self.resolution.scale));
-        let where_covered = |label, target, mut draw: Draw| {
-            draw.state.depth_test = Compare::LessEqual;
-            resolution.masked_pass(scene, label, [target, coverage], vec![draw])
-        };
-        let noisy = resolution.per_pixel(builder, "noisy occlusion", Format::Rgba8);
-        let draw = screen_draw(builder, "occlusion", defines, embedded!("shading/occlusion.frag"))
-            .with("u_depth", Binding::nearby(self.depth, 1))
-            .with("u_core", Binding::nearby(self.attachments[0], 0))
-            .with("u_occluders", Binding { reach: None, ..Binding::nearby(occluders, 0) })
-            .with("u_luminance_sh", scene.lighting.luminance_sh());
-        builder.add_pass(where_covered("occlusion", noisy, draw));
-
-        let smooth = resolution.per_pixel(builder, "occlusion", Format::Rgba8);
-        let draw = screen_draw(builder, "smoothing", Defines::default(), embedded!("shading/occlusion_blur.frag"))
-            .with("u_noisy", Binding::nearby(noisy, 1))
-            .with("u_contrast", scene.lighting.occlusion_contrast);
-        builder.add_pass(where_covered("smoothing", smooth, draw));
-        smooth
     }
 }
 

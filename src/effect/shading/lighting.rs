@@ -1,13 +1,15 @@
-//! The uniforms of `shaders/shading/shade.glsl`: the environment and punctual lights.
+//! The light that a subject stands in, as shaders take it: the environment and punctual lights.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use glam::{DMat3, DMat4, DVec3, DVec4};
 
-use super::Subject;
+use super::deferred::screen_draw;
 use super::environment::{Environment, LEVELS};
-use crate::glsl::Defines;
-use crate::plan::{Binding, Builder, Builtin, Filter, Image, Sampler, Uniform, Value};
+use super::{LightingMode, Subject};
+use crate::glsl::{Defines, Listing, embedded};
+use crate::plan::*;
 use crate::world::{Animated, Light, LightKind, Wrap};
 
 pub const MAX_LIGHTS: usize = 64;
@@ -20,21 +22,75 @@ pub struct Lighting {
     pub orientation: Animated<DMat3>,
     /// What all light is multiplied by.
     pub exposure: f64,
+    pub mode: LightingMode,
+    /// The most paths of light that are traced for each pixel.
+    pub samples: u32,
     /// The power that the share of unoccluded light is raised to. 1 is true to life.
     pub occlusion_contrast: f32,
 }
 
-impl Lighting {
-    pub(super) fn defines(defines: Defines, subject: &Subject) -> Defines {
-        defines.value("LEVELS", LEVELS).flag(&format!("LIGHTS {MAX_LIGHTS}"), !subject.lights.is_empty())
+/// What a program is told of the light.
+#[derive(Clone, Default)]
+pub(super) struct LightInputs {
+    pub defines: Defines,
+    pub uniforms: Vec<Uniform>,
+}
+
+impl LightInputs {
+    pub fn flag(self, name: &str, on: bool) -> Self {
+        Self { defines: self.defines.flag(name, on), ..self }
     }
 
-    pub(super) fn uniforms(&self, builder: &mut Builder, subject: &Subject) -> Vec<Uniform> {
+    pub fn value(self, name: &str, value: impl std::fmt::Display) -> Self {
+        Self { defines: self.defines.value(name, value), ..self }
+    }
+
+    pub fn with(mut self, name: impl Into<Cow<'static, str>>, source: impl Into<Source>) -> Self {
+        self.uniforms.push(Uniform::new(name, source));
+        self
+    }
+
+    /// Binds an array of samplers to attachments that are read within `reach` pixels.
+    pub fn with_each(self, name: &str, attachments: &[AttachmentId], reach: u32) -> Self {
+        let bind = |inputs: Self, (number, &id)| inputs.with(format!("{name}[{number}]"), Binding::nearby(id, reach));
+        attachments.iter().enumerate().fold(self, bind)
+    }
+
+    /// Defines `name` as a macro that applies another to each number below `count`.
+    pub fn repeating(self, name: &str, count: usize) -> Self {
+        self.value(&format!("{name}(DO)"), (0..count).map(|number| format!("DO({number}) ")).collect::<String>())
+    }
+
+    /// Its macros, and the GLSL that finds the light and shades with it.
+    pub fn library(&self) -> Listing {
+        Listing::from(self.defines.clone()).then(embedded!(
+            "effect/tonemap.glsl",
+            "shading/environment.glsl",
+            "shading/lights.glsl",
+            "shading/incident.glsl",
+            "shading/brdf.glsl",
+            "shading/shade.glsl",
+            "shading/shadow.glsl"
+        ))
+    }
+
+    /// A [`screen_draw`] of `body`, after the library.
+    pub fn screen_draw(&self, builder: &mut Builder, label: &str, body: Listing) -> Draw {
+        let mut draw = screen_draw(builder, label, Defines::default(), self.library().then(body));
+        draw.uniforms.extend(self.uniforms.iter().cloned());
+        draw
+    }
+}
+
+impl Lighting {
+    /// With nothing in the light's way.
+    pub(super) fn inputs(&self, builder: &mut Builder, subject: &Subject) -> LightInputs {
         let atlas = Image::Texture(builder.add_texture(self.environment.atlas.clone()));
         let mut uniforms = vec![
             Uniform::new("u_atlas", Binding::new(atlas, Sampler::new(Filter::Linear, Wrap::Clamp))),
             Uniform::new("u_atlas_layout", self.environment.layout),
             Uniform::new("u_view_to_environment", self.orientation.clone()),
+            Uniform::new("u_bright_tint", self.environment.bright_tint),
             Uniform::new("u_exposure", self.exposure),
         ];
         if !subject.lights.is_empty() {
@@ -51,12 +107,13 @@ impl Lighting {
                 Uniform::new("u_cones", cones),
             ]);
         }
-        uniforms
+        let inputs = LightInputs { defines: Defines::default(), uniforms }.value("LEVELS", LEVELS);
+        inputs.flag(&format!("LIGHTS {MAX_LIGHTS}"), !subject.lights.is_empty())
     }
 
     /// The environment's luminance spherical harmonics, as a quadratic form of directions in view space.
-    pub(super) fn luminance_sh(&self) -> Animated<DMat4> {
-        let luminance_sh = self.environment.luminance_sh.as_dmat4();
+    pub(super) fn luminance_sh(&self, is_ambient_only: bool) -> Animated<DMat4> {
+        let luminance_sh = self.environment.luminance_sh[usize::from(is_ambient_only)].as_dmat4();
         self.orientation.clone().map(DMat4::from_mat3).map(move |turn| turn.transpose() * luminance_sh * turn)
     }
 }

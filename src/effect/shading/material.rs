@@ -12,6 +12,10 @@ use crate::world::{AlphaMode, Animated, Border, Material, Slot};
 /// Of GL 3.3's 16 texture units, the rest hold the environment and the pictures behind a surface.
 pub const MAX_MAPS: usize = 12;
 pub const MAX_UV_SETS: usize = 4;
+/// The share of light that each surface of clear glass keeps from its shadow.
+pub(super) const GLASS_OPACITY: f32 = 0.2;
+/// From this opacity on, a surface casts a full shadow.
+pub(super) const SOLID_OPACITY: f32 = 0.9;
 
 /// A material with its maps decoded. A map with no texture is left out.
 #[derive(Clone, Debug)]
@@ -30,6 +34,8 @@ pub(super) enum Feature {
     Iridescence,
     Anisotropy,
     DiffuseTransmission,
+    /// For paths that begin on glass.
+    Glass,
 }
 
 pub(super) type Features = BTreeSet<Feature>;
@@ -40,7 +46,7 @@ impl Feature {
         match self {
             Self::Specular | Self::Sheen | Self::Anisotropy | Self::DiffuseTransmission => Format::Rgba8,
             Self::Clearcoat | Self::Iridescence => Format::Rgba16,
-            Self::Emissive => Format::Rgba16f,
+            Self::Emissive | Self::Glass => Format::Rgba16f,
         }
     }
 }
@@ -105,6 +111,7 @@ impl ResolvedMaterial {
             (Feature::Iridescence, is_used(Slot::Iridescence, material)),
             (Feature::Anisotropy, is_used(Slot::Anisotropy, material)),
             (Feature::DiffuseTransmission, is_used(Slot::DiffuseTransmission, material)),
+            (Feature::Glass, self.transmits()),
         ];
         features.into_iter().filter_map(|(feature, is_on)| is_on.then_some(feature)).collect()
     }
@@ -135,6 +142,27 @@ impl ResolvedMaterial {
         });
         let may_be_clear = !textures.is_empty() || material.base_color.w <= 0.0 || material.animation.is_some();
         may_be_clear.then(|| Self { material: material.clone(), textures })
+    }
+
+    /// As much of it as decides how much light it stops, unless that is all of it everywhere.
+    pub(super) fn opacity(&self) -> Option<Self> {
+        let (mut textures, has_alpha) = (self.textures.clone(), self.material.alpha_mode != AlphaMode::Opaque);
+        textures.retain(|slot, _| {
+            *slot == Slot::Transmission || has_alpha && matches!(slot, Slot::BaseColor | Slot::Opacity)
+        });
+        (has_alpha || self.transmits()).then(|| Self { material: self.material.clone(), textures })
+    }
+
+    /// Whether some of it may cast a full shadow.
+    pub(super) fn may_be_solid(&self) -> bool {
+        let Material { transmission, animation, .. } = &self.material;
+        *transmission < 0.5 || animation.is_some() || self.textures.contains_key(&Slot::Transmission)
+    }
+
+    /// Whether it glows all over, as the bulb around a punctual light does. Such a light shines through it.
+    pub(super) fn is_bulb(&self) -> bool {
+        const MIN_GLOW: f32 = 0.5;
+        self.material.emissive.max_element() >= MIN_GLOW && !self.textures.contains_key(&Slot::Emissive)
     }
 
     pub(super) fn is_translucent(&self) -> bool {
@@ -230,9 +258,15 @@ fn specular(material: &Material) -> Vec4 {
 }
 
 /// The base colour, and the metalness and roughness.
-fn core_factors(m: &Material) -> (Vec4, Vec2) {
+pub(super) fn core_factors(m: &Material) -> (Vec4, Vec2) {
     let (metallic, roughness) = m.specular_glossiness.map_or((m.metallic, m.roughness), |given| (0.0, 1.0 - given.w));
     (m.base_color.clamp(Vec4::ZERO, Vec4::ONE), Vec2::new(metallic, roughness).clamp(Vec2::ZERO, Vec2::ONE))
+}
+
+/// Beer's law, for each unit of length. `scale` is the length here of one of the file's units.
+pub(super) fn absorption(m: &Material, scale: f64) -> Vec3 {
+    let distance = ((f64::from(m.attenuation_distance) * scale) as f32).max(1e-12);
+    m.attenuation_color.map(|share| -share.clamp(1e-6, 1.0).ln() / distance)
 }
 
 /// The uniforms of the layers that `peak` uses, with the values that `m` has at one instant.
@@ -259,9 +293,6 @@ fn factors(peak: &Material, m: &Material, scale: f64) -> Vec<(&'static str, Valu
     let coat = Vec3::new(share(m.clearcoat), share(m.clearcoat_roughness), m.clearcoat_normal_scale);
     let film = Vec4::new(share(m.iridescence), m.iridescence_ior.max(1.0), thinnest, thickest);
     let scattered = m.diffuse_transmission_color.extend(m.diffuse_transmission).map(share);
-    // Beer's law, for each unit of length.
-    let distance = ((f64::from(m.attenuation_distance) * scale) as f32).max(1e-12);
-    let absorption = m.attenuation_color.map(|share| -share.clamp(1e-6, 1.0).ln() / distance);
     let layers = [
         (Slot::Emissive, "u_emissive", Value::from(m.emissive.max(Vec3::ZERO))),
         (Slot::Clearcoat, "u_coat", coat.into()),
@@ -273,7 +304,7 @@ fn factors(peak: &Material, m: &Material, scale: f64) -> Vec<(&'static str, Valu
         (Slot::Transmission, "u_ior", m.ior.max(1.0).into()),
         (Slot::Transmission, "u_dispersion", m.dispersion.max(0.0).into()),
         (Slot::Thickness, "u_thickness", m.thickness.max(0.0).into()),
-        (Slot::Thickness, "u_absorption", absorption.into()),
+        (Slot::Thickness, "u_absorption", absorption(m, scale).into()),
     ];
     let used = layers.into_iter().filter(|(slot, ..)| is_used(*slot, peak));
     core.into_iter().chain(used.map(|(_, name, value)| (name, value))).collect()

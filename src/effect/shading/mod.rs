@@ -7,7 +7,11 @@ mod environment;
 mod ground;
 mod lighting;
 mod material;
+mod occlusion;
+mod path_tracing;
+mod shadow_maps;
 mod translucent;
+mod transport;
 
 use std::sync::Arc;
 
@@ -23,16 +27,24 @@ use crate::frame::Size;
 use crate::glsl::{Defines, embedded};
 use crate::plan::{AttachmentId, Binding, Blend, Builder, Builtin, Draw, Format, Instance, Phase, Uniform};
 use crate::world::{Animated, Camera, Light, Topology};
-use deferred::Resolution;
+use deferred::{GBuffer, Resolution};
 use draws::{DrawFactory, ForwardTarget, MeshPass};
+use transport::Transport;
 
+/// The samples along each side of a pixel, unless the user says.
+pub(crate) const USUAL_SCALE: u32 = 2;
+/// What is this close to a punctual light, in radii of the subject, casts no shadow of it: its bulb and its socket.
+const LIGHT_CLEARANCE: f64 = 0.03;
 /// Pictures with more samples than this are planned so that they can be drawn in tiles.
 const MAX_UNTILED_SAMPLES: u64 = 1 << 24;
+const MAX_UNTILED_TRACED_SAMPLES: u64 = 1 << 20;
 const MAX_UNTILED_SIDE: u32 = 8192;
 /// The limit of the low-resolution prepass: the picture of the whole view that tiles share.
 const PREPASS: Size = Size::square(1024);
 /// The largest picture that glass in another plan's pass looks into. Each of the pass's models has its own.
 const GLASS_PREPASS: Size = Size::square(512);
+/// The largest picture that paths are traced from, for another plan's pass.
+const TRACED_PREPASS: Size = Size::square(2048);
 
 /// What a picture of a model holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -89,7 +101,14 @@ pub(crate) struct Batch {
     pub corners: usize,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sphere {
+    pub centre: DVec3,
+    pub radius: f64,
+}
+
 /// What is drawn.
+#[derive(Clone)]
 pub(crate) struct Subject {
     pub batches: Vec<Batch>,
     /// What every instance is within.
@@ -111,10 +130,11 @@ impl Subject {
 }
 
 /// A subject and how it is shown. Ambient occlusion takes its radius to be about 1.
+#[derive(Clone)]
 pub(crate) struct Scene {
     pub subject: Subject,
-    /// The centre and radius of all that casts shadows, within the subject's transform.
-    pub sphere: (DVec3, f64),
+    /// Around all that casts shadows, within the subject's transform.
+    pub sphere: Sphere,
     pub camera: Animated<Camera>,
     pub lighting: Lighting,
     pub shows_environment: bool,
@@ -124,11 +144,27 @@ pub(crate) struct Scene {
 }
 
 impl Scene {
-    /// The curve that shading applies. Unlit surfaces take none, so where there are any, it cannot be left until
-    /// they are blended and blurred with the rest.
+    fn world_sphere(&self) -> Animated<Sphere> {
+        let Sphere { centre, radius } = self.sphere;
+        self.subject.transform.clone().map(move |transform| Sphere {
+            centre: transform.transform_point3(centre),
+            radius: (0..3).map(|axis| radius * transform.col(axis).length()).fold(1e-30, f64::max),
+        })
+    }
+
+    /// Lights a small picture of the whole view, for glass to look into. It is not worth tracing paths for.
+    fn light_prepass(&self, builder: &mut Builder, transport: &Transport, prepass: &GBuffer) -> Shaded {
+        let size = prepass.resolution.size.unwrap_or(builder.size());
+        let is_traced = matches!(transport, Transport::Traced(_));
+        let cheaper = is_traced.then(|| Transport::new(builder, self, LightingMode::Shadows, size));
+        prepass.light(builder, self, cheaper.as_ref().unwrap_or(transport), prepass)
+    }
+
+    /// The curve that shading applies. Unlit surfaces are left out of the neutral one, which is meant to keep colours
+    /// true. So where there are any, it cannot be left until they are blended and blurred with the rest.
     fn early_tonemap(&self) -> Tonemap {
         let has_unlit = self.subject.batches.iter().any(|batch| self.subject.material_of(batch).material.unlit);
-        if has_unlit { self.tonemap } else { Tonemap::None }
+        if has_unlit && self.tonemap == Tonemap::Neutral { self.tonemap } else { Tonemap::None }
     }
 }
 
@@ -147,28 +183,31 @@ pub(crate) fn add(builder: &mut Builder, scene: &Scene, scale: u32, wants_tiles:
     let (translucent, opaque) = scene.subject.translucent_and_opaque();
     let refracts = translucent.iter().any(|batch| scene.subject.material_of(batch).refracts());
     let samples = builder.size().scaled(scale.into());
-    let is_tiled = wants_tiles || samples.pixels() > MAX_UNTILED_SAMPLES || samples.longest_side() > MAX_UNTILED_SIDE;
+    let is_traced = scene.lighting.mode == LightingMode::Global;
+    let most = if is_traced { MAX_UNTILED_TRACED_SAMPLES } else { MAX_UNTILED_SAMPLES };
+    let is_tiled = wants_tiles || samples.pixels() > most || samples.longest_side() > MAX_UNTILED_SIDE;
+    let transport = &Transport::new(builder, scene, scene.lighting.mode, builder.size());
 
     // Occlusion and refraction look far across the picture, so tiles share a small one of the whole view.
-    let prepass = is_tiled.then(|| {
+    let prepass = (is_tiled && (refracts || !is_traced)).then(|| {
         let resolution = Resolution { size: Some(builder.size().shrunk_into(PREPASS)), scale: scale.min(2) };
         deferred::fill_gbuffer(builder, scene, &opaque, resolution)
     });
     let gbuffer = deferred::fill_gbuffer(builder, scene, &opaque, Resolution { size: None, scale });
     let whole = prepass.as_ref().unwrap_or(&gbuffer);
-    let mut shaded @ Shaded { light, .. } = gbuffer.light(builder, scene, whole.depth);
+    let mut shaded @ Shaded { light, .. } = gbuffer.light(builder, scene, transport, whole);
     if scene.early_tonemap() != Tonemap::None {
         builder.mark_tone_mapped(light);
     }
     let backdrop = refracts.then(|| {
-        let light = if is_tiled { whole.light(builder, scene, whole.depth).light } else { light };
+        let light = if is_tiled { scene.light_prepass(builder, transport, whole).light } else { light };
         translucent::backdrop(builder, scene, whole.resolution, light)
     });
     if let Some(ground) = scene.ground {
-        ground::add(builder, scene, ground, &gbuffer, light);
+        ground::add(builder, scene, transport, ground, &gbuffer, light);
     }
     if !translucent.is_empty()
-        && let Some(layer) = translucent::add(builder, scene, &translucent, &gbuffer, light, backdrop)
+        && let Some(layer) = translucent::add(builder, scene, transport, &translucent, &gbuffer, light, backdrop)
     {
         shaded.silhouettes = coverage::with_layer(builder, scene, &gbuffer, layer);
     }
@@ -194,20 +233,25 @@ pub(crate) fn add_layer(builder: &mut Builder, scene: &Scene, layer: Layer) -> A
 /// They are tone-mapped and premultiplied, and sRGB unless the target is `linear`. They have no ambient occlusion.
 pub(crate) fn forward_draws(builder: &mut Builder, scene: &Scene, viewport: Size, linear: bool) -> Vec<Draw> {
     let (subject, (translucent, opaque)) = (&scene.subject, scene.subject.translucent_and_opaque());
-    let mut uniforms = scene.lighting.uniforms(builder, subject);
+    let (transport, mut uniforms) = (&Transport::new(builder, scene, scene.lighting.mode, viewport), Vec::new());
     if translucent.iter().any(|batch| subject.material_of(batch).transmits()) {
         let resolution = Resolution { size: Some(viewport.shrunk_into(GLASS_PREPASS)), scale: 1 };
         let gbuffer = deferred::fill_gbuffer(builder, scene, &opaque, resolution);
-        let Shaded { light, depth, .. } = gbuffer.light(builder, scene, gbuffer.depth);
+        let Shaded { light, depth, .. } = scene.light_prepass(builder, transport, &gbuffer);
         uniforms.push(translucent::backdrop(builder, scene, resolution, light));
-        uniforms.push(Uniform::new("u_depth", Binding { reach: None, ..Binding::nearby(depth, 0) }));
+        uniforms.push(Uniform::new("u_depth", occlusion::anywhere(depth)));
     }
     let pass = MeshPass::Forward(ForwardTarget::Pass { linear }, scene.early_tonemap());
-    let mut factory = DrawFactory::new(subject, pass, Default::default(), 1);
+    let resolution = Resolution { size: Some(viewport.shrunk_into(TRACED_PREPASS)), scale: 1 };
+    let mut factories = [&opaque, &translucent].map(|batches| {
+        let light = transport.to_batches(builder, scene, batches, resolution);
+        DrawFactory::new(subject, pass, Default::default(), 1).lit_by(light)
+    });
     let draw = |batch: &Batch| {
-        let mut draw = factory.draw(builder, batch);
+        let is_translucent = subject.material_of(batch).is_translucent();
+        let mut draw = factories[usize::from(is_translucent)].draw(builder, batch);
         draw.uniforms.extend(uniforms.iter().cloned());
-        if subject.material_of(batch).is_translucent() {
+        if is_translucent {
             (draw.state.blend, draw.state.depth_write, draw.is_sorted) = (Some(Blend::OVER), false, true);
         }
         draw

@@ -5,6 +5,7 @@
 
 use super::deferred::{GBuffer, Resolution};
 use super::draws::{DrawFactory, ForwardTarget, MeshPass};
+use super::transport::Transport;
 use super::{Batch, Scene};
 use crate::glsl::{Defines, Shader, Stage, embedded};
 use crate::plan::*;
@@ -38,19 +39,22 @@ pub(super) fn backdrop(builder: &mut Builder, scene: &Scene, resolution: Resolut
 pub(super) fn add(
     builder: &mut Builder,
     scene: &Scene,
+    transport: &Transport,
     batches: &[&Batch],
     gbuffer: &GBuffer,
     light: AttachmentId,
     backdrop: Option<Uniform>,
 ) -> Option<AttachmentId> {
     let (resolution, subject) = (gbuffer.resolution, &scene.subject);
-    let mut draws_of = |pass| {
-        let mut factory = DrawFactory::new(subject, pass, Default::default(), resolution.line_width(builder));
+    let incident = transport.to_batches(builder, scene, batches, resolution);
+    let mut draws_of = |pass, light| {
+        let mut factory =
+            DrawFactory::new(subject, pass, Default::default(), resolution.line_width(builder)).lit_by(light);
         batches.iter().map(|batch| factory.draw(builder, batch)).collect::<Vec<_>>()
     };
-    let peeling = draws_of(MeshPass::Peel);
+    let peeling = draws_of(MeshPass::Peel, Default::default());
     let target = ForwardTarget::Peeled { over_opaque: scene.shows_environment };
-    let shading = draws_of(MeshPass::Forward(target, scene.early_tonemap()));
+    let shading = draws_of(MeshPass::Forward(target, scene.early_tonemap()), incident);
     // Every sampler needs a picture, even where a flag says not to read it.
     let bound = |name: &str, depth: Option<AttachmentId>| {
         let picture = Binding::nearby(depth.unwrap_or(gbuffer.depth), 0);
@@ -71,8 +75,7 @@ pub(super) fn add(
         peels.push(depth);
     }
 
-    let mut common = scene.lighting.uniforms(builder, subject);
-    common.push(Uniform::new("u_depth", Binding::nearby(gbuffer.depth, 0)));
+    let mut common = vec![Uniform::new("u_depth", Binding::nearby(gbuffer.depth, 0))];
     common.extend(backdrop);
     let blend = Some(Blend::with(Factor::One, Factor::OneMinusSrc1Color));
     for layer in (0..peels.len().max(1)).rev() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use glam::{DMat3, DVec3};
+use glam::DMat3;
 
 use super::ModelOptions;
 use crate::assets::Assets;
@@ -12,17 +12,15 @@ use crate::effect::shading::{Environment, Lighting};
 use crate::format::picture::{self, Content};
 use crate::frame::Size;
 use crate::sync::Mutex;
-use crate::world::{Animated, Camera, Model};
+use crate::world::{Animated, Camera, Model, View};
 
 /// The most of a panorama that is kept to light by, and to show.
 const FOR_LIGHT: Size = Size::new(1024, 512);
 const FOR_SHOW: Size = Size::new(4096, 2048);
-/// The studio stays level while the camera is within these elevations, and tilts with it beyond them.
-const LEVEL_RANGE: [f64; 2] = [0.0, 40.0];
 /// In the studio, a model with no textures has deeper shade than in life, so that engraving and seams stand out.
 const CLAY_CONTRAST: f32 = 1.7;
 
-/// `upright` holds the model's right, up and front. The studio goes round with the camera; a panorama does not.
+/// `upright` holds the model's right, up and front. The studio moves with the camera; a panorama does not.
 pub fn lighting(
     model: &Model,
     options: &ModelOptions,
@@ -37,17 +35,13 @@ pub fn lighting(
         None => Environment::studio(),
     };
     let (is_studio, turn) = (options.env.is_none(), DMat3::from_rotation_y(-options.env_rotation.to_radians()));
-    let orientation = camera.map(move |camera| {
-        let axes = upright.transpose() * DMat3::from_mat4(camera.view).transpose();
-        let elevation = axes.z_axis.dot(DVec3::Y).clamp(-1.0, 1.0).asin().to_degrees();
-        turn * if is_studio {
-            DMat3::from_rotation_x(-elevation.clamp(LEVEL_RANGE[0], LEVEL_RANGE[1]).to_radians())
-        } else {
-            axes
-        }
-    });
-    let occlusion_contrast = if is_studio && model.images.is_empty() { CLAY_CONTRAST } else { 1.0 };
-    Ok(Lighting { environment, orientation, exposure: options.exposure.exp2(), occlusion_contrast })
+    let orientation = match is_studio {
+        true => (turn * DMat3::from_rotation_x(-View::USUAL.elevation.to_radians())).into(),
+        false => camera.map(move |camera| turn * upright.transpose() * DMat3::from_mat4(camera.view).transpose()),
+    };
+    let occlusion_contrast = if is_studio && (options.clay || model.images.is_empty()) { CLAY_CONTRAST } else { 1.0 };
+    let (exposure, mode, samples) = (options.exposure.exp2(), options.lighting, options.samples());
+    Ok(Lighting { environment, orientation, exposure, mode, samples, occlusion_contrast })
 }
 
 /// The last one is kept, because a batch lights every model by the same.

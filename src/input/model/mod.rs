@@ -44,7 +44,7 @@ use crate::{effect, format, guess, memory};
 use maps::Maps;
 use shot::{Setting, Shot};
 
-const USUAL_SUPERSAMPLE: u32 = 2;
+const USUAL_SUPERSAMPLE: u32 = shading::USUAL_SCALE;
 
 /// A model that is read once and can be planned many times: for several views, sizes or layers.
 ///

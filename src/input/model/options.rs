@@ -17,7 +17,7 @@ use crate::json::{commas, text_module};
 use crate::world::{Filter, Model, View};
 
 const USUAL_SAMPLES: u32 = 16;
-const MAX_SAMPLES: u32 = 4096;
+const MAX_SAMPLES: u32 = 1024;
 
 /// The settings that only models have.
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]

@@ -1,14 +1,14 @@
 //! Gives a model its materials and its light, ready for shading.
 
 use anyhow::Result;
-use glam::{DMat3, DMat4, DVec3};
+use glam::{DMat3, DMat4};
 
 use super::maps::Demand;
 use super::shot::{Shot, pixels_per_unit};
 use super::{Loaded, USUAL_SUPERSAMPLE, light, release_freed_memory};
 use crate::assets::Assets;
 use crate::effect::Tonemap;
-use crate::effect::shading::{Ground, Layer, Scene};
+use crate::effect::shading::{Ground, Layer, Scene, Sphere};
 use crate::frame::{Precision, Size};
 use crate::input::{Background, DEFAULT_SIZE, Options};
 use crate::plan::{Builder, Phase};
@@ -26,8 +26,8 @@ pub(super) fn tonemap(options: &Options) -> Tonemap {
 /// Where a model stands and how it is seen: all that differs between a picture of its own and a scene file's pass.
 pub(in crate::input) struct Staging {
     transform: Animated<DMat4>,
-    /// The centre and radius of the model, before `transform`.
-    sphere: (DVec3, f64),
+    /// Around the model, before `transform`.
+    sphere: Sphere,
     camera: Animated<Camera>,
     /// The camera that the studio's light goes round with, and the model's right, up and front as that sees them.
     light_frame: (Animated<Camera>, DMat3),
@@ -50,7 +50,7 @@ impl Loaded {
         let density = |time| pixels_per_unit(shot.camera.at(time), size.height, shot.centre, shot.radius);
         Staging {
             transform: shot.to_unit().into(),
-            sphere: (shot.centre, shot.radius),
+            sphere: Sphere { centre: shot.centre, radius: shot.radius },
             camera: shot.unit_camera(),
             light_frame: (shot.unturned.clone(), shot.upright),
             is_seen_from_outside: shot.is_outside_all,
@@ -84,7 +84,7 @@ impl Loaded {
             pixels_per_unit: times.map(density).fold(0.0, f64::max),
             pixels: viewport.pixels() as f64,
             transform,
-            sphere: (bounds.centre(), bounds.diagonal() / 2.0),
+            sphere: Sphere { centre: bounds.centre(), radius: bounds.diagonal() / 2.0 },
             light_frame: (camera.clone(), DMat3::IDENTITY),
             camera,
             is_seen_from_outside: false,

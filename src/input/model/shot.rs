@@ -16,8 +16,6 @@ use crate::world::{Animated, Camera, Lens, Model};
 const USUAL_FOV: f64 = 30.0;
 /// The angles of a turntable that are fitted.
 const TURN_STEPS: u32 = 48;
-/// How far the ground's shadow reaches, in radii of the model.
-const GROUND_REACH: f64 = 1.7;
 /// The room that the fit leaves around the model's footprint for that shadow, in diagonals.
 const SHADOW_ROOM: f64 = 0.07;
 
@@ -83,8 +81,8 @@ impl Shot {
                 })
             }
         };
-        let reach = radius * if setting.has_ground { GROUND_REACH + 0.3 } else { 1.1 };
-        let (middle, reach) = setting.backdrop.map_or((centre, reach), |all| (all.centre(), 0.55 * all.diagonal()));
+        let (middle, reach) =
+            setting.backdrop.map_or((centre, 1.1 * radius), |all| (all.centre(), 0.55 * all.diagonal()));
         let camera = turned.map(move |camera| clipped(camera, middle, reach, target));
         let (floor, is_outside_all) = (hull.farthest(-up).dot(up), framing.is_fitted() && setting.backdrop.is_none());
         Ok(Self { camera, unturned, upright, centre, radius, target, floor, is_outside_all })
@@ -113,7 +111,7 @@ impl Shot {
     pub fn unit_ground(&self) -> Ground {
         let up = self.upright.y_axis;
         // A little below, so that it does not fight with a flat model.
-        Ground { centre: up * ((self.floor - self.centre.dot(up)) / self.radius - 1e-3), up, radius: GROUND_REACH }
+        Ground { up, depth: (self.centre.dot(up) - self.floor) / self.radius + 1e-3 }
     }
 }
 

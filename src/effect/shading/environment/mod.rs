@@ -3,20 +3,25 @@
 mod prefilter;
 #[cfg(test)]
 mod reflectance;
+mod sources;
 mod sphere;
 mod studio;
 
+use std::f32::consts::PI;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use bytemuck::{cast_slice, pod_collect_to_vec};
-use glam::{Mat4, Vec2, Vec3A, Vec4};
+use glam::{Mat4, Vec2, Vec3, Vec3A, Vec4};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 use image::Rgb32FImage;
 
 use crate::frame::Size;
 use crate::plan::{Format, Texture};
-use sphere::{Grid, octahedral_decode, panorama_direction};
+pub(super) use sources::{MAX_SOURCES, drawn_by_weight, luminance};
+use sources::{Patch, Source};
+use sphere::{Grid, panorama_direction, solid_angle};
+pub(super) use sphere::{hammersley, octahedral_decode, octahedral_encode};
 
 /// How many steps of roughness have a tile.
 pub(super) const LEVELS: usize = 9;
@@ -36,8 +41,14 @@ type Texel = [f16; 4];
 pub struct Environment {
     pub(super) atlas: Arc<Texture>,
     pub(super) layout: Vec4,
-    /// The spherical harmonics of its relative luminance, as a quadratic form.
-    pub(super) luminance_sh: Mat4,
+    /// The spherical harmonics of its relative luminance, as a quadratic form: of all its light, and of the ambient.
+    pub(super) luminance_sh: [Mat4; 2],
+    pub(super) sources: Vec<Source>,
+    /// The sources' colour, with a luminance of 1.
+    pub(super) bright_tint: Vec3,
+    /// Its mean luminance.
+    pub(super) luminance: f32,
+    bright_patches: Vec<Patch>,
     /// `None` for the studio.
     source: Option<Grid>,
     panorama: OnceLock<Arc<Texture>>,
@@ -54,11 +65,12 @@ impl Environment {
     pub fn of_panorama(picture: &Rgb32FImage) -> Self {
         let sound =
             |light: Vec3A| Vec3A::select(light.is_nan_mask(), Vec3A::ZERO, light.clamp(Vec3A::ZERO, Vec3A::splat(1e9)));
-        let texels = picture.pixels().map(|pixel| sound(pixel.0.into())).collect();
+        let texels = picture.pixels().map(|pixel| sound(pixel.0.into()).extend(0.0)).collect();
         let source = Grid { width: picture.width() as usize, texels };
         // Fine enough that a sun of one texel is not missed.
         let side = (source.width / 2).next_power_of_two().clamp(PANORAMA_SIDE, 1024);
-        let octahedron = Grid::from_fn(side, side, |place| source.in_panorama(octahedral_decode(place)));
+        let mut octahedron = Grid::from_fn(side, side, |place| source.in_panorama(octahedral_decode(place)));
+        sources::mark_bright(&mut octahedron);
         let mut texels = halves(&prefilter::tiles(octahedron, PANORAMA_SIDE).concat());
         texels
             .extend(pod_collect_to_vec::<_, Texel>(&BAKED[BAKED.len() - (MIN_SIDE + 1).pow(2) * size_of::<Texel>()..]));
@@ -69,28 +81,63 @@ impl Environment {
     fn of_tiles(mut texels: &[Texel], first_side: usize, source: Option<Grid>) -> Self {
         let sides = (0..LEVELS + 2).map(|tile| (first_side >> tile).max(MIN_SIDE) + 1);
         let width: usize = sides.clone().sum();
-        let (mut atlas, mut left, mut luminance_sh) = (vec![[f16::ZERO; 4]; width * (first_side + 1)], 0, Mat4::ZERO);
-        for (index, side) in sides.enumerate() {
+        let (mut atlas, mut left, mut tiles) = (vec![[f16::ZERO; 4]; width * (first_side + 1)], 0, Vec::new());
+        for side in sides {
             let tile;
             (tile, texels) = texels.split_at(side * side);
             for (row, line) in atlas.chunks_mut(width).zip(tile.chunks(side)) {
                 row[left..left + side].copy_from_slice(line);
             }
-            if index == LEVELS / 2 {
-                luminance_sh = project_luminance(tile);
-            }
+            tiles.push(tile);
             left += side;
         }
         let layout = Vec4::new(first_side as f32, MIN_SIDE as f32, 1.0 / width as f32, 1.0 / (first_side + 1) as f32);
-        Self { atlas: texture(width, &atlas), layout, luminance_sh, source, panorama: OnceLock::new() }
+        let blurred: Vec<_> = patches_of(tiles[LEVELS / 2], |_| true).collect();
+        let luminance_sh = [0.0, 1.0].map(|bright| project(&blurred, |light| luminance(light) - bright * light.w));
+        let (mut bright_patches, mut tint) = (Vec::new(), Vec4::ZERO);
+        for (direction, angle, light) in patches_of(tiles[0], |texel| texel[3] > f16::ZERO) {
+            bright_patches.push(Patch { direction, luminance: light.w, flux: light.w * angle });
+            tint += light * (light.w * angle / luminance(light).max(light.w));
+        }
+        Self {
+            atlas: texture(width, &atlas),
+            layout,
+            luminance_sh,
+            sources: sources::cluster(&bright_patches),
+            bright_tint: tint.truncate() / luminance(tint).max(1e-20),
+            luminance: blurred.iter().map(|(_, angle, light)| angle * luminance(*light)).sum::<f32>() / (4.0 * PI),
+            bright_patches,
+            source,
+            panorama: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn is_studio(&self) -> bool {
+        self.source.is_none()
+    }
+
+    /// A row of directions to its bright sources, as `path/sampling.glsl` reads it.
+    pub(super) fn bright_directions(&self) -> Texture {
+        const COUNT: u32 = 4096;
+        let levels = vec![cast_slice(&sources::spread_directions(&self.bright_patches, COUNT)).to_vec()];
+        Texture {
+            label: "the bright sources".into(),
+            size: Size::new(COUNT, 1),
+            format: Format::Rgba32f,
+            dimension: Default::default(),
+            levels,
+        }
+    }
+
+    /// The luminance of its bright sources, over all their solid angle.
+    pub(super) fn bright_flux(&self) -> f32 {
+        self.bright_patches.iter().map(|patch| patch.flux).sum()
     }
 
     /// The equirectangular picture, to show behind a model.
     pub(super) fn panorama(&self) -> Arc<Texture> {
-        let of_grid = |grid: &Grid| {
-            texture(grid.width, &halves(&grid.texels.iter().map(|light| light.extend(1.0)).collect::<Vec<_>>()))
-        };
-        let studio = |place| Vec3A::splat(studio::radiance(panorama_direction(place)));
+        let of_grid = |grid: &Grid| texture(grid.width, &halves(&grid.texels));
+        let studio = |place| studio::radiance(panorama_direction(place));
         let make = || self.source.as_ref().map_or_else(|| of_grid(&Grid::from_fn(512, 256, studio)), of_grid);
         self.panorama.get_or_init(make).clone()
     }
@@ -118,13 +165,24 @@ fn texture(width: usize, texels: &[Texel]) -> Arc<Texture> {
     })
 }
 
-/// Projects a tile's brightness on the spherical harmonics up to the second order, with a mean of 1.
-fn project_luminance(tile: &[Texel]) -> Mat4 {
-    let (side, mut moments) = (tile.len().isqrt(), Mat4::ZERO);
-    for (index, texel) in tile.iter().enumerate() {
-        let direction = octahedral_decode(Vec2::new((index % side) as f32, (index / side) as f32) / (side - 1) as f32);
-        let brightness = texel[..3].iter().map(|half| half.to_f32()).sum::<f32>() + 1e-6;
-        let (point, weight) = (direction.extend(1.0), brightness * direction.abs().element_sum().powi(3));
+/// The direction, solid angle and light of each texel of a tile that is `wanted`.
+fn patches_of(tile: &[Texel], wanted: fn(&Texel) -> bool) -> impl Iterator<Item = (Vec3A, f32, Vec4)> {
+    let side = tile.len().isqrt();
+    let steps = (side - 1) as f32;
+    tile.iter().enumerate().filter(move |(_, texel)| wanted(texel)).map(move |(index, texel)| {
+        let at = [index % side, index / side];
+        let direction = octahedral_decode(Vec2::from(at.map(|it| it as f32)) / steps);
+        // Each texel on an edge has a twin.
+        let share: f32 = at.map(|it| if it % (side - 1) == 0 { 0.5 } else { 1.0 }).iter().product();
+        (direction, share * solid_angle(direction, steps), Vec4::from(texel.map(f16::to_f32)))
+    })
+}
+
+/// Projects a brightness on the spherical harmonics up to the second order, with a mean of 1.
+fn project(patches: &[(Vec3A, f32, Vec4)], brightness: impl Fn(Vec4) -> f32) -> Mat4 {
+    let mut moments = Mat4::ZERO;
+    for &(direction, angle, light) in patches {
+        let (point, weight) = (direction.extend(1.0), (brightness(light).max(0.0) + 1e-6) * angle);
         moments += Mat4::from_cols(point * point.x, point * point.y, point * point.z, point) * weight;
     }
     let [x, y, z, w] = [0, 1, 2, 3].map(|column| moments.col(column) / moments.w_axis.w);
@@ -134,7 +192,7 @@ fn project_luminance(tile: &[Texel]) -> Mat4 {
 
 #[test]
 fn the_baked_studio_is_up_to_date() {
-    let light = |place| Vec3A::splat(studio::radiance(octahedral_decode(place).into()));
+    let light = |place| studio::radiance(octahedral_decode(place).into());
     let mut tiles = prefilter::tiles(Grid::from_fn(4 * STUDIO_SIDE, 4 * STUDIO_SIDE, light), STUDIO_SIDE);
     tiles.push(prefilter::tile(MIN_SIDE, reflectance::entry));
     let (kept, fresh) = (bytemuck::pod_collect_to_vec::<_, f16>(BAKED), halves(&tiles.concat()).into_flattened());

@@ -6,11 +6,14 @@ use std::iter::successors;
 use glam::{Mat3A, Vec2, Vec3A, Vec4};
 use rayon::prelude::*;
 
+use super::sources::luminance;
 use super::sphere::{Grid, hammersley, octahedral_decode, on_ring};
 use super::{LEVELS, MIN_SIDE};
 
 /// From this roughness on, lobes are wide enough to sum every patch of a small picture, which leaves no noise.
 const SUMMED_FROM: f32 = 0.3;
+/// Those patches are summed from a picture of this side.
+const FINE_SIDE: usize = 256;
 
 /// A square of values, `side` steps across. So texels lie on its edges and its axes, where the octahedron folds.
 pub fn tile(side: usize, value: impl Fn(Vec2) -> Vec4 + Sync) -> Vec<Vec4> {
@@ -22,13 +25,13 @@ pub fn tile(side: usize, value: impl Fn(Vec2) -> Vec4 + Sync) -> Vec<Vec4> {
 pub fn tiles(source: Grid, first_side: usize) -> Vec<Vec<Vec4>> {
     let pyramid: Vec<_> = successors(Some(source), |grid| (grid.width > MIN_SIDE).then(|| grid.halved())).collect();
     let of_directions =
-        |side, light: &(dyn Fn(Vec3A) -> Vec3A + Sync)| tile(side, |place| light(octahedral_decode(place)).extend(1.0));
-    let patches = Patches::of(&pyramid[pyramid.len() - 1]);
+        |side, light: &(dyn Fn(Vec3A) -> Vec4 + Sync)| tile(side, |place| light(octahedral_decode(place)));
+    let patches = Patches::of(pyramid.iter().find(|grid| grid.width <= FINE_SIDE).unwrap_or(&pyramid[0]));
     let level = |level: usize| {
         let (side, roughness) = ((first_side >> level).max(MIN_SIDE), level as f32 / (LEVELS - 1) as f32);
         let alpha = roughness.min(1.0).powi(2);
         if roughness >= SUMMED_FROM {
-            return of_directions(side, &|direction| patches.sum(direction, alpha));
+            return of_directions(side, &|direction| patches.sum(direction, |cosine| lobe(cosine, alpha)));
         }
         let taps = taps(alpha, side, &pyramid);
         of_directions(side, &|direction| {
@@ -38,9 +41,16 @@ pub fn tiles(source: Grid, first_side: usize) -> Vec<Vec<Vec4>> {
         })
     };
     let mut tiles: Vec<_> = (0..LEVELS).map(level).collect();
-    // At a roughness of 1, GGX weighs directions by their cosine alone, as a matt surface does.
-    tiles.push(tiles[LEVELS - 1].clone());
+    tiles.push(of_directions(MIN_SIDE, &|direction| patches.sum(direction, |cosine| cosine)));
     tiles
+}
+
+/// GGX's distribution and visibility times the cosine, but for their scale, for a view along the normal.
+#[inline]
+fn lobe(cosine: Vec4, alpha: f32) -> Vec4 {
+    let spread = (cosine + 1.0) * (0.5 * (alpha * alpha - 1.0)) + 1.0;
+    let masking = cosine + (cosine * cosine * (1.0 - alpha * alpha) + alpha * alpha).sqrt();
+    cosine / (spread * spread * masking)
 }
 
 /// Directions about +Z that sample a narrow lobe, each with its weight and a picture as blurred as they are apart.
@@ -64,27 +74,47 @@ fn taps(alpha: f32, side: usize, pyramid: &[Grid]) -> Vec<(Vec3A, f32, &Grid)> {
 }
 
 /// The patches of a picture in fours: the axes of their directions, and their light and 1 times their solid angles.
-struct Patches(Vec<([Vec4; 3], [Vec4; 4])>);
+struct Patches(Vec<([Vec4; 3], [Vec4; 5])>);
+
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    direction: Vec3A,
+    light: Vec4,
+    angle: f32,
+}
 
 impl Patches {
     fn of(grid: &Grid) -> Self {
-        let patches: Vec<_> = grid.patches().collect();
-        let four = |four: &[(Vec3A, f32, Vec3A); 4]| {
-            let axes = [0, 1, 2].map(|axis| Vec4::from(four.map(|patch| patch.0[axis])));
-            (axes, [0, 1, 2, 3].map(|channel| Vec4::from(four.map(|patch| patch.2.extend(1.0)[channel] * patch.1))))
+        // Ambient light lies at each patch's middle. Bright light keeps its own place, or a sun would be degrees off.
+        let (mut ambient, mut bright) = (vec![Sum::default(); MIN_SIDE.pow(2)], vec![Sum::default(); MIN_SIDE.pow(2)]);
+        for (index, (direction, angle, light)) in grid.patches().enumerate() {
+            let [x, y] = [index % grid.width, index / grid.width].map(|at| at * MIN_SIDE / grid.width);
+            let own = (light * (light.w / luminance(light).max(1e-30))).with_w(light.w);
+            for (sum, light, weight, angle_share) in [(&mut ambient, light - own, 1.0, 1.0), (&mut bright, own, light.w, 0.0)] {
+                let sum = &mut sum[y * MIN_SIDE + x];
+                sum.direction += direction * angle * weight;
+                sum.light += light * angle;
+                sum.angle += angle * angle_share;
+            }
+        }
+        ambient.extend(bright.into_iter().filter(|sum| sum.light.w > 0.0));
+        ambient.resize(ambient.len().next_multiple_of(4), Sum::default());
+        let four = |four: &[Sum; 4]| {
+            let axes = [0, 1, 2].map(|axis| Vec4::from(four.map(|sum| sum.direction.normalize_or_zero()[axis])));
+            let channel = |at| Vec4::from(four.map(|sum| *sum.light.to_array().get(at).unwrap_or(&sum.angle)));
+            (axes, std::array::from_fn(channel))
         };
-        Self(patches.as_chunks().0.iter().map(four).collect())
+        Self(ambient.as_chunks().0.iter().map(four).collect())
     }
 
-    fn sum(&self, direction: Vec3A, alpha: f32) -> Vec3A {
-        let mut sums = [Vec4::ZERO; 4];
+    fn sum(&self, direction: Vec3A, weight_at: impl Fn(Vec4) -> Vec4) -> Vec4 {
+        let mut sums = [Vec4::ZERO; 5];
         for ([x, y, z], channels) in &self.0 {
             let cosine = (x * direction.x + y * direction.y + z * direction.z).max(Vec4::ZERO);
-            let spread = (cosine + 1.0) * (0.5 * (alpha * alpha - 1.0)) + 1.0;
-            let weight = cosine / (spread * spread);
+            let weight = weight_at(cosine);
             sums.iter_mut().zip(channels).for_each(|(sum, channel)| *sum += weight * channel);
         }
-        let [red, green, blue, total] = sums.map(Vec4::element_sum);
-        Vec3A::new(red, green, blue) / total
+        let [red, green, blue, bright, total] = sums.map(Vec4::element_sum);
+        Vec4::new(red, green, blue, bright) / total
     }
 }

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::{Vec2, Vec3, Vec3A};
+use glam::{Vec2, Vec3, Vec3A, Vec4};
 
 /// The direction at a point of the unit square, by the octahedral map. Its GLSL twin is in `surface.glsl`.
 pub fn octahedral_decode(square: Vec2) -> Vec3A {
@@ -11,21 +11,26 @@ pub fn octahedral_decode(square: Vec2) -> Vec3A {
     Vec3A::from((point - (-z).max(0.0) * point.signum()).extend(z)).normalize()
 }
 
-fn octahedral_encode(direction: Vec3A) -> Vec2 {
+pub fn octahedral_encode(direction: Vec3A) -> Vec2 {
     let point = direction.truncate() / direction.abs().element_sum();
     (if direction.z < 0.0 { (1.0 - Vec2::new(point.y, point.x).abs()) * point.signum() } else { point }) * 0.5 + 0.5
 }
 
-/// Rows of linear light.
+/// Of the texel in a direction, in an octahedral picture with this many along a side.
+pub fn solid_angle(direction: Vec3A, side: f32) -> f32 {
+    direction.abs().element_sum().powi(3) * 4.0 / (side * side)
+}
+
+/// Rows of linear light, each with the luminance of its bright part.
 #[derive(Clone, Debug)]
 pub struct Grid {
     pub width: usize,
-    pub texels: Vec<Vec3A>,
+    pub texels: Vec<Vec4>,
 }
 
 impl Grid {
     /// Fills a grid from the places of its texels' centres, from 0 to 1.
-    pub fn from_fn(width: usize, height: usize, light: impl Fn(Vec2) -> Vec3A + Sync) -> Self {
+    pub fn from_fn(width: usize, height: usize, light: impl Fn(Vec2) -> Vec4 + Sync) -> Self {
         use rayon::prelude::*;
         let size = Vec2::new(width as f32, height as f32);
         let place = |index| (Vec2::new((index % width) as f32, (index / width) as f32) + 0.5) / size;
@@ -36,7 +41,7 @@ impl Grid {
         self.texels.len() / self.width
     }
 
-    fn sample(&self, place: Vec2) -> Vec3A {
+    fn sample(&self, place: Vec2) -> Vec4 {
         let last = Vec2::new(self.width as f32, self.height() as f32) - 1.0;
         let at = (place * (last + 1.0) - 0.5).clamp(Vec2::ZERO, last);
         let (low, high) = (at.as_uvec2(), (at + 1.0).min(last).as_uvec2());
@@ -47,12 +52,12 @@ impl Grid {
     }
 
     /// The light from a direction, if this is an equirectangular picture.
-    pub fn in_panorama(&self, direction: Vec3A) -> Vec3A {
+    pub fn in_panorama(&self, direction: Vec3A) -> Vec4 {
         self.sample(Vec2::new(direction.z.atan2(direction.x) / TAU + 0.5, direction.y.clamp(-1.0, 1.0).acos() / PI))
     }
 
     /// The light from a direction, if this is an octahedral picture.
-    pub fn in_octahedron(&self, direction: Vec3A) -> Vec3A {
+    pub fn in_octahedron(&self, direction: Vec3A) -> Vec4 {
         self.sample(octahedral_encode(direction))
     }
 
@@ -62,12 +67,12 @@ impl Grid {
     }
 
     /// Each texel of an octahedral picture: its direction, its solid angle and its light.
-    pub fn patches(&self) -> impl Iterator<Item = (Vec3A, f32, Vec3A)> {
+    pub fn patches(&self) -> impl Iterator<Item = (Vec3A, f32, Vec4)> {
         let side = self.width as f32;
         self.texels.iter().enumerate().map(move |(index, &light)| {
             let direction =
                 octahedral_decode((Vec2::new((index % self.width) as f32, (index / self.width) as f32) + 0.5) / side);
-            (direction, direction.abs().element_sum().powi(3) * 4.0 / (side * side), light)
+            (direction, solid_angle(direction, side), light)
         })
     }
 }

@@ -1,0 +1,104 @@
+// The light that reaches a point, past other surfaces and from them.
+// OCCLUSION: it is read from what occlusion.frag leaves, with its SHADOWS and its BOUNCE if those are defined.
+// TRACED: it is read from the sums of path/. With neither, nothing is in the way.
+struct Incident {
+    // The shares of the environment's ambient light and of its bright sources that arrive: diffuse, and reflected.
+    vec2 ambient, bright;
+    vec3 punctual;
+    // As in `Shadows`.
+    float lobe_gain;
+    // From other surfaces: what a white matt surface reflects, and what a mirror shows.
+    vec3 bounced, reflected;
+    // What is seen through thick glass, and 1 if that is known.
+    vec4 refracted;
+};
+
+Incident unoccluded() {
+    return Incident(vec2(1.0), vec2(1.0), vec3(1.0), 1.0, vec3(0.0), vec3(0.0), vec4(0.0));
+}
+
+#ifdef TRACED
+uniform sampler2D u_sums[SUMS], u_traced_core;
+#define SUM(number) texelFetch(u_sums[number], texel, 0)
+#define INCIDENT_SIZE textureSize(u_traced_core, 0)
+
+// How far the surface that a texel was made for is from a point, in texels.
+float texel_gap(ivec2 texel, vec3 position) {
+    const float FAR = 1e9;
+    float gap = abs(view_position(vec2(0.5), texelFetch(u_traced_core, texel, 0).w).z - position.z);
+    return SUM(BOUNCED_SUM).a + SUM(REFLECTED_SUM).a + SUM(VISIBLE_SUM).w > 0.0 ? gap / view_height(position) * u_resolution.y : FAR;
+}
+
+vec3 mean(vec4 sum) {
+    return sum.rgb / max(sum.a, 1e-20);
+}
+
+Incident incident_in(ivec2 texel, bool is_own) {
+    Incident incident = unoccluded();
+    vec4 diffuse = SUM(VISIBLE_SUM), specular = SUM(MIRRORED_SUM);
+    incident.ambient = vec2(diffuse.x, specular.x) / max(vec2(diffuse.y, specular.y), 1e-30);
+    incident.bright = vec2(diffuse.z, specular.z) / max(vec2(diffuse.w, specular.w), 1e-30);
+    incident.bounced = mean(SUM(BOUNCED_SUM));
+    incident.reflected = mean(SUM(REFLECTED_SUM));
+#ifdef LIGHTS
+    incident.punctual = SUM(ARRIVING_SUM).rgb / max(SUM(PUNCTUAL_SUM).rgb, 1e-30);
+#endif
+#ifdef REFRACTED_SUM
+    vec4 refracted = SUM(REFRACTED_SUM);
+    incident.refracted = vec4(mean(refracted), is_own && refracted.a > 0.0 ? 1.0 : 0.0);
+#endif
+    return incident;
+}
+#elif defined OCCLUSION
+uniform sampler2D u_occlusion, u_shadows, u_punctual_shadows, u_bounce;
+#define INCIDENT_SIZE textureSize(u_occlusion, 0)
+
+float texel_gap(ivec2 texel, vec3 position) {
+    return code_gap(distance_code(position), texelFetch(u_occlusion, texel, 0).zw) * u_resolution.y;
+}
+
+Incident incident_in(ivec2 texel, bool is_own) {
+    Incident incident = unoccluded();
+    vec4 occlusion = texelFetch(u_occlusion, texel, 0);
+    incident.ambient = occlusion.z > 0.0 ? occlusion.xy : vec2(1.0);
+#ifdef SHADOWS
+    vec4 shadows = texelFetch(u_shadows, texel, 0);
+    incident.bright = 1.0 - shadows.xy;
+    incident.lobe_gain += shadows.z;
+#ifdef LIGHTS
+    incident.punctual = 1.0 - texelFetch(u_punctual_shadows, texel, 0).rgb;
+#endif
+#else
+    // Nearby surfaces stand in for the shadows, and for this share of those of punctual lights.
+    const float SHADOW_STRENGTH = 0.5;
+    incident.bright = incident.ambient;
+    incident.punctual = vec3(mix(1.0, incident.ambient.x, SHADOW_STRENGTH));
+#endif
+#ifdef BOUNCE
+    // The discs reach further than the ambient occlusion does. Where they hide little, their light says little.
+    const float SURE = 0.05, MAX_HIDDEN = 0.8;
+    vec4 bounce = texelFetch(u_bounce, texel, 0);
+    incident.bounced = bounce.rgb * bounce.a / (bounce.a + SURE);
+    incident.ambient.x = min(incident.ambient.x, 1.0 - min(bounce.a, MAX_HIDDEN));
+#endif
+    return incident;
+}
+#endif
+
+#ifdef INCIDENT_SIZE
+// At a `place` in texels. At an edge, a point takes it from the neighbour that is most nearly on its own surface.
+Incident incident_near(vec2 place, vec3 position) {
+    const float SAME_SURFACE = 4.0, SAME_LAYER = 40.0;
+    ivec2 own = min(ivec2(place), INCIDENT_SIZE - 1), best = own;
+    ivec2 next = clamp(own + ivec2(signs(fract(place) - 0.5)), ivec2(0), INCIDENT_SIZE - 1);
+    float least = 1e30;
+    // The CPU skips only loops.
+    for (int tap = 0; tap < 4 && least > SAME_SURFACE; tap++) {
+        ivec2 texel = ivec2((tap & 1) > 0 ? next.x : own.x, tap > 1 ? next.y : own.y);
+        float gap = texel_gap(texel, position);
+        best = gap < least ? texel : best;
+        least = min(gap, least);
+    }
+    return incident_in(best, least < SAME_LAYER);
+}
+#endif

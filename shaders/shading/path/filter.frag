@@ -1,0 +1,105 @@
+// One step of an a-trous filter over the paths' sums (Dammertz et al. 2010). A neighbour counts as far as it lies on
+// the same surface, and as far as noise can explain how it differs.
+uniform sampler2D u_core;
+// The samples between taps, and how many samples' paths each texel already stands for.
+uniform int u_step;
+uniform float u_pooled;
+out vec4 filtered[SUMS];
+
+// The variance that is allowed, as a multiple of what is expected. Larger values are smoother and less sharp.
+const float SHADOW_NOISE = 3.0, BOUNCE_NOISE = 40.0, REFLECTION_NOISE = 16.0, FIRST = 0.5;
+// A reflection is blurred over this many samples for each unit of its lobe's width, and at least over this many.
+const float REFLECTION_REACH = 200.0, MIN_REACH = 1.5;
+
+#define LOAD(sum) sums[sum] = texelFetch(u_sums[sum], texel, 0);
+#define STORE(sum) filtered[sum] = totals[sum] / weights[sum];
+
+float falloff(float squared) {
+    float root = max(1.0 - 0.25 * squared, 0.0);
+    return root * root;
+}
+
+// Of two shares, each as its arriving and whole weights, from so many paths.
+float alike_shares(vec2 own, vec2 other, float paths) {
+    vec2 shares = vec2(own.x, other.x) / max(vec2(own.y, other.y), 1e-30);
+    float middle = 0.5 * (shares.x + shares.y), gap = shares.x - shares.y;
+    // A share from a small weight says little.
+    paths *= 2.0 * min(own.y, other.y) / max(own.y + other.y, 1e-30);
+    return falloff(gap * gap * paths / (SHADOW_NOISE * 2.0 * (middle * (1.0 - middle) + 0.01)));
+}
+
+// A sample's count of paths.
+float path_count(vec4 sums[SUMS]) {
+#ifdef REFRACTED_SUM
+    return sums[BOUNCED_SUM].a + sums[REFLECTED_SUM].a + sums[REFRACTED_SUM].a;
+#else
+    return sums[BOUNCED_SUM].a + sums[REFLECTED_SUM].a;
+#endif
+}
+
+// The means of what is seen in a surface and of what it is lit by, and then their variances.
+vec4 statistics(vec4 sums[SUMS]) {
+    // Differences of this share are always let by.
+    const float SLACK = 0.01;
+    float count = max(path_count(sums), 1e-3);
+    vec4 moments = sums[MOMENTS_SUM] / count;
+    vec2 squares = moments.xy * moments.xy;
+    return vec4(moments.xy, max(moments.zw - squares, 0.0) / (count * u_pooled) + SLACK * SLACK * squares + 1e-12);
+}
+
+void main() {
+    // A neighbour is off the surface from this sine above its plane, or from this many times its distance in the picture.
+    const float MAX_RISE = 0.5, MAX_STRETCH = 12.0;
+    ivec2 here = ivec2(gl_FragCoord.xy), texel = here, last = textureSize(u_core, 0) - 1;
+    vec4 core = texelFetch(u_core, here, 0), sums[SUMS], own[SUMS], totals[SUMS], weights[SUMS];
+    Surface s = unpack_core(core);
+    vec3 position = view_position(whole_pixel() / u_resolution, core.w);
+    float spacing = view_height(position) / u_resolution.y * float(u_step), alpha = s.roughness * s.roughness;
+    float sharp_reach = falloff(float(u_step) / max(REFLECTION_REACH * alpha, MIN_REACH));
+    EACH_SUM(LOAD)
+    for (int sum = 0; sum < SUMS; sum++) {
+        own[sum] = totals[sum] = sums[sum];
+        weights[sum] = vec4(1.0);
+    }
+    float paths = path_count(own) * u_pooled * (u_step == 1 ? FIRST : 1.0);
+    vec4 own_light = statistics(own);
+    for (int tap = 0; tap < 8; tap++) {
+        int cell = tap < 4 ? tap : tap + 1;
+        ivec2 offset = ivec2(cell % 3, cell / 3) - 1;
+        texel = clamp(here + offset * u_step, ivec2(0), last);
+        core = texelFetch(u_core, texel, 0);
+        EACH_SUM(LOAD)
+        vec3 apart = view_position((vec2(texel) + 0.5 + rtt_tile_origin) / u_resolution, core.w) - position;
+        float cosine = max(dot(s.normal, unpack_direction(core.x)), 0.0), far = dot(apart, apart) + 1e-30;
+        float rise = dot(apart, s.normal), turn = 2.0 - 2.0 * cosine;
+        float weight = ((cell & 1) == 0 ? 0.25 : 0.5) * falloff(4.0 * rise * rise / (MAX_RISE * MAX_RISE * far))
+            * falloff(far * 4.0 / (MAX_STRETCH * MAX_STRETCH * spacing * spacing)) * falloff(10.0 * turn);
+        // An empty sample has no paths, and anything in its G-buffer.
+        bool is_surface = sums[VISIBLE_SUM].w > 0.0;
+        weight = is_surface ? weight : 0.0;
+        float sharp = is_surface ? weight * sharp_reach * falloff(turn / (alpha * alpha + 0.01)) : 0.0;
+
+        vec4 light = statistics(sums), taken[SUMS];
+        vec2 gaps = light.xy - own_light.xy, deviations = gaps * gaps / ((light.zw + own_light.zw) * vec2(REFLECTION_NOISE, BOUNCE_NOISE));
+        deviations *= float(u_step > 1);
+        sharp *= falloff(deviations.x);
+        taken[BOUNCED_SUM] = vec4(weight * falloff(deviations.y));
+        taken[REFLECTED_SUM] = vec4(sharp);
+        taken[MOMENTS_SUM] = vec2(sharp, taken[BOUNCED_SUM].x).xyxy;
+        taken[VISIBLE_SUM] = weight * vec2(alike_shares(own[VISIBLE_SUM].xy, sums[VISIBLE_SUM].xy, 0.25 * paths),
+                                           alike_shares(own[VISIBLE_SUM].zw, sums[VISIBLE_SUM].zw, paths)).xxyy;
+        taken[MIRRORED_SUM] = taken[REFLECTED_SUM];
+#ifdef LIGHTS
+        taken[PUNCTUAL_SUM] = taken[ARRIVING_SUM] = vec4(weight * alike_shares(
+            vec2(own[ARRIVING_SUM].a, own[PUNCTUAL_SUM].a), vec2(sums[ARRIVING_SUM].a, sums[PUNCTUAL_SUM].a), paths));
+#endif
+#ifdef REFRACTED_SUM
+        taken[REFRACTED_SUM] = vec4(sharp);
+#endif
+        for (int sum = 0; sum < SUMS; sum++) {
+            totals[sum] += sums[sum] * taken[sum];
+            weights[sum] += taken[sum];
+        }
+    }
+    EACH_SUM(STORE)
+}

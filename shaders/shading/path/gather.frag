@@ -1,0 +1,54 @@
+// Adds what a wave of rays has found to each sample's sums. Each *_SUM is the number of an attachment.
+uniform sampler2D u_path, u_directions, u_on_miss, u_on_bright, u_on_local;
+uniform float u_bright_scale;
+out vec4 sums[SUMS];
+
+#define LOAD(picture) texelFetch(picture, ivec2(gl_FragCoord.xy), 0)
+
+void main() {
+    Path path = unpack_path(LOAD(u_path));
+    vec4 core = LOAD(u_hit_core), on_miss = LOAD(u_on_miss), on_bright = LOAD(u_on_bright), on_local = LOAD(u_on_local);
+    Hit hit = unpack_hit(core, LOAD(u_hit_extra));
+    float is_first = float(path.depth == 1), misses = float(!hit.is_hit);
+    vec3 taken = vec3(equal(ivec3(path.first_lobe), ivec3(DIFFUSE_LOBE, SPECULAR_LOBE, REFRACTED_LOBE)));
+    taken *= float(path.depth > 0);
+
+    vec3 emitted = hit.is_hit ? path.throughput * hit.emissive : vec3(0.0);
+#ifdef EMITTERS
+    // The balance heuristic (Veach 1997).
+    float density = emitter_density(hit.emissive, core.w, dot(hit.facet, ray_direction(LOAD(u_directions))));
+    emitted *= on_miss.a > 0.0 && !hit.is_unlit ? on_miss.a / (on_miss.a + density) : 1.0;
+#endif
+    vec3 light = emitted + on_local.rgb * hit.local_visibility * (1.0 - is_first * on_local.a)
+        + on_miss.rgb * misses * is_first * taken.z;
+    // One rare find after a bounce would stay a speck, so it counts for at most this many times white.
+    const float MAX_INDIRECT = 10.0;
+    vec3 indirect = (on_bright.rgb * hit.bright_visibility + on_miss.rgb * misses) * (1.0 - is_first);
+    light += indirect * min(MAX_INDIRECT / max(luminance(indirect) * u_exposure, 1e-9), 1.0);
+    sums[BOUNCED_SUM] = vec4(light, is_first) * taken.x;
+    sums[REFLECTED_SUM] = vec4(light, is_first * on_miss.z) * taken.y;
+#ifdef REFRACTED_SUM
+    sums[REFRACTED_SUM] = vec4(light, is_first) * taken.z;
+#endif
+    // Each pair is the weight that arrives, and the whole weight.
+    vec2 open = vec2(misses, 1.0) * is_first, lit = vec2(hit.bright_visibility, 1.0) * is_first;
+    sums[VISIBLE_SUM] = vec4(open * on_miss.x * taken.x, lit * on_bright.x);
+    vec2 mirrored = vec2(on_miss.x * on_miss.z, on_miss.y) * taken.y * is_first, aimed = lit * on_bright.y;
+    vec2 arriving = mirrored * misses + vec2(0.0, aimed.x);
+#ifdef GROUND
+    vec2 whole = mirrored + vec2(0.0, aimed.y);
+#else
+    // The reflection is measured against the prefiltered one, which also makes up for that one's shape.
+    vec2 whole = on_bright.zw * vec2(on_miss.z * taken.y, 1.0) * is_first;
+#endif
+    sums[MIRRORED_SUM] = vec4(arriving.x, whole.x, arriving.y, whole.y);
+    // What is seen in the surface or through it, and what it is lit by, each with its square, tell the filter the noise.
+    vec2 seen = vec2(luminance(light) * (1.0 - taken.x) + (arriving.x + arriving.y) / u_bright_scale, luminance(light) * taken.x);
+    seen = min(seen * u_exposure, MAX_INDIRECT);
+    sums[MOMENTS_SUM] = vec4(seen, seen * seen);
+#ifdef LIGHTS
+    vec4 punctual = on_local * on_local.a * is_first;
+    sums[ARRIVING_SUM] = punctual * hit.local_visibility;
+    sums[PUNCTUAL_SUM] = punctual;
+#endif
+}
