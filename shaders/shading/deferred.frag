@@ -2,7 +2,7 @@
 uniform sampler2D u_gbuffer[GBUFFER_ATTACHMENTS];
 out vec4 light;
 
-#define LOAD(attachment) texelFetch(u_gbuffer[attachment], ivec2(gl_FragCoord.xy), 0)
+#define LOAD(attachment) texel_at(u_gbuffer[attachment], ivec2(gl_FragCoord.xy))
 
 Surface read_gbuffer(vec4 texel) {
     Surface s = unpack_core(texel);

@@ -60,7 +60,7 @@ Incident incident_light(Surface s, vec3 facet) {
 #if defined TRACED && defined PEELED
     return incident_near(gl_FragCoord.xy, v_position);
 #elif defined TRACED
-    return incident_near(projected(v_position) * vec2(INCIDENT_SIZE), v_position);
+    return incident_near(projected(v_position) * vec2(textureSize(u_traced_core, 0)), v_position);
 #else
     Incident incident = unoccluded();
 #ifdef SHADOW_MAPS

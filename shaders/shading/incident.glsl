@@ -19,14 +19,13 @@ Incident unoccluded() {
 
 #ifdef TRACED
 uniform sampler2D u_sums[SUMS], u_traced_core;
-#define SUM(number) texelFetch(u_sums[number], texel, 0)
-#define INCIDENT_SIZE textureSize(u_traced_core, 0)
+#define SUM(number) texel_at(u_sums[number], texel)
 
 // How far the surface that a texel was made for is from a point, in texels.
 float texel_gap(ivec2 texel, vec3 position) {
     const float FAR = 1e9;
-    float gap = abs(view_position(vec2(0.5), texelFetch(u_traced_core, texel, 0).w).z - position.z);
-    return SUM(BOUNCED_SUM).a + SUM(REFLECTED_SUM).a + SUM(VISIBLE_SUM).w > 0.0 ? gap / view_height(position) * u_resolution.y : FAR;
+    float gap = abs(view_position(vec2(0.5), texel_at(u_traced_core, texel).w).z - position.z);
+    return SUM(VISIBLE_SUM).w > 0.0 ? gap / view_height(position) * u_resolution.y : FAR;
 }
 
 vec3 mean(vec4 sum) {
@@ -51,22 +50,21 @@ Incident incident_in(ivec2 texel, bool is_own) {
 }
 #elif defined OCCLUSION
 uniform sampler2D u_occlusion, u_shadows, u_punctual_shadows, u_bounce;
-#define INCIDENT_SIZE textureSize(u_occlusion, 0)
 
 float texel_gap(ivec2 texel, vec3 position) {
-    return code_gap(distance_code(position), texelFetch(u_occlusion, texel, 0).zw) * u_resolution.y;
+    return code_gap(distance_code(position), texel_at(u_occlusion, texel).zw) * u_resolution.y;
 }
 
 Incident incident_in(ivec2 texel, bool is_own) {
     Incident incident = unoccluded();
-    vec4 occlusion = texelFetch(u_occlusion, texel, 0);
+    vec4 occlusion = texel_at(u_occlusion, texel);
     incident.ambient = occlusion.z > 0.0 ? occlusion.xy : vec2(1.0);
 #ifdef SHADOWS
-    vec4 shadows = texelFetch(u_shadows, texel, 0);
+    vec4 shadows = texel_at(u_shadows, texel);
     incident.bright = 1.0 - shadows.xy;
     incident.lobe_gain += shadows.z;
 #ifdef LIGHTS
-    incident.punctual = 1.0 - texelFetch(u_punctual_shadows, texel, 0).rgb;
+    incident.punctual = 1.0 - texel_at(u_punctual_shadows, texel).rgb;
 #endif
 #else
     // Nearby surfaces stand in for the shadows, and for this share of those of punctual lights.
@@ -77,7 +75,7 @@ Incident incident_in(ivec2 texel, bool is_own) {
 #ifdef BOUNCE
     // The discs reach further than the ambient occlusion does. Where they hide little, their light says little.
     const float SURE = 0.05, MAX_HIDDEN = 0.8;
-    vec4 bounce = texelFetch(u_bounce, texel, 0);
+    vec4 bounce = texel_at(u_bounce, texel);
     incident.bounced = bounce.rgb * bounce.a / (bounce.a + SURE);
     incident.ambient.x = min(incident.ambient.x, 1.0 - min(bounce.a, MAX_HIDDEN));
 #endif
@@ -85,12 +83,11 @@ Incident incident_in(ivec2 texel, bool is_own) {
 }
 #endif
 
-#ifdef INCIDENT_SIZE
+#if defined TRACED || defined OCCLUSION
 // At a `place` in texels. At an edge, a point takes it from the neighbour that is most nearly on its own surface.
 Incident incident_near(vec2 place, vec3 position) {
     const float SAME_SURFACE = 4.0, SAME_LAYER = 40.0;
-    ivec2 own = min(ivec2(place), INCIDENT_SIZE - 1), best = own;
-    ivec2 next = clamp(own + ivec2(signs(fract(place) - 0.5)), ivec2(0), INCIDENT_SIZE - 1);
+    ivec2 own = ivec2(place), best = own, next = own + ivec2(signs(fract(place) - 0.5));
     float least = 1e30;
     // The CPU skips only loops.
     for (int tap = 0; tap < 4 && least > SAME_SURFACE; tap++) {

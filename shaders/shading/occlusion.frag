@@ -24,7 +24,7 @@ const float BIAS = 0.15, MAX_BIAS_HEIGHT = 1024.0;
 const float MIN_WEIGHT = 0.05, MIN_LOBE_WIDTH = 0.05;
 
 vec3 position_at(ivec2 texel) {
-    float depth = texelFetch(u_depth, clamp(texel, ivec2(0), textureSize(u_depth, 0) - 1), 0).r;
+    float depth = texel_at(u_depth, texel).r;
     return view_position(((vec2(texel) + 0.5) * (1.0 / float(SCALE)) + rtt_tile_origin) * (1.0 / u_resolution), depth);
 }
 
@@ -72,7 +72,7 @@ int covered(Slice slice, vec4 x, vec4 y, float side, vec4 thickness) {
     x = floor(clamp(x, 0.0, grid.x - 1.0));
     y = floor(clamp(y, 0.0, grid.y - 1.0));
     vec4 z;
-    for (int tap = 0; tap < 4; tap++) z[tap] = texelFetch(u_occluders, ivec2(x[tap], y[tap]), 0).r;
+    for (int tap = 0; tap < 4; tap++) z[tap] = texel_at(u_occluders, ivec2(x[tap], y[tap])).r;
     z = z * 2.0 - 1.0;
     // Only directions matter, so nothing is divided by w.
     vec4 behind = thickness * (u_inverse_projection[2].w * z + u_inverse_projection[3].w);
@@ -86,13 +86,13 @@ int covered(Slice slice, vec4 x, vec4 y, float side, vec4 thickness) {
 void main() {
     ivec2 texel = ivec2(gl_FragCoord.xy) * SCALE;
     // The nearer of two opposite corners stands for the pixel.
-    float depth = texelFetch(u_depth, texel, 0).r, other = texelFetch(u_depth, texel + SCALE - 1, 0).r;
+    float depth = texel_at(u_depth, texel).r, other = texel_at(u_depth, texel + SCALE - 1).r;
     texel += other < depth ? SCALE - 1 : 0;
     vec2 place = ((vec2(texel) + 0.5) * (1.0 / float(SCALE)) + rtt_tile_origin) * (1.0 / u_resolution);
     vec3 position = view_position(place, min(depth, other)), v = towards_eye(position);
     vec3 dx = surface_step(texel, ivec2(1, 0), position), dy = surface_step(texel, ivec2(0, 1), position);
     vec3 n = safe_normalize(cross(dx, dy));
-    Surface s = unpack_core(texelFetch(u_core, texel, 0));
+    Surface s = unpack_core(texel_at(u_core, texel));
     write_shadows(s, position, n);
     write_bounce(position, s.normal);
     n = safe_normalize(n + v * max(MIN_N_V - dot(n, v), 0.0));

@@ -11,8 +11,8 @@ void main() {
     const float MAX_RADIOSITY = 16.0;
     vec2 size = vec2(textureSize(u_core, 0));
     ivec2 texel = ivec2(gl_FragCoord.xy / u_resolution * size);
-    float depth = texelFetch(u_depth, texel, 0).r;
-    Surface s = unpack_core(depth < 1.0 ? texelFetch(u_core, texel, 0) : vec4(0.0));
+    float depth = texel_at(u_depth, texel).r;
+    Surface s = unpack_core(depth < 1.0 ? texel_at(u_core, texel) : vec4(0.0));
     vec3 position = view_position((vec2(texel) + 0.5) / size, depth);
     Shadows shadows = cast_shadows(s, position, s.normal);
     vec3 light = bright_part(irradiance(s.normal)) * shadows.bright.x

@@ -1,5 +1,6 @@
 // Soft shadows from the maps that shadow_maps.rs draws (Fernando 2005, "Percentage-Closer Soft Shadows").
-// SHADOW_MAPS: the most lights that have one. SHADOW_TAPS: the lookups in each of the two searches.
+// SHADOW_MAPS: the most lights that have one: first so many bright SOURCES, and then the punctual lights.
+// SHADOW_TAPS: the lookups in each of the two searches.
 // SEE_THROUGH_CASTERS: there is a second map, of the see-through surfaces.
 
 // The shares of light that other surfaces let by.
@@ -16,8 +17,6 @@ struct Shadows {
 #ifdef SHADOW_MAPS
 uniform sampler2D u_shadow_maps, u_see_through_maps;
 uniform mat4 u_inverse_view;
-// The bright sources come first, and then the punctual lights.
-uniform int u_source_count;
 // From the world to a light's space, whose unit is the model's radius. It shines down its -Z.
 uniform mat4 u_to_light[SHADOW_MAPS];
 // Each map's near and far planes; its slope, which is 0 for parallel light and 1 for a cube; and its first cell.
@@ -80,12 +79,12 @@ float blocked(Receiver r, vec2 offset, float least, out float gap) {
     vec2 texel = floor(clamp(r.place + offset, 0.0, u_map_cells.y - 1.0));
     // The surface's own plane casts no shadow on it.
     least = max(least, -dot(r.gradient, texel + 0.5 - r.place)) + BIAS;
-    float stored = texelFetch(u_shadow_maps, ivec2(r.corner + texel), 0).r;
+    float stored = texel_at(u_shadow_maps, ivec2(r.corner + texel)).r;
     vec2 ratio = r.unprojection.xz * stored + r.unprojection.yw;
     gap = r.depth - ratio.x / ratio.y;
     float share = stored < 1.0 && gap > least ? 1.0 : 0.0;
 #ifdef SEE_THROUGH_CASTERS
-    vec2 sums = texelFetch(u_see_through_maps, ivec2(r.corner + texel), 0).rg;
+    vec2 sums = texel_at(u_see_through_maps, ivec2(r.corner + texel)).rg;
     ratio = r.unprojection.xz * (sums.x / max(sums.y, 1e-6)) + r.unprojection.yw;
     float glass_gap = r.depth - ratio.x / ratio.y;
     gap = share > 0.0 ? gap : glass_gap;
@@ -104,6 +103,10 @@ float visibility(int light, vec3 position, vec3 normal, vec2 heading, float stag
     const mat2 TURN = mat2(-0.73737, 0.67549, -0.67549, -0.73737);
     Receiver r = receiver(light, position, normal);
     float size = u_light_sizes[light].x, steepness = 1.0 / (CONE_SLACK * size), gap;
+#ifdef CLEAR_GLASS
+    // Only its highlights take a shadow, and its many layers are costly.
+    return 1.0 - blocked(r, vec2(0.0), MIN_RADIUS, gap);
+#endif
     float farthest = max(size * min(r.depth, 0.6 * u_map_cells.y), MIN_RADIUS);
     float share = blocked(r, vec2(0.0), 0.0, gap);
     vec2 sum = vec2(gap, 1.0) * share;
@@ -136,7 +139,7 @@ float lobe_gain(Surface s, vec3 v) {
     s.normal = visible_normal(s.normal, v);
     vec4 dfg = dfg_lookup(clamp(dot(s.normal, v), 0.0, 1.0), s.roughness);
     float sum = 0.0, density, ray_weight;
-    for (int source = 0; source < u_source_count; source++) {
+    for (int source = 0; source < SOURCES; source++) {
         float alpha = clamp(length(vec2(s.roughness * s.roughness, WIDENING * u_light_sizes[source].x)), MIN_ALPHA, 1.0);
         vec3 l = towards_source(source) * mat3(u_inverse_view);
         sum += u_light_sizes[source].y * specular_share(s, alpha, v, dfg, l, density, ray_weight);
@@ -155,7 +158,7 @@ Shadows cast_shadows(Surface s, vec3 position, vec3 facet) {
     vec3 point = (u_inverse_view * vec4(position, 1.0)).xyz, normal = to_world * s.normal;
     vec3 mirror = to_world * reflect(-towards_eye(position), s.normal);
     vec2 heading = vec2(cos(angle), sin(angle)), lit = vec2(0.0), total = vec2(1e-12);
-    for (int source = 0; source < u_source_count; source++) {
+    for (int source = 0; source < SOURCES; source++) {
         vec3 l = towards_source(source);
         vec2 size = u_light_sizes[source];
         float lobe = 1.0 / (1.0 + MIN_LOBE_WIDTH + s.roughness * s.roughness - dot(l, mirror));
@@ -172,7 +175,7 @@ Shadows cast_shadows(Surface s, vec3 position, vec3 facet) {
     for (int index = 0; index < u_light_count; index++) {
         vec4 l;
         vec3 light = illuminance(index, position, l), weights = light * max(dot(s.normal, l.xyz), BEHIND);
-        arriving += weights * visibility(u_source_count + index, point, to_world * facet, heading, stagger);
+        arriving += weights * visibility(SOURCES + index, point, to_world * facet, heading, stagger);
         facing += weights;
         all += light;
     }

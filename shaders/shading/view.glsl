@@ -4,6 +4,11 @@ uniform mat4 u_inverse_projection;
 uniform vec2 u_resolution;
 uniform vec2 rtt_tile_origin;
 
+// `texelFetch` that stays within the picture. Through a sampler that is nearest and clamps, llvmpipe is faster at it.
+vec4 texel_at(sampler2D picture, ivec2 texel) {
+    return textureLod(picture, (vec2(texel) + 0.5) * (1.0 / vec2(textureSize(picture, 0))), 0.0);
+}
+
 vec2 whole_pixel() {
     return gl_FragCoord.xy + rtt_tile_origin;
 }

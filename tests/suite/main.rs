@@ -18,6 +18,7 @@ mod guesses;
 mod instances;
 mod jobs;
 mod library;
+mod lighting;
 mod looks;
 mod materials;
 mod outputs;

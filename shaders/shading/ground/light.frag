@@ -4,7 +4,7 @@ uniform mat4 u_view_to_ground;
 layout(location = 0) out vec4 ao;
 
 void main() {
-    vec4 core = texelFetch(u_core, ivec2(gl_FragCoord.xy), 0);
+    vec4 core = texel_at(u_core, ivec2(gl_FragCoord.xy));
     Surface s = unpack_core(core);
     vec3 position = view_position(whole_pixel() / u_resolution, core.w);
     vec2 place = in_square((u_view_to_ground * vec4(position, 1.0)).xy) * 0.5 + 0.5;

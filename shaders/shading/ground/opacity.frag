@@ -10,7 +10,7 @@ const float PICTURE_MARGIN = 0.16, GROUND_CORE = 0.35;
 const float MIN_OPACITY = 0.004;
 
 void main() {
-    vec4 core = texelFetch(u_core, ivec2(gl_FragCoord.xy), 0);
+    vec4 core = texel_at(u_core, ivec2(gl_FragCoord.xy));
     Surface s = unpack_core(core);
     vec2 place = whole_pixel() / u_resolution;
     vec3 position = view_position(place, core.w), transmitted;

@@ -3,5 +3,5 @@ uniform sampler2D u_opacity;
 out vec4 shadow;
 
 void main() {
-    shadow = vec4(0.0, 0.0, 0.0, texelFetch(u_opacity, ivec2(gl_FragCoord.xy) / SCALE, 0).r);
+    shadow = vec4(0.0, 0.0, 0.0, texel_at(u_opacity, ivec2(gl_FragCoord.xy) / SCALE).r);
 }

@@ -7,11 +7,13 @@ uniform float u_pooled;
 out vec4 filtered[SUMS];
 
 // The variance that is allowed, as a multiple of what is expected. Larger values are smoother and less sharp.
-const float SHADOW_NOISE = 3.0, BOUNCE_NOISE = 40.0, REFLECTION_NOISE = 16.0, FIRST = 0.5;
+const float SHADOW_NOISE = 3.0, BOUNCE_NOISE = 40.0, REFLECTION_NOISE = 16.0;
+// In the first step a sample has too few paths to judge by. Its shares count for this much, and its light for nothing.
+const float FIRST_TRUST = 0.5;
 // A reflection is blurred over this many samples for each unit of its lobe's width, and at least over this many.
 const float REFLECTION_REACH = 200.0, MIN_REACH = 1.5;
 
-#define LOAD(sum) sums[sum] = texelFetch(u_sums[sum], texel, 0);
+#define LOAD(sum) sums[sum] = texel_at(u_sums[sum], texel);
 #define STORE(sum) filtered[sum] = totals[sum] / weights[sum];
 
 float falloff(float squared) {
@@ -51,7 +53,7 @@ void main() {
     // A neighbour is off the surface from this sine above its plane, or from this many times its distance in the picture.
     const float MAX_RISE = 0.5, MAX_STRETCH = 12.0;
     ivec2 here = ivec2(gl_FragCoord.xy), texel = here, last = textureSize(u_core, 0) - 1;
-    vec4 core = texelFetch(u_core, here, 0), sums[SUMS], own[SUMS], totals[SUMS], weights[SUMS];
+    vec4 core = texel_at(u_core, here), sums[SUMS], own[SUMS], totals[SUMS], weights[SUMS];
     Surface s = unpack_core(core);
     vec3 position = view_position(whole_pixel() / u_resolution, core.w);
     float spacing = view_height(position) / u_resolution.y * float(u_step), alpha = s.roughness * s.roughness;
@@ -61,13 +63,13 @@ void main() {
         own[sum] = totals[sum] = sums[sum];
         weights[sum] = vec4(1.0);
     }
-    float paths = path_count(own) * u_pooled * (u_step == 1 ? FIRST : 1.0);
+    float paths = path_count(own) * u_pooled * (u_step == 1 ? FIRST_TRUST : 1.0);
     vec4 own_light = statistics(own);
     for (int tap = 0; tap < 8; tap++) {
         int cell = tap < 4 ? tap : tap + 1;
         ivec2 offset = ivec2(cell % 3, cell / 3) - 1;
         texel = clamp(here + offset * u_step, ivec2(0), last);
-        core = texelFetch(u_core, texel, 0);
+        core = texel_at(u_core, texel);
         EACH_SUM(LOAD)
         vec3 apart = view_position((vec2(texel) + 0.5 + rtt_tile_origin) / u_resolution, core.w) - position;
         float cosine = max(dot(s.normal, unpack_direction(core.x)), 0.0), far = dot(apart, apart) + 1e-30;

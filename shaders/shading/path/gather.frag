@@ -3,7 +3,7 @@ uniform sampler2D u_path, u_directions, u_on_miss, u_on_bright, u_on_local;
 uniform float u_bright_scale;
 out vec4 sums[SUMS];
 
-#define LOAD(picture) texelFetch(picture, ivec2(gl_FragCoord.xy), 0)
+#define LOAD(picture) texel_at(picture, ivec2(gl_FragCoord.xy))
 
 void main() {
     Path path = unpack_path(LOAD(u_path));

@@ -66,7 +66,7 @@ vec4 towards_bright(vec3 n, float number, float choice, out float weight) {
     weight = 0.0;
     for (int candidate = 0; candidate < CANDIDATES; candidate++) {
         float place = (number + float(candidate)) / float(CANDIDATES) * count;
-        vec4 texel = texelFetch(u_bright_directions, ivec2(min(place, count - 1.0), 0), 0);
+        vec4 texel = texel_at(u_bright_directions, ivec2(min(place, count - 1.0), 0));
         float cosine = max(dot(texel.xyz, normal), 0.0) / float(CANDIDATES);
         weight += cosine;
         chosen = takes(cosine, weight, choice) ? texel : chosen;
@@ -99,8 +99,8 @@ vec3 towards_punctual(vec3 position, vec3 n, float choice, out vec4 chosen) {
 vec3 towards_emitter(vec3 position, vec3 n, float number, out vec4 l) {
     int side = textureSize(u_emitter_places, 0).x, index = int(number * float(side * side));
     ivec2 texel = ivec2(index % side, index / side);
-    vec4 place = texelFetch(u_emitter_places, texel, 0);
-    vec3 emissive = texelFetch(u_emitter_lights, texel, 0).rgb, offset = place.xyz - position;
+    vec4 place = texel_at(u_emitter_places, texel);
+    vec3 emissive = texel_at(u_emitter_lights, texel).rgb, offset = place.xyz - position;
     l = vec4(safe_normalize(offset), length(offset));
     float spread = max(dot(n, l.xyz), 0.0) / PI;
     return emissive * spread / (spread + emitter_density(emissive, l.w, dot(unpack_direction(place.w), l.xyz)) + 1e-20);

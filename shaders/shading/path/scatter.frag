@@ -4,8 +4,8 @@
 // At the first surface those are weights, from which gather.frag finds the shares of light that arrive. The lighting
 // pass multiplies its exact, unshadowed light by those shares (Heitz et al. 2018), so open surfaces have no noise.
 uniform sampler2D u_core, u_glass, u_path, u_origin, u_directions;
-// The most paths of a sample, and the waves that follow this one. A path begins only while it has this many left.
-uniform int u_quota, u_waves_left, u_min_waves;
+// The waves in which a path may begin, this one's number, and that of the last.
+uniform int u_quota, u_wave, u_last_wave;
 // Within this distance of a punctual light nothing casts a shadow.
 uniform float u_light_clearance;
 layout(location = 0) out vec4 next_path;
@@ -18,7 +18,7 @@ layout(location = 4) out vec4 on_bright;
 // Its alpha is 1 for a punctual light.
 layout(location = 5) out vec4 on_local;
 
-#define LOAD(picture) texelFetch(picture, ivec2(gl_FragCoord.xy), 0)
+#define LOAD(picture) texel_at(picture, ivec2(gl_FragCoord.xy))
 
 // Where a path stands.
 struct Vertex {
@@ -41,7 +41,7 @@ Vertex advance(inout Path path) {
     int enclosure = path.depth == 0 ? MAX_ENCLOSURE / 2 : (3 * path.enclosure + (hit.is_hit ? MAX_ENCLOSURE + 3 : 0)) / 4;
     bool goes_on = hit.is_hit && !hit.is_unlit && !path.is_last && max_component(path.throughput) > 0.0;
     if (!goes_on) {
-        bool begins = path.count < u_quota && u_waves_left >= u_min_waves;
+        bool begins = u_wave < u_quota;
         path = Path(vec3(begins), 0, 0, false, false, 0, path.count + int(begins));
     }
     path.enclosure = enclosure;
@@ -126,7 +126,7 @@ void main() {
     vec4 bright = towards_bright(s.normal, numbers.w, more.x, bright_weight);
 
     // The last surface stands for all that would follow it, as many as its surroundings are closed.
-    path.is_last = u_waves_left == 0 || path.depth == MAX_DEPTH - 1;
+    path.is_last = u_wave == u_last_wave || path.depth == MAX_DEPTH - 1;
     vec3 albedo = min(lobes[0] + 0.5 * lobes[1], 0.9), throughput = path.throughput;
     throughput /= path.is_last ? 1.0 - albedo * float(path.enclosure) / float(MAX_ENCLOSURE) : vec3(1.0);
     float alpha = max(s.roughness * s.roughness, MIN_ALPHA), density, ray_weight;

@@ -58,7 +58,7 @@ uniform sampler2D u_emitter_places, u_emitter_lights;
 
 // How densely the points cover the directions to an emissive surface at this distance and cosine.
 float emitter_density(vec3 emissive, float distance, float cosine) {
-    float power = texelFetch(u_emitter_lights, ivec2(0), 0).a;
+    float power = texel_at(u_emitter_lights, ivec2(0)).a;
     return EMITTER_CHANCE * luminance(emissive) * distance * distance / max(power * abs(cosine), 1e-20);
 }
 #endif

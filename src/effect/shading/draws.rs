@@ -137,6 +137,7 @@ impl<'a> DrawFactory<'a> {
                 let lit = (tonemap.define(fragment))
                     .flag("CUTOUT", has_cutout)
                     .flag("TRANSMISSION", resolved.transmits())
+                    .flag("CLEAR_GLASS", !resolved.may_be_solid())
                     .flag("REFRACTS", resolved.refracts())
                     .flag("DISPERSION", resolved.disperses());
                 match target {

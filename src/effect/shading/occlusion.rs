@@ -87,7 +87,11 @@ pub(super) fn add(
         .with("u_core", Binding::nearby(gbuffer.attachments[0], 0))
         .with("u_occluders", anywhere(whole.depth))
         .with("u_luminance_sh", lighting.luminance_sh(maps.is_some()))
-        .screen_draw(builder, "occlusion", embedded!("shading/shadow_output.glsl", "shading/bounce.glsl", "shading/occlusion.frag"));
+        .screen_draw(
+            builder,
+            "occlusion",
+            embedded!("shading/shadow_output.glsl", "shading/bounce.glsl", "shading/occlusion.frag"),
+        );
     layers.fill(builder, scene, resolution, (noisy, lighting.occlusion_contrast), |color, mut draw| {
         draw.state.depth_test = Compare::LessEqual;
         let pass = resolution.pass(scene, "occlusion", Target { color, depth: Some(coverage) }, vec![draw]);

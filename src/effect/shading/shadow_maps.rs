@@ -5,7 +5,6 @@ use std::sync::Arc;
 use glam::{DMat3, DMat4, DVec3, DVec4};
 
 use super::draws::{Casters, DrawFactory, MeshPass};
-use super::environment::MAX_SOURCES;
 use super::lighting::LightInputs;
 use super::occlusion::anywhere;
 use super::{Batch, LIGHT_CLEARANCE, MAX_LIGHTS, Scene, Sphere};
@@ -19,6 +18,8 @@ const PUNCTUAL_SIZE: f64 = 0.012;
 const MIN_DISTANCE_FOR_ONE_MAP: f64 = 1.6;
 /// The texels of a map for each pixel: fewest for a wide light, whose shadow is soft.
 const DENSITY_RANGE: [f64; 2] = [0.7, 2.0];
+/// More maps than this share the texels that so many would have.
+const FULL_SIZE_CELLS: f64 = 7.0;
 const SIDE_RANGE: [u32; 2] = [128, 4096];
 
 pub(super) struct ShadowMaps(LightInputs);
@@ -50,7 +51,9 @@ impl ShadowMaps {
         let smallest = casters.iter().map(|caster| caster.size[0]).reduce(f64::min)?;
         let cells: u32 = casters.iter().map(|caster| caster.faces).sum();
         let across = f64::from(cells).sqrt().ceil() as u32;
-        let side = side(scene, size, smallest).min(SIDE_RANGE[1] / across);
+        let texels = texels_across(scene, size, smallest) * (FULL_SIZE_CELLS / f64::from(cells)).min(1.0).sqrt();
+        // Few sizes let a batch reuse its targets.
+        let side = (texels as u32).max(SIDE_RANGE[0]).next_multiple_of(64).min(SIDE_RANGE[1] / across);
         let extent = Extent::Fixed(Size::new(across * side, cells.div_ceil(across) * side));
 
         let surfaces = || scene.subject.batches.iter().filter(|batch| batch.key.topology == Topology::Triangles);
@@ -103,7 +106,8 @@ impl ShadowMaps {
 
 /// Adds the arrays that tell a shader where each light's maps are.
 fn describe(inputs: LightInputs, scene: &Scene, casters: Vec<Caster>) -> LightInputs {
-    let room = MAX_SOURCES + if scene.subject.lights.is_empty() { 0 } else { MAX_LIGHTS };
+    let sources = scene.lighting.environment.sources.len();
+    let room = sources + if scene.subject.lights.is_empty() { 0 } else { MAX_LIGHTS };
     let is_still = casters.iter().all(|caster| caster.view.is_fixed());
     let casters = Arc::new(casters);
     let array = |numbers: fn(&Caster, LightView, u32) -> Vec<f64>| {
@@ -122,14 +126,14 @@ fn describe(inputs: LightInputs, scene: &Scene, casters: Vec<Caster>) -> LightIn
     (inputs.value("SHADOW_MAPS", room))
         .with("u_inverse_view", Builtin::InverseView)
         .with("u_bright_flux", scene.lighting.environment.bright_flux())
-        .with("u_source_count", scene.lighting.environment.sources.len() as u32)
+        .value("SOURCES", sources)
         .with("u_to_light", array(|_, view, _| view.to_light.to_cols_array().into()))
         .with("u_map_shapes", array(|_, view, cell| vec![view.near, view.far, view.slope, cell.into()]))
         .with("u_light_sizes", array(|caster, _, _| caster.size.into()))
 }
 
 /// The texels along a map, where the smallest light has this size.
-fn side(scene: &Scene, picture: Size, light_size: f64) -> u32 {
+fn texels_across(scene: &Scene, picture: Size, light_size: f64) -> f64 {
     /// A light of this size gets a texel for each pixel.
     const USUAL_SIZE: f64 = 0.12;
     let (camera, Sphere { centre, radius }) = (scene.camera.at(0.0), scene.world_sphere().at(0.0));
@@ -137,9 +141,7 @@ fn side(scene: &Scene, picture: Size, light_size: f64) -> u32 {
     let distance = camera.view.transform_point3(centre).length().max(radius / 4.0);
     let pixels = f64::from(picture.height) * radius * projection.y_axis.y
         / (projection * DVec4::new(0.0, 0.0, -distance, 1.0)).w;
-    let texels = pixels * (USUAL_SIZE / light_size).clamp(DENSITY_RANGE[0], DENSITY_RANGE[1]);
-    // Few sizes let a batch reuse its targets.
-    (texels as u32).clamp(SIDE_RANGE[0], SIDE_RANGE[1]).next_multiple_of(64)
+    pixels * (USUAL_SIZE / light_size).clamp(DENSITY_RANGE[0], DENSITY_RANGE[1])
 }
 
 impl Caster {

@@ -90,7 +90,9 @@ impl Patches {
         for (index, (direction, angle, light)) in grid.patches().enumerate() {
             let [x, y] = [index % grid.width, index / grid.width].map(|at| at * MIN_SIDE / grid.width);
             let own = (light * (light.w / luminance(light).max(1e-30))).with_w(light.w);
-            for (sum, light, weight, angle_share) in [(&mut ambient, light - own, 1.0, 1.0), (&mut bright, own, light.w, 0.0)] {
+            for (sum, light, weight, angle_share) in
+                [(&mut ambient, light - own, 1.0, 1.0), (&mut bright, own, light.w, 0.0)]
+            {
                 let sum = &mut sum[y * MIN_SIDE + x];
                 sum.direction += direction * angle * weight;
                 sum.light += light * angle;

@@ -21,11 +21,11 @@ use crate::glsl::embedded;
 use crate::plan::*;
 use kernel::RayCaster;
 
-/// The waves that each path is allowed on average.
-const WAVES_PER_PATH: f32 = 1.75;
-/// The waves that a path is sure of after its first. Through a glass, it meets four surfaces before anything else.
-const MIN_WAVES: u32 = 2;
-const MIN_WAVES_WITH_GLASS: u32 = 8;
+/// The waves that follow the last in which a path may begin. Through a glass, a path meets four surfaces before
+/// anything else. From the ground, most meet nothing.
+const LAST_WAVES: u32 = 2;
+const LAST_WAVES_WITH_GLASS: u32 = 8;
+const LAST_WAVES_ON_GROUND: u32 = 1;
 const FILTER_STEPS: [u32; 4] = [1, 2, 4, 8];
 /// How many samples' worth of paths one step of the filter joins.
 const POOLED_PER_STEP: f32 = 4.0;
@@ -35,6 +35,7 @@ pub(super) struct PathTracer {
     caster: Arc<RayCaster>,
     inputs: LightInputs,
     has_glass: bool,
+    last_waves: u32,
 }
 
 impl PathTracer {
@@ -63,12 +64,17 @@ impl PathTracer {
             inputs = inputs.with("u_emitter_places", anywhere(places)).with("u_emitter_lights", anywhere(lights));
         }
         let inputs = inputs.flag("EMITTERS", caster.has_emitters()).value("EMITTER_CHANCE", emitter_chance);
-        Self { caster, inputs, has_glass }
+        Self { caster, inputs, has_glass, last_waves: if has_glass { LAST_WAVES_WITH_GLASS } else { LAST_WAVES } }
     }
 
     /// For the ground, whose shaders are told so.
     pub fn on_ground(&self) -> Self {
-        Self { inputs: self.inputs.clone().flag("GROUND", true), caster: self.caster.clone(), ..*self }
+        Self {
+            inputs: self.inputs.clone().flag("GROUND", true),
+            caster: self.caster.clone(),
+            last_waves: LAST_WAVES_ON_GROUND,
+            ..*self
+        }
     }
 
     /// The light that reaches the surfaces of `gbuffer`. A pixel's paths are shared among `scale` squared samples.
@@ -91,7 +97,7 @@ impl PathTracer {
         inputs.with_each("u_sums", &sums, 1).with("u_traced_core", Binding::nearby(core, 1))
     }
 
-    /// Adds to `sums` what at most `quota` paths from each sample find.
+    /// Adds to `sums` what each sample's paths find. They begin in the first `quota` waves.
     fn add_waves(
         &self,
         builder: &mut Builder,
@@ -109,10 +115,10 @@ impl PathTracer {
         };
         let (state_names, hit_names) =
             (["u_path", "u_origin", "u_directions"], ["u_hit_core", "u_hit_extra", "u_hit_glass"]);
-        let min_waves = if self.has_glass { MIN_WAVES_WITH_GLASS } else { MIN_WAVES };
+        let last_wave = quota - 1 + self.last_waves;
         let source = embedded!("shading/path/state.glsl", "shading/path/sampling.glsl", "shading/path/scatter.frag");
         let scatter =
-            inputs.screen_draw(builder, "scattering", source).with("u_quota", quota).with("u_min_waves", min_waves);
+            inputs.screen_draw(builder, "scattering", source).with("u_quota", quota).with("u_last_wave", last_wave);
         let mut gather =
             inputs.screen_draw(builder, "gathering", embedded!("shading/path/state.glsl", "shading/path/gather.frag"));
         gather.state.blend = Some(Blend::ADD);
@@ -126,13 +132,11 @@ impl PathTracer {
             Target { color: states[1].clone(), depth: None },
             Vec::new(),
         ));
-        let waves = (quota as f32 * WAVES_PER_PATH) as u32 + min_waves - 1;
-        for wave in 0..waves.max(min_waves + 1) {
+        for wave in 0..=last_wave {
             let (state, before) = (&states[wave as usize % 2], &states[(wave as usize + 1) % 2]);
             // Zeros are a path that has not begun, and a ray that has hit nothing.
             let (found, load) = if wave == 0 { (before, Load::Clear(Default::default())) } else { (&hits, Load::Keep) };
-            let draw = bound(bound(scatter.clone(), &state_names, before), &hit_names, found)
-                .with("u_waves_left", waves.max(min_waves + 1) - 1 - wave);
+            let draw = bound(bound(scatter.clone(), &state_names, before), &hit_names, found).with("u_wave", wave);
             let pass = gbuffer.masked_pass(scene, "scattering", [&state[..], &worths].concat(), draw);
             builder.add_pass(Pass { color: load, ..pass });
             builder.add_pass(kernel_pass(scene, hits.clone(), Kernel::new(&state[1..], cast.clone())));
