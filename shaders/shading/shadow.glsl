@@ -1,6 +1,5 @@
 // Soft shadows from the maps that shadow_maps.rs draws (Fernando 2005, "Percentage-Closer Soft Shadows").
-// SHADOW_MAPS: the most lights that have one: first so many bright SOURCES, and then the punctual lights.
-// SHADOW_TAPS: the lookups in each of the two searches.
+// SHADOW_MAPS: the most lights that have one. SHADOW_TAPS: the lookups in each of the two searches.
 // SEE_THROUGH_CASTERS: there is a second map, of the see-through surfaces.
 
 // The shares of light that other surfaces let by.
@@ -17,6 +16,8 @@ struct Shadows {
 #ifdef SHADOW_MAPS
 uniform sampler2D u_shadow_maps, u_see_through_maps;
 uniform mat4 u_inverse_view;
+// The bright sources come first, and then the punctual lights.
+uniform int u_source_count;
 // From the world to a light's space, whose unit is the model's radius. It shines down its -Z.
 uniform mat4 u_to_light[SHADOW_MAPS];
 // Each map's near and far planes; its slope, which is 0 for parallel light and 1 for a cube; and its first cell.
@@ -139,7 +140,7 @@ float lobe_gain(Surface s, vec3 v) {
     s.normal = visible_normal(s.normal, v);
     vec4 dfg = dfg_lookup(clamp(dot(s.normal, v), 0.0, 1.0), s.roughness);
     float sum = 0.0, density, ray_weight;
-    for (int source = 0; source < SOURCES; source++) {
+    for (int source = 0; source < u_source_count; source++) {
         float alpha = clamp(length(vec2(s.roughness * s.roughness, WIDENING * u_light_sizes[source].x)), MIN_ALPHA, 1.0);
         vec3 l = towards_source(source) * mat3(u_inverse_view);
         sum += u_light_sizes[source].y * specular_share(s, alpha, v, dfg, l, density, ray_weight);
@@ -158,7 +159,7 @@ Shadows cast_shadows(Surface s, vec3 position, vec3 facet) {
     vec3 point = (u_inverse_view * vec4(position, 1.0)).xyz, normal = to_world * s.normal;
     vec3 mirror = to_world * reflect(-towards_eye(position), s.normal);
     vec2 heading = vec2(cos(angle), sin(angle)), lit = vec2(0.0), total = vec2(1e-12);
-    for (int source = 0; source < SOURCES; source++) {
+    for (int source = 0; source < u_source_count; source++) {
         vec3 l = towards_source(source);
         vec2 size = u_light_sizes[source];
         float lobe = 1.0 / (1.0 + MIN_LOBE_WIDTH + s.roughness * s.roughness - dot(l, mirror));
@@ -175,7 +176,7 @@ Shadows cast_shadows(Surface s, vec3 position, vec3 facet) {
     for (int index = 0; index < u_light_count; index++) {
         vec4 l;
         vec3 light = illuminance(index, position, l), weights = light * max(dot(s.normal, l.xyz), BEHIND);
-        arriving += weights * visibility(SOURCES + index, point, to_world * facet, heading, stagger);
+        arriving += weights * visibility(u_source_count + index, point, to_world * facet, heading, stagger);
         facing += weights;
         all += light;
     }

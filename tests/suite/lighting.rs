@@ -90,8 +90,12 @@ fn a_sphere_casts_an_ellipse_under_a_distant_light() {
 #[test]
 fn a_sun_in_the_environment_casts_a_penumbra_and_leaves_the_sky() {
     let (sandbox, sun) = (Sandbox::new(), Vec3::new(1.0, 0.0, 1.0).normalize());
-    write_environment(&sandbox, |place| [if direction(place).dot(sun) > 0.12f32.cos() { 50.0 } else { 0.1 }; 3]);
-    let sunlit = 0.1 + 50.0 * 0.12f32.powi(2) * FRAC_1_SQRT_2;
+    let is_sun = |place| direction(place).dot(sun) > 0.12f32.cos();
+    write_environment(&sandbox, |place| [if is_sun(place) { 50.0 } else { 0.1 }; 3]);
+    let texels =
+        (0..128 * 64).map(|at| (Vec2::new((at % 128) as f32, (at / 128) as f32) + 0.5) / Vec2::new(128.0, 64.0));
+    let sunlit =
+        0.1 + 50.0 * texels.filter(|&place| is_sun(place)).count() as f32 * (PI / 64.0).powi(2) * FRAC_1_SQRT_2 / PI;
     for mode in SHADOWED {
         let picture = ball_over_floor().snapshot(&sandbox, &format!("{ABOVE} {mode}"));
         let at = |y| light_at(&picture, pixel_at(0.0, y));
@@ -159,7 +163,7 @@ fn see_through_surfaces_and_models_in_scene_files_take_shadows() {
     let ball = |material| floor(material).with(&Shape::Sphere.mesh(), matt(0.0), json!({"translation": [3, 0, 3]}));
     sandbox.write(
         "scene.toml",
-        "size = 100\n[[passes]]\ncamera = { eye = [0, 0, 20], fov = 28.0725 }\nmodel = 'model.gltf'",
+        "size = 100\n[[passes]]\ncamera = { eye = [0, 0, 20], fov = 28.0725 }\ndraws = [{ model = 'model.gltf' }]",
     );
     for (material, mode) in [matt(1.0), blended].into_iter().flat_map(|it| SHADOWED.map(|mode| (it.clone(), mode))) {
         let alone = in_slanting_light(ball(material)).snapshot(&sandbox, &format!("{ABOVE} {mode}"));
@@ -182,7 +186,7 @@ fn a_shadow_follows_an_animation_and_no_frame_depends_on_the_workers() {
     file.save(&sandbox);
     for mode in SHADOWED {
         let run = |more: &str| sandbox.run(&format!("model.gltf {ABOVE} {mode} --fps 1 --frames 4 {more}"));
-        for more in ["--jobs 1 --out one/", "--jobs 2 --out two/", "--shard 2/2 --out shard/"] {
+        for more in ["--jobs 1 --out one/", "--jobs 2 --out two/", "--shard 1/2 --out shard/"] {
             run(more);
         }
         for (frame, name) in (0u8..).zip(sandbox.list("one")) {
@@ -317,7 +321,7 @@ fn in_the_studio_a_face_towards_the_camera_has_its_own_colour() {
     sandbox.write("square.obj", "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n");
     for color in [[0x20, 0x20, 0x20], [0x33, 0x66, 0x99], [0xc0, 0x80, 0x40]] {
         let name: String = color.iter().map(|level| format!("{level:02x}")).collect();
-        let picture = sandbox.snapshot(&format!("square.obj --size 32 --view front --color #{name}"));
+        let picture = sandbox.snapshot(&format!("square.obj --size 32 --view front --color '#{name}'"));
         let found = picture.get_pixel(16, 16);
         assert!((0..3).all(|channel| found[channel].abs_diff(color[channel]) <= 6), "{found:?} for {name}");
     }

@@ -57,7 +57,7 @@ void main() {
     Surface s = unpack_core(core);
     vec3 position = view_position(whole_pixel() / u_resolution, core.w);
     float spacing = view_height(position) / u_resolution.y * float(u_step), alpha = s.roughness * s.roughness;
-    float sharp_reach = falloff(float(u_step) / max(REFLECTION_REACH * alpha, MIN_REACH));
+    float sharp_reach = falloff(pow(float(u_step) / max(REFLECTION_REACH * alpha, MIN_REACH), 2.0));
     EACH_SUM(LOAD)
     for (int sum = 0; sum < SUMS; sum++) {
         own[sum] = totals[sum] = sums[sum];

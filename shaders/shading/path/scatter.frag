@@ -153,18 +153,19 @@ void main() {
         on_bright = vec4(bright_weight + TRACE, aimed, vec2(luminance(ambient_part(highlight)), highlight.a) * u_bright_scale + TRACE);
     }
 
+    vec3 start = x.position + x.lift * (crosses ? -1.0 : 1.0);
     vec4 local = vec4(0.0, 0.0, 1.0, 0.0);
     on_local = vec4(0.0);
 #ifdef EMITTERS
     // A ray stops this share short of the emitter that it aims at.
-    const float SHORT = 0.998;
-    on_local.rgb = towards_emitter(x.position, s.normal, more.y, local) * throughput * (is_first ? taken.xxx : lobes[0]);
+    const float SHORT = 0.995;
+    on_local.rgb = towards_emitter(start, s.normal, more.y, local) * throughput * (is_first ? taken.xxx : lobes[0]);
     on_miss.a = taken.x * dot(s.normal, onwards) / PI;
     local.w *= SHORT;
 #endif
 #ifdef LIGHTS
     vec4 l;
-    vec3 light = towards_punctual(x.position, s.normal, more.z, l) * throughput;
+    vec3 light = towards_punctual(start, s.normal, more.z, l) * throughput;
     light *= is_first ? vec3(max(dot(s.normal, l.xyz), BEHIND)) : reflected_from(l.xyz, s, weights, x.v) / (1.0 - EMITTER_CHANCE);
     if (more.w >= EMITTER_CHANCE) {
         on_local = vec4(light, 1.0);
@@ -178,7 +179,7 @@ void main() {
     path.is_diffuse = path.is_diffuse || lobe == DIFFUSE_LOBE;
     path.depth = is_alive ? path.depth + 1 : 0;
     next_path = pack_path(path);
-    origin = vec4(x.position + x.lift * (crosses ? -1.0 : 1.0), local.w);
+    origin = vec4(start, local.w);
     directions = vec4(octahedral_encode(onwards), pack_direction(bright.xyz), pack_direction(local.xyz)) + 1.0;
     // No ray is cast for nothing.
     directions *= vec4(is_alive) * vec4(1.0, 1.0, bright_weight > 0.0 && bright.w > 0.0, max_component(on_local.rgb) > 0.0);

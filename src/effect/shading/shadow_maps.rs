@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DMat3, DMat4, DVec3, DVec4};
 
 use super::draws::{Casters, DrawFactory, MeshPass};
+use super::environment::MAX_SOURCES;
 use super::lighting::LightInputs;
 use super::occlusion::anywhere;
 use super::{Batch, LIGHT_CLEARANCE, MAX_LIGHTS, Scene, Sphere};
@@ -106,8 +107,7 @@ impl ShadowMaps {
 
 /// Adds the arrays that tell a shader where each light's maps are.
 fn describe(inputs: LightInputs, scene: &Scene, casters: Vec<Caster>) -> LightInputs {
-    let sources = scene.lighting.environment.sources.len();
-    let room = sources + if scene.subject.lights.is_empty() { 0 } else { MAX_LIGHTS };
+    let room = MAX_SOURCES + if scene.subject.lights.is_empty() { 0 } else { MAX_LIGHTS };
     let is_still = casters.iter().all(|caster| caster.view.is_fixed());
     let casters = Arc::new(casters);
     let array = |numbers: fn(&Caster, LightView, u32) -> Vec<f64>| {
@@ -126,7 +126,7 @@ fn describe(inputs: LightInputs, scene: &Scene, casters: Vec<Caster>) -> LightIn
     (inputs.value("SHADOW_MAPS", room))
         .with("u_inverse_view", Builtin::InverseView)
         .with("u_bright_flux", scene.lighting.environment.bright_flux())
-        .value("SOURCES", sources)
+        .with("u_source_count", scene.lighting.environment.sources.len() as u32)
         .with("u_to_light", array(|_, view, _| view.to_light.to_cols_array().into()))
         .with("u_map_shapes", array(|_, view, cell| vec![view.near, view.far, view.slope, cell.into()]))
         .with("u_light_sizes", array(|caster, _, _| caster.size.into()))

@@ -18,8 +18,8 @@ use image::Rgb32FImage;
 
 use crate::frame::Size;
 use crate::plan::{Format, Texture};
+pub(super) use sources::{MAX_SOURCES, drawn_by_weight, luminance};
 use sources::{Patch, Source};
-pub(super) use sources::{drawn_by_weight, luminance};
 use sphere::{Grid, panorama_direction, solid_angle};
 pub(super) use sphere::{hammersley, octahedral_decode, octahedral_encode};
 

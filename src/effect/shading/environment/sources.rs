@@ -7,7 +7,7 @@ use glam::{Vec3A, Vec4};
 use super::sphere::{Grid, octahedral_encode};
 
 /// Each has a shadow map.
-const MAX_SOURCES: usize = 8;
+pub const MAX_SOURCES: usize = 8;
 /// Light is bright as far as it exceeds this many times the mean of the rest.
 const THRESHOLD: f32 = 2.5;
 /// Bright light that is less than this share of all casts no shadow.
