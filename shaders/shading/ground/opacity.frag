@@ -14,8 +14,8 @@ void main() {
     Surface s = unpack_core(core);
     vec2 place = whole_pixel() / u_resolution;
     vec3 position = view_position(place, core.w), transmitted;
-    float lit = luminance(shade(s, position, incident_in(ivec2(gl_FragCoord.xy), true), transmitted));
-    float share = 1.0 - (lit + 1e-12) / (luminance(shade(s, position, unoccluded(), transmitted)) + 1e-12);
+    vec3 lit = shade(s, position, incident_in(ivec2(gl_FragCoord.xy), true), transmitted);
+    float share = 1.0 - luminance((lit + 1e-12) / (shade(s, position, unoccluded(), transmitted) + 1e-12));
     share *= 1.0 - smoothstep(GROUND_CORE, 1.0, length((u_view_to_ground * vec4(position, 1.0)).xy) / u_radius);
 #ifdef FRAMED
     vec2 inside = smoothstep(0.0, PICTURE_MARGIN, 0.5 - abs(place - 0.5));

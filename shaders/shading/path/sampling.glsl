@@ -95,14 +95,13 @@ vec3 towards_punctual(vec3 position, vec3 n, float choice, out vec4 chosen) {
 #endif
 
 #ifdef EMITTERS
-// One point of an emissive surface. Returns the diffuse light from it, less what a cosine-spread ray finds as easily.
-vec3 towards_emitter(vec3 position, vec3 n, float number, out vec4 l) {
+// One point of an emissive surface. Returns its radiance, and how densely such points cover the directions there.
+vec4 towards_emitter(vec3 position, float number, out vec4 l) {
     int side = textureSize(u_emitter_places, 0).x, index = int(number * float(side * side));
     ivec2 texel = ivec2(index % side, index / side);
     vec4 place = texel_at(u_emitter_places, texel);
     vec3 emissive = texel_at(u_emitter_lights, texel).rgb, offset = place.xyz - position;
     l = vec4(safe_normalize(offset), length(offset));
-    float spread = max(dot(n, l.xyz), 0.0) / PI;
-    return emissive * spread / (spread + emitter_density(emissive, l.w, dot(unpack_direction(place.w), l.xyz)) + 1e-20);
+    return vec4(emissive, emitter_density(emissive, l.w, dot(unpack_direction(place.w), l.xyz)));
 }
 #endif

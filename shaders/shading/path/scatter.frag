@@ -131,8 +131,9 @@ void main() {
     throughput /= path.is_last ? 1.0 - albedo * float(path.enclosure) / float(MAX_ENCLOSURE) : vec3(1.0);
     float alpha = max(s.roughness * s.roughness, MIN_ALPHA), density, ray_weight;
     specular_share(s, alpha, x.v, dfg, onwards, density, ray_weight);
-    path.throughput = throughput * (is_first ? vec3(1.0) : lobes * taken / dot(chances, taken));
-    path.throughput *= lobe == SPECULAR_LOBE ? ray_weight : 1.0;
+    float ray_density = dot(taken.xy, vec2(dot(s.normal, onwards) / PI, density));
+    vec3 by_this_lobe = throughput * (is_first ? vec3(1.0) : lobes * taken / dot(chances, taken));
+    path.throughput = by_this_lobe * (lobe == SPECULAR_LOBE ? ray_weight : 1.0);
 
     vec4 highlight = reflection(s.normal, x.v, s.roughness, dfg);
     float roughness_share = smoothstep(SMOOTH, ROUGH, s.roughness);
@@ -159,8 +160,10 @@ void main() {
 #ifdef EMITTERS
     // A ray stops this share short of the emitter that it aims at.
     const float SHORT = 0.995;
-    on_local.rgb = towards_emitter(start, s.normal, more.y, local) * throughput * (is_first ? taken.xxx : lobes[0]);
-    on_miss.a = taken.x * dot(s.normal, onwards) / PI;
+    vec4 emitter = towards_emitter(start, numbers.w, local);
+    float spread = max(dot(s.normal, local.xyz), 0.0) / PI, shine = specular_share(s, alpha, x.v, dfg, local.xyz, density, ray_weight);
+    on_local.rgb = by_this_lobe * emitter.rgb * dot(taken.xy, vec2(spread, shine)) / (dot(taken.xy, vec2(spread, density)) + emitter.a + 1e-20);
+    on_miss.a = ray_density;
     local.w *= SHORT;
 #endif
 #ifdef LIGHTS

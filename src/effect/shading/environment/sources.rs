@@ -8,6 +8,8 @@ use super::sphere::{Grid, octahedral_encode};
 
 /// Each has a shadow map.
 pub const MAX_SOURCES: usize = 8;
+/// How many of them may be small lights.
+const MAX_SPOTS: usize = 5;
 /// Light is bright as far as it exceeds this many times the mean of the rest.
 const THRESHOLD: f32 = 2.5;
 /// Bright light that is less than this share of all casts no shadow.
@@ -54,13 +56,22 @@ pub fn mark_bright(grid: &mut Grid) {
 /// Splits bright light into a few compact sources, the strongest and widest first.
 pub fn cluster(patches: &[Patch]) -> Vec<Source> {
     let total: f32 = patches.iter().map(|patch| patch.flux).sum();
-    let mut clusters: Vec<_> = (!patches.is_empty()).then(|| Cluster::of(patches.to_vec())).into_iter().collect();
+    let (mut rest, mut clusters) = (patches.to_vec(), Vec::new());
+    while clusters.len() < MAX_SPOTS
+        && let Some(spot) = take_spot(&mut rest, total)
+    {
+        clusters.push(Cluster::of(spot));
+    }
+    if rest.iter().map(|patch| patch.flux).sum::<f32>() > MIN_SHARE * total {
+        clusters.push(Cluster::of(rest));
+    }
     while clusters.len() < MAX_SOURCES {
         let wide = clusters.iter().enumerate().filter(|(_, it)| it.spread > MAX_SPREAD && it.flux > MIN_SHARE * total);
         let Some((worst, _)) = wide.max_by(|a, b| a.1.error().total_cmp(&b.1.error())) else { break };
         let halves = clusters.swap_remove(worst).halves();
         clusters.extend(halves);
     }
+    let total: f32 = clusters.iter().map(|cluster| cluster.flux).sum();
     let source = |it: &Cluster| Source {
         direction: it.middle,
         // A disc's radius is this many times its spread.
@@ -68,6 +79,18 @@ pub fn cluster(patches: &[Patch]) -> Vec<Source> {
         share: it.flux / total,
     };
     clusters.iter().map(source).collect()
+}
+
+/// Takes out the brightest place, if it is a small light such as a sun. The glow around it would blur its shadow.
+fn take_spot(patches: &mut Vec<Patch>, total: f32) -> Option<Vec<Patch>> {
+    /// In radians. A spot has at least half of the light within three times this.
+    const RADIUS: f32 = 0.07;
+    let peak = patches.iter().max_by(|a, b| a.luminance.total_cmp(&b.luminance))?.direction;
+    let is_within = |patch: &Patch, radius: f32| patch.direction.distance_squared(peak) < radius * radius;
+    let [inner, outer] = [RADIUS, 3.0 * RADIUS]
+        .map(|radius| patches.iter().filter(|it| is_within(it, radius)).map(|it| it.flux).sum::<f32>());
+    (inner > MIN_SHARE * total && inner > 0.5 * outer)
+        .then(|| patches.extract_if(.., |it| is_within(it, RADIUS)).collect())
 }
 
 /// `count` directions that each stand for as much bright light, with its share of that light for a steradian there.
