@@ -1,7 +1,7 @@
 //! Deflate's bit stream and its Huffman codes.
 
 const MAX_CODE_BITS: usize = 15;
-const END_OF_BLOCK: u32 = 256;
+pub(super) const END_OF_BLOCK: u32 = 256;
 
 /// The next bits of the stream, the first one lowest.
 #[derive(Clone, Copy, Default)]
@@ -133,7 +133,9 @@ impl<const N: usize> Code<N> {
                 self.table[usize::from(code)..].iter_mut().step_by(1 << length).for_each(|slot| *slot = entry);
             }
         }
-        (next <= 1 << MAX_CODE_BITS).then_some(())
+        // Every pattern of bits must mean something, unless there is at most one symbol.
+        (next == 1 << MAX_CODE_BITS || lengths.iter().all(|length| *length <= 1) && next < 1 << MAX_CODE_BITS)
+            .then_some(())
     }
 
     /// Lets an entry hold up to three literals, where their codes fit its index.

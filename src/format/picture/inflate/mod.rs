@@ -1,11 +1,11 @@
 //! Inflates a PNG's zlib stream piece by piece, through a buffer that stays in the cache.
 //!
-//! Fast encoders write a flat area as long matches one pixel back. The libraries copy those a pixel at a time, each
-//! copy waiting for the last, which takes longer than the rest of a comparison.
+//! Fast encoders write a flat area as long matches one pixel back. The libraries that can stream take four times as
+//! long over those, which is longer than the rest of a comparison.
 
 mod huffman;
 
-use self::huffman::{Bits, Code, Entry, distance_entry, symbol_entry};
+use self::huffman::{Bits, Code, END_OF_BLOCK, Entry, distance_entry, symbol_entry};
 
 /// How far back deflate can refer.
 const HISTORY: usize = 32 << 10;
@@ -13,10 +13,12 @@ const HISTORY: usize = 32 << 10;
 const BLOCK: usize = 32;
 /// How far past its goal one step can write: the longest match, and part of a block.
 const OVERRUN: usize = 320;
+/// Building a block's tables takes about as long as inflating this many bytes.
+const TABLE_COST: usize = 4096;
 /// The order in which a block lists the lengths of the code for its code lengths.
 const LENGTH_ORDER: [usize; 19] = [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
 
-/// Every method gives `None` if the stream is damaged or ends early.
+/// Every method gives `None` if the stream is damaged, ends early, or has blocks so small that a library is quicker.
 pub(super) struct Inflater<'a> {
     bits: Bits<'a>,
     /// The chunks after the one that `bits` reads.
@@ -29,6 +31,8 @@ pub(super) struct Inflater<'a> {
     /// How much of the buffer has been handed out, and how much is filled.
     taken: usize,
     filled: usize,
+    /// What may still be spent on tables. Each byte that is asked for adds one.
+    credit: usize,
 }
 
 enum Block {
@@ -51,12 +55,14 @@ impl<'a> Inflater<'a> {
             buffer: Vec::new(),
             taken: 0,
             filled: 0,
+            credit: 16 * TABLE_COST,
         };
         let (method, flags) = (inflater.read(8)?, inflater.read(8)?);
         (method & 0x8f == 8 && flags & 0x20 == 0 && (method << 8 | flags).is_multiple_of(31)).then_some(inflater)
     }
 
     pub(super) fn next(&mut self, length: usize) -> Option<&[u8]> {
+        self.credit += length;
         let dropped = self.taken.saturating_sub(HISTORY);
         self.buffer.copy_within(dropped..self.filled, 0);
         let start = self.taken - dropped;
@@ -91,6 +97,7 @@ impl<'a> Inflater<'a> {
             2 => self.read_lengths()?,
             _ => return None,
         };
+        self.credit = self.credit.checked_sub(TABLE_COST)?;
         self.symbols.build(&lengths[..symbols], symbol_entry)?;
         self.symbols.pack_literals();
         self.block = Block::Coded;
@@ -116,7 +123,8 @@ impl<'a> Inflater<'a> {
             };
             lengths.resize(lengths.len() + count, length);
         }
-        (lengths.len() == symbols + distances).then_some((lengths, symbols))
+        let is_valid = symbols <= 286 && distances <= 30 && lengths[END_OF_BLOCK as usize] > 0;
+        (is_valid && lengths.len() == symbols + distances).then_some((lengths, symbols))
     }
 
     fn copy_stored(&mut self, left: usize) -> Option<()> {
@@ -207,8 +215,8 @@ mod tests {
     use std::io::Write;
 
     use fastrand::Rng;
-    use flate2::Compression;
     use flate2::write::ZlibEncoder;
+    use flate2::{Compression, Decompress, FlushDecompress};
 
     use super::Inflater;
 
@@ -235,22 +243,52 @@ mod tests {
         Some(bytes)
     }
 
+    fn deflated(bytes: &[u8], level: u32, flush_every: usize) -> Vec<u8> {
+        let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(level));
+        for part in bytes.chunks(flush_every) {
+            encoder.write_all(part).and_then(|()| encoder.flush()).unwrap();
+        }
+        encoder.finish().unwrap()
+    }
+
     #[test]
     fn it_undoes_zlib_at_every_level_and_refuses_a_stream_that_is_cut_short() {
         let mut rng = Rng::with_seed(1);
         for round in 0..100 {
-            let (bytes, mut encoder) = (sample(&mut rng), ZlibEncoder::new(Vec::new(), Compression::new(round % 10)));
-            for part in bytes.chunks(rng.usize(100..200_000)) {
-                encoder.write_all(part).and_then(|()| encoder.flush()).unwrap();
-            }
-            let mut stream = encoder.finish().unwrap();
+            let bytes = sample(&mut rng);
+            let stream = deflated(&bytes, round % 10, rng.usize(10_000..200_000));
             assert!(inflated(&stream, bytes.len(), &mut rng).is_some_and(|found| found == bytes), "{round}");
             assert_eq!(inflated(&stream, bytes.len() + 1, &mut rng), None);
             assert_eq!(inflated(&stream[..stream.len() / 2], bytes.len(), &mut rng), None);
-            // Damage may go unnoticed, but must not panic.
-            let place = rng.usize(..stream.len().min(80));
-            stream[place] ^= rng.u8(1..);
-            _ = inflated(&stream, bytes.len(), &mut rng);
         }
+    }
+
+    #[test]
+    fn of_a_damaged_stream_it_gives_only_what_zlib_gives() {
+        let mut rng = Rng::with_seed(2);
+        for round in 0..3000 {
+            let mut bytes = sample(&mut rng);
+            bytes.truncate(1 << rng.u32(4..16));
+            let mut stream = deflated(&bytes, round % 10, rng.usize(2000..20_000));
+            for _ in 0..rng.u32(..3) {
+                // Most often in the first block's tables.
+                let place = rng.usize(2..stream.len()).min(2 + rng.usize(..80) + rng.usize(..2) * stream.len());
+                stream[place] ^= 1 << rng.u32(..8);
+            }
+            stream.truncate(rng.usize(2..stream.len() * 4));
+            let mut wanted = Vec::with_capacity(bytes.len());
+            _ = Decompress::new(false).decompress_vec(&stream[2..], &mut wanted, FlushDecompress::None);
+            for length in [wanted.len(), bytes.len().min(wanted.len() + 1), bytes.len()] {
+                let found = inflated(&stream, length, &mut rng);
+                assert!(found.is_none_or(|found| wanted.starts_with(&found)), "{round}");
+            }
+        }
+    }
+
+    #[test]
+    fn tiny_blocks_are_left_to_a_library() {
+        let (mut rng, bytes) = (Rng::with_seed(3), [7; 100_000]);
+        assert_eq!(inflated(&deflated(&bytes, 6, 100), bytes.len(), &mut rng), None);
+        assert!(inflated(&deflated(&bytes, 6, 5000), bytes.len(), &mut rng).is_some());
     }
 }
