@@ -199,6 +199,15 @@ fn a_magnified_pixel_on_an_edge_is_noise_but_a_mark_is_not() {
 }
 
 #[test]
+fn a_failure_points_at_the_mark_and_not_at_a_larger_bump() {
+    let edge = |row| grey(40, 40, |x, y| if x < 20 - u32::from(y == row) { 40 } else { 140 });
+    let [expected, mut actual] = [40, 20].map(|row| resize(&edge(row), 160, 160, Triangle));
+    image::imageops::replace(&mut actual, &grey(3, 3, |_, _| 255), 10, 10);
+    let found = with(expected, actual, Method::default()).measures[0];
+    assert_eq!((found.patches, found.region), (2, Some(Region { x: 10, y: 10, width: 3, height: 3 })));
+}
+
+#[test]
 fn one_pixel_of_a_tiny_picture_matters() {
     for side in [1, 2, 4, 15] {
         let changed = grey(side, side, |x, y| if x + y == 0 { 200 } else { 0 });

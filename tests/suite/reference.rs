@@ -121,3 +121,13 @@ fn a_picture_as_input_comes_back_unchanged_or_fitted() {
     let column = [5, 20, 45, 60].map(|y| fitted.get_pixel(33, y).0);
     assert_eq!(column, [[0; 4], [255, 0, 0, 255], [0, 0, 255, 255], [0; 4]]);
 }
+
+#[test]
+fn softpipe_matches_llvmpipe_at_4k() {
+    let sandbox = Sandbox::new();
+    for driver in ["llvmpipe", "softpipe"] {
+        let mut command = sandbox.command(&format!("--device cpu --size 3840x2160 --time 4.9 --out {driver}.png"));
+        expect_exit(command.env("GALLIUM_DRIVER", driver), 0);
+    }
+    sandbox.run("compare llvmpipe.png softpipe.png");
+}

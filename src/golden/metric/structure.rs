@@ -4,6 +4,8 @@
 //! the other picture, and strong changes lie in lines one pixel thick. The rule adds up the patches of pixels that
 //! stray from that. Nothing in it depends on the size of the picture, so a fault cannot hide in a large one.
 
+use std::cmp::Reverse;
+
 use super::patches::{Mask, Patch};
 use super::tile::{LEVEL, Plane, Row, SIDE, Tile, bits_of, largest, row_of};
 use super::{Pair, Reading, magnified};
@@ -65,20 +67,24 @@ pub(super) fn default_limit(pixels: u64) -> f64 {
 
 /// Takes the patches with the largest first. If they may be magnified noise, it needs the `whole` pictures.
 pub(super) fn measure(patches: &[Patch], limit: f64, whole: Option<&Pair>) -> Option<Reading> {
-    let mut value = together(patches.iter().map(|patch| patch.pixels).collect());
+    let mut patches = patches.to_vec();
+    let mut value = together(&patches);
     if value > limit && least_value(patches.len() as u32) <= limit && patches.iter().all(magnified::may_be_bump) {
         let whole = whole?;
-        value = together(patches.iter().map(|patch| magnified::size_of(whole, patch)).collect());
+        patches.iter_mut().for_each(|patch| patch.pixels = magnified::size_of(whole, patch));
+        // The message must point at what weighs most, not at a bump that was excused.
+        patches.sort_by_key(|patch| Reverse(patch.pixels));
+        value = together(&patches);
     }
     let region = patches.first().map(|patch| patch.region);
     let measure = Measure { patches: patches.len(), ..Measure::new(Rule::Structure, value, limit, region) };
     Some((measure, patches.iter().map(|patch| patch.region).collect()))
 }
 
-/// The size of the one patch that would weigh as much as patches of these sizes.
-fn together(sizes: Vec<u32>) -> f64 {
-    let alike = sizes.chunk_by(|a, b| a == b);
-    size_of_weight(alike.fold(0.0, |sum, alike| sum + alike.len() as f64 * f64::from(alike[0]).powf(NORM)))
+/// The size of the one patch that would weigh as much as these.
+fn together(patches: &[Patch]) -> f64 {
+    let alike = patches.chunk_by(|a, b| a.pixels == b.pixels);
+    size_of_weight(alike.fold(0.0, |sum, alike| sum + alike.len() as f64 * f64::from(alike[0].pixels).powf(NORM)))
 }
 
 /// What this many stray pixels measure if none touches another.
