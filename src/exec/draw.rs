@@ -70,7 +70,7 @@ impl ReadyDraw {
         warnings: &mut BTreeSet<String>,
     ) -> Result<Self> {
         let source = &plan.resources.programs[draw.program.0];
-        let inputs = program.inputs.iter().map(|slot| vertex_inputs::feed(draw, slot, source, uploads));
+        let inputs = program.inputs.iter().map(|slot| vertex_inputs::feed(draw, slot, source, uploads, warnings));
         let inputs = inputs.collect::<Result<_>>()?;
         let feeds = Matcher { plan, draw, program: source, slots: &program.uniforms.slots }.feeds(uploads, warnings)?;
         if draw.state.blends.is_some() {

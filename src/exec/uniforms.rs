@@ -64,10 +64,16 @@ pub struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
-    /// One for each slot. Arrays that are only partly given are added to `warnings`.
+    /// One for each slot. What is left at zero is added to `warnings`.
     pub fn feeds(&self, uploads: &mut Uploads, warnings: &mut BTreeSet<String>) -> Result<Vec<Feed>> {
         if !self.program.is_built_in() {
             self.draw.uniforms.iter().try_for_each(|uniform| self.check_reaches_a_slot(uniform))?;
+        }
+        for name in self.program.reflections().flat_map(|stage| &stage.subroutines) {
+            let remedy = "choose with a plain uniform or a macro";
+            let label = &self.program.label;
+            warnings
+                .insert(format!("{label}: the subroutine `{name}` cannot be set, so the driver picks one; {remedy}"));
         }
         self.slots.iter().map(|slot| self.feed(slot, uploads, warnings)).collect()
     }
@@ -112,7 +118,7 @@ impl Matcher<'_> {
             _ => {}
         }
         let has_initializer = || self.program.declared_uniform(&slot.name).is_none_or(|it| it.has_initializer);
-        if self.program.needs_all_values && !has_initializer() {
+        if self.program.reports_unset && !has_initializer() {
             let starts = (0..slot.initial.len()).step_by(numeric.components()).enumerate();
             let is_given = |at| parts.iter().any(|part| (part.start..part.start + part.count).contains(&at));
             for (element, _) in starts.filter(|&(_, at)| !is_given(at)) {
@@ -144,6 +150,13 @@ impl Matcher<'_> {
                 ));
             }
             return Ok(sibling);
+        }
+        // Engines rely on GL's zeros here, and so do scene files of the first release.
+        if matches!(slot.kind, UniformKind::Numbers { .. }) && slot.block.is_none() && name == slot.name {
+            let label = &program.label;
+            warnings
+                .insert(format!("{label}: the uniform `{name}` has no value, so it is zero; set it under `uniforms`"));
+            return Ok(None);
         }
         Err(program.error(&match slot.kind {
             UniformKind::Numbers { .. } => format!("the uniform `{name}` has no value; set it under `uniforms`"),

@@ -1,5 +1,7 @@
 //! Matches a draw's vertex data with the inputs of its compiled program.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::uploads::Uploads;
@@ -21,7 +23,13 @@ pub fn attribute_of(draw: &Draw, slot: &InputSlot) -> Option<Attribute> {
     }
 }
 
-pub fn feed(draw: &Draw, slot: &InputSlot, program: &Program, uploads: &mut Uploads) -> Result<VertexData> {
+pub fn feed(
+    draw: &Draw,
+    slot: &InputSlot,
+    program: &Program,
+    uploads: &mut Uploads,
+    warnings: &mut BTreeSet<String>,
+) -> Result<VertexData> {
     let (InputSlot { name, type_name, numeric, .. }, input) = (slot, given(draw, slot));
     let fault = |message: String| match input {
         Some(input) => Err(error_at(input.origin.as_ref(), format!("the attribute `{name}` {message}"))),
@@ -62,9 +70,17 @@ pub fn feed(draw: &Draw, slot: &InputSlot, program: &Program, uploads: &mut Uplo
                 fault(format!("has the type {type_name}, which cannot take a mesh's {kind}; give it numbers"))?;
             } else if is_needed && !draw.instances.iter().any(|it| mesh_has(uploads.mesh(it.mesh), attribute)) {
                 let needs = if kind.ends_with("tangent") { "triangles with uv" } else { "that" };
-                fault(format!(
-                    "takes the {kind}, which this draw lacks; draw a mesh with {needs}, or bind other data under `attributes`"
-                ))?;
+                let lacks = format!("takes the {kind}, which this draw lacks");
+                let remedy = format!("draw a mesh with {needs}, or bind other data under `attributes`");
+                // Scene files of the first release draw meshes that lack these.
+                let is_optional = !matches!(
+                    attribute,
+                    Attribute::Position | Attribute::Bitangent | Attribute::Joints | Attribute::Weights
+                );
+                if !is_optional || draw.vertices.is_some() {
+                    fault(format!("{lacks}; {remedy}"))?;
+                }
+                warnings.insert(format!("{}: the attribute `{name}` {lacks}, so it is zero; {remedy}", program.label));
             }
             Ok(VertexData::Mesh(attribute))
         }

@@ -204,7 +204,10 @@ impl Shader {
         let given: Vec<_> =
             Code::built_in(&before.0.header.clone().then(before.0.body.clone()))?.varyings("out").collect();
         if let Some(lost) = self.0.varyings.iter().find(|input| !given.contains(input)) {
-            let remedy = suggest(lost, given.iter().map(String::as_str));
+            let mut remedy = suggest(lost, given.iter().map(String::as_str));
+            if before.reflection().names.is_empty() {
+                remedy += " (it is the built-in one: to use your own, write `shader = [\"a.vert\", \"a.frag\"]`)";
+            }
             bail!(name_in_source(&format!("the {} stage gives no `{lost}`; {remedy}", before.stage().name())));
         }
         Ok(())

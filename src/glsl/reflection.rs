@@ -22,7 +22,9 @@ pub struct Reflection {
     pub elements: BTreeSet<String>,
     /// The uniforms that it indexes in any other way.
     pub indexed: BTreeSet<String>,
-    /// Its `in` variables.
+    /// The subroutine uniforms that it calls.
+    pub subroutines: Vec<String>,
+    /// Its `in` and `attribute` variables.
     pub inputs: Vec<String>,
     /// Its `out` variables, with their types.
     pub outputs: Vec<(String, String)>,
@@ -136,10 +138,13 @@ impl Reflection {
             let at = code.places_of(name).next()?;
             count(at + 2..code.outline.find(&code.tokens, at, &[","]))
         };
+        let subroutines = code.places_of("subroutine").filter(|&at| code.text(at + 1) == "uniform");
+        let inputs = code.globals_marked("in").chain(code.globals_marked("attribute"));
         Self {
+            subroutines: subroutines.map(|at| code.text(at + 3).to_owned()).filter(|it| used.contains(it)).collect(),
             elements,
             indexed,
-            inputs: code.globals_marked("in").map(|input| input.name.to_string()).collect(),
+            inputs: inputs.map(|input| input.name.to_string()).collect(),
             outputs: code.globals_marked("out").map(|it| (it.name.to_string(), it.type_name.to_string())).collect(),
             local_size: ["local_size_x", "local_size_y", "local_size_z"].map(|name| side(name).unwrap_or(1).max(1)),
             is_opaque: super::outputs::is_opaque(code),

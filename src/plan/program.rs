@@ -10,8 +10,10 @@ pub struct Program {
     pub label: String,
     /// In the order in which they run.
     pub stages: Vec<Shader>,
-    /// Whether it is an error to read a uniform that has no value, which is otherwise zero.
-    pub needs_all_values: bool,
+    /// Whether a uniform that it reads and that has no value is reported.
+    pub reports_unset: bool,
+    /// The values that its files give uniforms by libretro's `#pragma parameter`.
+    pub parameters: Vec<(String, f64)>,
     /// Whether its stages in GLSL ES must be valid in that language.
     pub validates_es: bool,
     pub origin: Option<Location>,
@@ -24,7 +26,14 @@ impl Program {
 
     pub fn of_stages(label: impl Into<String>, mut stages: Vec<Shader>) -> Self {
         stages.sort_by_key(Shader::stage);
-        Self { label: label.into(), stages, needs_all_values: false, validates_es: false, origin: None }
+        Self {
+            label: label.into(),
+            stages,
+            reports_unset: false,
+            parameters: Vec::new(),
+            validates_es: false,
+            origin: None,
+        }
     }
 
     /// An error about this program, at the place that asked for it.

@@ -95,11 +95,11 @@ fn a_name_that_misses_inside_an_array_or_a_struct_is_refused() {
 }
 
 #[test]
-fn a_uniform_with_no_value_is_refused_and_set_checks_its_type() {
+fn a_uniform_with_no_value_is_named_and_set_checks_its_type() {
     let sandbox = Sandbox::new();
     sandbox.write("s.toml", "size = 4\npasses = [{ shader = 'a.frag' }]");
     sandbox.write("a.frag", TINTED);
-    assert_mentions(&sandbox.fail("s.toml", 2), &["no value", "`tint`"]);
+    assert_mentions(&sandbox.run("s.toml").stderr, &["no value", "`tint`"]);
     assert_eq!(sandbox.run("s.toml --quiet --set tint=#102030").stderr, "");
     assert_mentions(&sandbox.fail("s.toml --set tint=1,2", 2), &["vec3", "2 numbers"]);
     assert_mentions(&sandbox.fail("s.toml --set tnt=1", 2), &["`tnt`", "`tint`"]);

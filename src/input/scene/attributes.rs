@@ -8,6 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 
 use super::Lowering;
+use super::adjacency::with_neighbours;
 use super::draws::Layers;
 use super::syntax::Attributes;
 use super::track::{Form, Numbers, Track};
@@ -15,7 +16,7 @@ use crate::diagnostic::{Place, error_at, suggest};
 use crate::glsl::Stage;
 use crate::input::either::{OrTable, OrText};
 use crate::plan::{Attribute, Draw, Primitive, Program, Rows, Value, VertexInput, VertexSource};
-use crate::world::Mesh;
+use crate::world::{Mesh, Topology};
 
 const MAX_INSTANCES: u32 = 10_000_000;
 /// What GL promises.
@@ -49,6 +50,7 @@ pub struct Needs {
     pub normals: bool,
     pub tangents: bool,
     pub skin: bool,
+    pub adjacency: bool,
 }
 
 impl Needs {
@@ -58,6 +60,9 @@ impl Needs {
         }
         if self.tangents {
             mesh.add_tangent_frames();
+        }
+        if self.adjacency && mesh.topology == Topology::Triangles {
+            mesh.indices = with_neighbours(mesh);
         }
     }
 }
@@ -120,6 +125,7 @@ impl<'a> Lowering<'a> {
             normals: kinds.contains(&Attribute::Normal) || vertex.is_some_and(|vertex| vertex.names.is_empty()),
             tangents: reads([Attribute::Tangent, Attribute::Bitangent]),
             skin: reads([Attribute::Joints, Attribute::Weights]),
+            adjacency: draw.primitive == Some(Primitive::TrianglesAdjacency),
         })
     }
 

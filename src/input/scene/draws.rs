@@ -120,7 +120,9 @@ impl<'a> Lowering<'a> {
             let program = self.builder.program(draw.program);
             let sampler = if is_toy(program) { "iChannel0" } else { "u_texture" };
             let declared = program.declared_uniform(sampler);
-            let remedy = "give the picture to its own sampler under `uniforms`";
+            let own = program.declared_uniforms().find(|it| it.is_sampler);
+            let example = own.map(|it| format!(", as in `uniforms.{} = \"{name}\"`", it.name)).unwrap_or_default();
+            let remedy = format!("give the picture to its own sampler under `uniforms`{example}");
             at.require(is_plain || declared.is_some(), format!("the shader has no `{sampler}`; {remedy}"))?;
             let binding = declared.map_or(Ok(binding), |declared| self.accessed(binding, declared, at))?;
             draw.uniforms.push(placed(sampler, binding.into(), at));
@@ -148,7 +150,9 @@ impl<'a> Lowering<'a> {
             let sizes = self.channels(layers).map(|channel| channel.map(|info| info.size));
             draw.uniforms = toy_uniforms(self.builder.program(draw.program), self.current.viewport, sizes);
         }
-        let declared = self.builder.program(draw.program).declared_uniforms().map(|declared| &*declared.name);
+        let program = self.builder.program(draw.program);
+        draw.uniforms.extend(program.parameters.iter().map(|(name, default)| Uniform::new(name.clone(), *default)));
+        let declared = program.declared_uniforms().map(|declared| &*declared.name);
         for name in declared.chain(BUILT_IN_SHADERS_NEED) {
             let Some(known) = name.strip_prefix("u_") else { continue };
             let counter = self.current.counter(known).flatten().map(Source::from);

@@ -16,7 +16,7 @@ use crate::diagnostic::{Place, suggest};
 use crate::glsl::Stage;
 use crate::input::either::{Either, OrTable};
 use crate::plan::{Draw, Instance, MeshId, Primitive, Rows, VertexInput, VertexSource};
-use crate::world::{Mesh, Shape, Topology};
+use crate::world::{Mesh, Shape};
 
 const MAX_VERTICES: u32 = 100_000_000;
 
@@ -50,10 +50,14 @@ pub struct OwnMesh {
 }
 
 impl MeshSpec {
+    fn count(&self) -> usize {
+        let standard = [&self.position, &self.normal, &self.tangent, &self.uv, &self.color];
+        standard.into_iter().flatten().chain(self.attributes.values()).next().map_or(0, Vec::len)
+    }
+
     /// Its standard data, its other data, and how many vertices it has.
     fn lower(&self, at: Place) -> Result<(Mesh, Vec<VertexInput>, usize)> {
-        let standard = [&self.position, &self.normal, &self.tangent, &self.uv, &self.color];
-        let count = standard.into_iter().flatten().chain(self.attributes.values()).next().map_or(0, Vec::len);
+        let count = self.count();
         at.require(count > 0, "give the mesh a `position`, with a row of numbers for each vertex")?;
         let counted = |list: &[Numbers], at: Place| {
             at.require(
@@ -127,15 +131,24 @@ impl<'a> Lowering<'a> {
         let fault = "only tessellation shaders take \"patches\"";
         at.key("primitive").require(is_tessellated || spec.primitive != Some(Primitive::Patches), fault)?;
         draw.primitive = draw.primitive.or(spec.primitive);
-        // Normals and tangents are made only for lists of triangles.
-        let is_list = spec.position.is_some() && spec.primitive.is_none_or(|it| it == Primitive::Triangles);
+        let (group, remedy) = match draw.primitive.unwrap_or(Primitive::Triangles) {
+            Primitive::Lines => (2, "primitive"),
+            Primitive::Triangles => (3, "primitive"),
+            Primitive::LinesAdjacency => (4, "primitive"),
+            Primitive::TrianglesAdjacency => (6, "primitive"),
+            Primitive::Patches => (draw.patch_vertices as usize, "patch_vertices"),
+            _ => (1, "primitive"),
+        };
+        let corners = spec.indices.as_ref().map_or(spec.count(), |indices| indices.as_form(Form::Written).len());
+        // Normals and tangents are made only for lists of triangles, or for the corners of one as points.
+        let is_triangles = group == 3 || draw.primitive == Some(Primitive::Points) && corners.is_multiple_of(3);
+        let is_list = spec.position.is_some() && is_triangles && spec.primitive != Some(Primitive::Points);
+        let needs = if is_list { needs } else { Needs::default() };
         let key = (at.address(), needs);
         if !self.own_meshes.contains_key(&key) {
             let (mut mesh, mut inputs, count) = spec.lower(at)?;
             let indices = mesh.indices.clone();
-            mesh.topology = if is_list { Topology::Triangles } else { Topology::Points };
             needs.supply(&mut mesh);
-            mesh.topology = Topology::Triangles;
             for input in inputs.iter_mut().filter(|_| mesh.indices != indices) {
                 if let VertexSource::PerVertex(rows) = &mut input.source {
                     *rows = rows.picked(&indices);
@@ -144,6 +157,8 @@ impl<'a> Lowering<'a> {
             let vertices = (mesh.corner_count() == 0).then_some(count as u32);
             self.own_meshes.insert(key, OwnMesh { id: self.builder.add_mesh(Arc::new(mesh).into()), inputs, vertices });
         }
+        let fault = format!("it draws {corners} vertices in groups of {group}, which leaves some over");
+        at.require(corners.is_multiple_of(group), format!("{fault}; change the mesh, or set `{remedy}`"))?;
         let OwnMesh { id, mut inputs, vertices } = self.own_meshes[&key].clone();
         // A mesh's own data wins over that of the scene, which is for meshes in general.
         draw.attributes.append(&mut inputs);
@@ -152,14 +167,14 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn add_shape(&mut self, draw: &mut Draw, shape: Shape, needs: Needs) {
-        let known = self.shapes_with_tangents.iter().find(|known| known.0 == shape).map(|known| known.1);
-        draw.instances = alone(match known.filter(|_| needs.tangents) {
+        let known = self.supplied_shapes.iter().find(|known| known.0 == (shape, needs)).map(|known| known.1);
+        draw.instances = alone(match known {
             Some(id) => id,
-            None if needs.tangents => {
+            None if needs.tangents || needs.adjacency => {
                 let mut mesh = shape.mesh();
                 needs.supply(&mut mesh);
                 let id = self.builder.add_mesh(Arc::new(mesh).into());
-                self.shapes_with_tangents.push((shape, id));
+                self.supplied_shapes.push(((shape, needs), id));
                 id
             }
             None => self.builder.shape(shape),

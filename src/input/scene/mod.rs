@@ -1,5 +1,6 @@
 //! Scene files: TOML that describes targets and the passes that draw them.
 
+mod adjacency;
 mod attributes;
 mod buffers;
 mod compute;
@@ -82,7 +83,7 @@ struct Lowering<'a> {
     /// By the address of their model, and their number in it.
     model_maps: HashMap<(usize, usize), TextureId>,
     buffers: BTreeMap<&'a str, BufferId>,
-    shapes_with_tangents: Vec<(Shape, MeshId)>,
+    supplied_shapes: Vec<((Shape, Needs), MeshId)>,
     /// What has been read from a place in the file, by its address.
     own_meshes: HashMap<(usize, Needs), OwnMesh>,
     vertex_sources: HashMap<usize, VertexSource>,
@@ -144,7 +145,7 @@ pub(super) fn lower(path: Option<&Path>, options: &Options, assets: &Assets) -> 
         models: BTreeMap::new(),
         model_maps: HashMap::new(),
         buffers,
-        shapes_with_tangents: Vec::new(),
+        supplied_shapes: Vec::new(),
         own_meshes: HashMap::new(),
         vertex_sources: HashMap::new(),
         leaves: HashMap::new(),

@@ -75,6 +75,8 @@ impl<'a> Lowering<'a> {
         } else if name == FACES {
             let camera = self.current.camera.ok_or_else(|| at.error("the pass has no camera; give it one"))?;
             return self.camera_property(camera, head, FACES, at);
+        } else if declared.is_sampler {
+            return Err(self.undefined_picture(name, at));
         }
         variant_named::<Builtin>(name).map(Source::from).map_err(|builtins| {
             let own = self.scene.cameras.keys().chain(self.scene.buffers.keys()).chain(&builtins).map(String::as_str);
@@ -127,9 +129,7 @@ impl<'a> Lowering<'a> {
         let mut parts = name.split('.').peekable();
         let head = parts.next().unwrap_or_default();
         let Some(named) = self.targets.get(head) else {
-            return Err(
-                at.error(format!("undefined texture or target `{name}`; {}", suggest(head, self.picture_names())))
-            );
+            return Err(self.undefined_picture(name, at));
         };
         let lacks = |part: &str| {
             let forms = "`.depth` or `.color1`, then `.level1`, `.finer` or `.coarser`, and then `.previous`";
@@ -178,6 +178,14 @@ impl<'a> Lowering<'a> {
         };
         let level = binding.level.unwrap_or(0);
         PictureInfo { size: level_size(size, level), layers: dimension.layers(level), dimension, format }
+    }
+
+    fn undefined_picture(&self, name: &str, at: Place) -> anyhow::Error {
+        let remedy = match self.path_of(name).is_file() {
+            true => format!("to sample that file, name it first, as in `[textures.NAME]` with `file = \"{name}\"`"),
+            false => suggest(name.split('.').next().unwrap_or(name), self.picture_names()),
+        };
+        at.error(format!("undefined texture or target `{name}`; {remedy}"))
     }
 
     fn picture_names(&self) -> impl Iterator<Item = &str> {

@@ -68,6 +68,14 @@ fn mesh_vertex_shader() -> Shader {
     Shader::built_in(Stage::Vertex, Defines::default(), embedded!("scene/mesh.vert"))
 }
 
+/// The name and the default in a line such as `#pragma parameter GAIN "Gain" 1.0 0.0 2.0`.
+fn parameter(line: &str) -> Option<(String, f64)> {
+    let rest = line.trim_start().strip_prefix("#pragma")?.trim_start().strip_prefix("parameter")?;
+    let (name, rest) = rest.split_once('"')?;
+    let default = rest.split_once('"')?.1.split_whitespace().next()?;
+    Some((name.trim().to_owned(), default.trim_end_matches('f').parse().ok()?))
+}
+
 /// A stage's file, and where the scene names it.
 type StageFile<'a> = (Stage, &'a str, Place<'a>);
 
@@ -119,10 +127,19 @@ impl<'a> Lowering<'a> {
         )?;
         at.require(has(Stage::TessControl) <= has(Stage::TessEvaluation), "it needs a `tess_evaluation` shader too")?;
         let flags = self.compiler_flags(named.map(|(_, at)| at))?;
+        let mut parameters = Vec::new();
         let read = |&(stage, file, at): &StageFile| {
             let is_shared = files.iter().any(|other| other.1 == file && other.0 != stage);
-            let macros = stage.macros().into_iter().filter(|_| is_shared).map(|name| (name, "1".to_owned()));
-            let defines = macros.chain(flags.defines.iter().cloned()).collect();
+            let mut macros = Vec::new();
+            if is_shared {
+                let source = at.blame(read_source(&self.path_of(file), self.assets))?;
+                parameters.extend(source.text.lines().filter_map(parameter));
+                macros.extend(stage.macros());
+                // RetroArch always defines it, so many shaders compile in no other way.
+                macros.extend((!parameters.is_empty()).then(|| "PARAMETER_UNIFORM".to_owned()));
+            }
+            let defines =
+                macros.into_iter().map(|name| (name, "1".to_owned())).chain(flags.defines.iter().cloned()).collect();
             self.read_shader((stage, file, at), &CompilerFlags { defines, ..flags.clone() }, toy)
         };
         let mut stages = files.iter().map(read).collect::<Result<Vec<_>>>()?;
@@ -131,7 +148,8 @@ impl<'a> Lowering<'a> {
         }
         Ok(Program {
             origin: Some(at.location()),
-            needs_all_values: true,
+            reports_unset: true,
+            parameters,
             validates_es: self.options.validates_es,
             ..Program::of_stages(format!("the shader `{}`", shader.join("`, `")), stages)
         })

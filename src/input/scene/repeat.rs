@@ -57,6 +57,8 @@ impl Expansion {
         for (key, (name, value)) in table.keys().zip(at.entries()) {
             let value = match value.value().get_ref().is_array() && name == repeatable {
                 true => self.repeated(value, index, if name == "passes" { "draws" } else { "" })?,
+                // Outside a repeat, `each` is a name like any other.
+                false if index.is_none() && matches!(name, "uniforms" | "attributes") => self.table(value, None, "")?,
                 false => self.value(value, index)?,
             };
             copy.insert(key.clone(), value);
@@ -88,7 +90,9 @@ impl Expansion {
             self.room = self.room.checked_sub(1).ok_or_else(fault)?;
         }
         let is_each = at.entries().all(|(key, _)| matches!(key, "each" | "first"));
-        if let Some(each) = at.get("each").filter(|_| is_each) {
+        if let Some(each) =
+            at.get("each").filter(|each| is_each && (index.is_some() || each.value().get_ref().is_array()))
+        {
             let index = index.ok_or_else(|| at.error("`each` is for a pass or a draw with `repeat`; add that"))?;
             let count = each.value().get_ref().as_array().map_or(0, |items| items.len());
             each.require(count > 0, "give `each` a list, with a value for each repeat in turn")?;

@@ -54,7 +54,12 @@ pub fn unknown_uniform<'p>(programs: impl Iterator<Item = &'p Program>, name: &s
     let mut declared: Vec<_> = programs.flat_map(Program::declared_uniforms).map(|found| &*found.name).collect();
     declared.sort_unstable();
     declared.dedup();
-    at.error(format!("the shader has no uniform `{name}`; {}", suggest(name, declared)))
+    // Uniforms share prefixes, and `TextureSize` is no slip for `Texture`.
+    let remedy = match declared.iter().any(|it| it.starts_with(name) && it.len() > name.len() + 2) {
+        true => format!("the choices are `{}`", declared.join("`, `")),
+        false => suggest(name, declared),
+    };
+    at.error(format!("the shader has no uniform `{name}`; {remedy}"))
 }
 
 pub fn placed(name: &str, source: Source, at: Place) -> Uniform {
@@ -76,6 +81,10 @@ impl<'a> Lowering<'a> {
     pub(super) fn add_uniforms(&mut self, draw: &mut Draw, owner: Place<'a>, must_be_used: bool) -> Result<()> {
         for &Leaf { ref name, ref value, at } in self.leaves(owner)?.iter() {
             let program = self.builder.program(draw.program);
+            if program.reflections().any(|stage| stage.subroutines.contains(name)) {
+                let remedy = "choose with a plain uniform or a macro";
+                return Err(at.error(format!("`{name}` is a subroutine, which cannot be set; {remedy}")));
+            }
             let Some((declared, unknown)) = program.reflections().find_map(|stage| stage.field(name)) else {
                 if must_be_used {
                     return Err(unknown_uniform([program].into_iter(), name, at));

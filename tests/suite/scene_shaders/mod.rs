@@ -40,6 +40,14 @@ fn assert_refused(scene: &str, files: &[(&str, &str)], phrases: &[&str]) {
     assert_mentions(&folder(scene, files).fail("s.toml", 2), phrases);
 }
 
+/// Returns the picture that is drawn all the same.
+#[track_caller]
+fn assert_warned(scene: &str, files: &[(&str, &str)], phrases: &[&str]) -> RgbaImage {
+    let sandbox = folder(scene, files);
+    assert_mentions(&sandbox.run("s.toml").stderr, &[&["warning"], phrases].concat());
+    sandbox.picture("snapshot.png")
+}
+
 /// A GLSL 330 fragment shader with these declarations, whose colour is `expression`.
 fn fragment(declarations: &str, expression: &str) -> String {
     format!("#version 330\n{declarations}\nout vec4 c;\nvoid main() {{ c = {expression}; }}\n")

@@ -119,3 +119,19 @@ fn faults_in_the_new_keys_name_their_line_and_remedy() {
         assert_refused(scene, &[], &[&["s.toml:2"], *phrases].concat());
     }
 }
+
+#[test]
+fn libretros_parameters_are_uniforms_with_defaults() {
+    let source = "#pragma parameter GAIN \"Gain (x 2)\" 0.4 0.0 2.0 0.1\n#if defined(VERTEX)
+        attribute vec4 a_position; void main() { gl_Position = a_position; }\n#elif defined(FRAGMENT)
+        #ifdef PARAMETER_UNIFORM\nuniform float GAIN;\n#endif\nvoid main() { gl_FragColor = vec4(GAIN, 0, 0, 1); }\n#endif";
+    for (keys, gain) in [("", 0.4), ("uniforms.GAIN = 0.8", 0.8)] {
+        assert_color(&format!("[[passes]]\nshader = 'a.glsl'\n{keys}"), &[("a.glsl", source)], rgb([gain, 0.0, 0.0]));
+    }
+}
+
+#[test]
+fn a_fragment_shader_that_needs_its_engines_vertex_shader_is_told_so() {
+    let shader = fragment("in vec4 fragColor;", "fragColor");
+    assert_refused("passes = [{ shader = 'a.fs' }]", &[("a.fs", &shader)], &["`fragColor`", "built-in", "shader = ["]);
+}

@@ -72,9 +72,7 @@ fn a_fields_own_type_says_whether_its_colours_have_alpha() {
 #[test]
 fn what_is_read_and_not_supplied_is_named() {
     for (declarations, expression, uniforms, name) in [
-        ("uniform vec4 tint;", "tint", "", "`tint`"),
         ("uniform B { vec4 tint; vec4 other; };", "tint * other", "other = [1, 1, 1]", "`tint`"),
-        ("struct L { vec4 a; vec4 b; }; uniform L l;", "l.a * l.b", "l.a = [1, 1, 1]", "`l.b`"),
         ("uniform float w[3];", "vec4(w[0] + w[2])", "'w[0]' = 1", "`w[2]`"),
         ("uniform samplerCube sky;", "texture(sky, vec3(1))", "", "`sky`"),
     ] {
@@ -129,4 +127,44 @@ fn repeats_count_and_take_their_values_in_turn() {
     let picture = render(&format!("passes = [{{ draws = [{{ {draw} }}] }}]"), &[]);
     assert_pixel(&picture, (2, 8), RED);
     assert_pixel(&picture, (13, 8), BLUE);
+}
+
+#[test]
+fn plain_uniforms_with_no_value_are_zero_and_are_all_named() {
+    let shader = fragment("struct L { float a, b; }; uniform L l; uniform float k;", "vec4(l.a, l.b, k, 1)");
+    let (scene, files) = ("passes = [{ shader = 'a.fs', uniforms.'l.a' = 1 }]", [("a.fs", &*shader)]);
+    assert_pixel(&assert_warned(scene, &files, &["`l.b` has no value", "`k` has no value"]), MIDDLE, RED);
+    folder(scene, &files).run("check s.toml --golden g --update");
+}
+
+#[test]
+fn each_is_a_free_name_outside_repeats() {
+    let scene = "targets.each = {}
+        passes = [{ target = 'each', shader = 'a.fs', uniforms.each = [0, 1, 0] }, { texture = 'each' }]";
+    assert_color(scene, &[("a.fs", &fragment("uniform vec3 each;", "vec4(each, 1)"))], GREEN);
+}
+
+#[test]
+fn a_subroutine_is_never_picked_in_silence() {
+    let shader = "#version 400\nsubroutine vec4 Look(); subroutine uniform Look look; out vec4 c;
+        subroutine(Look) vec4 dark() { return vec4(0); } subroutine(Look) vec4 light() { return vec4(1); }
+        void main() { c = look(); }";
+    let files = [("a.fs", shader)];
+    assert_refused("passes = [{ shader = 'a.fs', uniforms.look = 'dark' }]", &files, &["`look` is a subroutine"]);
+    if has_compute() {
+        assert_warned("passes = [{ shader = 'a.fs' }]", &files, &["subroutine `look`"]);
+    }
+}
+
+#[test]
+fn a_picture_that_misses_its_sampler_is_shown_the_way() {
+    let shader = fragment("uniform sampler2D map; uniform vec2 TextureSize;", "texture(map, TextureSize)");
+    for (keys, phrase) in [
+        ("texture = 't'", "`uniforms.map = \"t\"`"),
+        ("uniforms.map = 'a.png'", "`file = \"a.png\"`"),
+        ("uniforms.Texture = 't'", "the choices are `TextureSize`, `map`"),
+    ] {
+        let scene = format!("textures.t = {{ size = [1, 1], data = 1 }}\npasses = [{{ shader = 'a.fs', {keys} }}]");
+        assert_refused(&scene, &[("a.fs", &shader), ("a.png", "")], &[phrase]);
+    }
 }

@@ -51,8 +51,7 @@ fn every_shapes_tangents_are_unit_and_lie_in_its_surface() {
 #[test]
 fn data_that_a_mesh_lacks_is_named() {
     for (input, expression, mesh, name) in [
-        ("in vec2 a_uv1;", "a_uv1.xyy", "mesh = 'cube'", "`a_uv1`"),
-        ("in vec3 a_tangent;", "a_tangent", "mesh.position = [[0, 0], [1, 0], [0, 1]]", "`a_tangent`"),
+        ("in vec3 a_bitangent;", "a_bitangent", "mesh.position = [[0, 0], [1, 0], [0, 1]]", "`a_bitangent`"),
         ("in vec3 own;", "own", "mesh = 'cube'", "`own`"),
         ("in ivec4 a_joints;", "vec3(a_joints)", "mesh = 'cube'", "`a_joints`"),
         ("", "vec3(1)", "vertices = 3", "`a_position`"),
@@ -205,4 +204,52 @@ fn each_part_of_a_model_gives_its_own_map() {
     let picture = sandbox.snapshot("s.toml");
     assert_pixel(&picture, (6, 12), RED);
     assert_pixel(&picture, (9, 12), BLUE);
+}
+
+#[test]
+fn a_set_of_uv_that_a_mesh_lacks_is_zero_with_a_warning() {
+    let files = [("a.vs", &*showing("in vec2 a_uv1;", "vec3(1, a_uv1)")), ("a.fs", PASS_ON)];
+    assert_pixel(&assert_warned("passes = [{ shader = ['a.vs', 'a.fs'] }]", &files, &["`a_uv1`"]), MIDDLE, RED);
+}
+
+#[test]
+fn an_attribute_of_old_glsl_gets_tangents_too() {
+    let old = "attribute vec4 a_position, a_tangent; varying vec3 data;
+        void main() { gl_Position = a_position; data = a_tangent.xyz; }";
+    assert_color("passes = [{ shader = ['a.vs', 'a.fs'] }]", &[("a.vs", old), ("a.fs", PASS_ON)], RED);
+}
+
+#[test]
+fn no_vertex_of_a_mesh_is_dropped_in_silence() {
+    let scene =
+        |keys| format!("passes = [{{ draws = [{{ mesh.position = [[-1, -1], [1, -1], [-1, 1], [1, 1]]{keys} }}] }}]");
+    assert_refused(&scene(""), &[], &["s.toml:2", "4 vertices in groups of 3", "`primitive`"]);
+    let picture = render(&scene(", primitive = 'triangle_strip'"), &[]);
+    assert!(picture.pixels().all(|pixel| pixel.0 == [255; 4]));
+}
+
+#[test]
+fn shapes_and_models_get_their_triangles_neighbours() {
+    // Each open edge adds a fifth of red to the whole picture, and each with a wrong neighbour some green.
+    let count = "#version 330\nlayout(triangles_adjacency) in; layout(triangle_strip, max_vertices = 3) out; out vec3 data;
+        vec3 at(int corner) { return gl_in[corner % 6].gl_Position.xyz; }
+        vec3 facing(int a, int b, int c) { return normalize(cross(at(b) - at(a), at(c) - at(a))); }
+        void main() {
+            vec3 sum = vec3(0);
+            for (int i = 0; i < 6; i += 2)
+                sum += at(i + 1) == at(i + 4) ? vec3(.2, 0, 0) : vec3(0, dot(facing(0, 2, 4), facing(i, i + 1, i + 2)) < -.01, 0);
+            for (int i = 0; i < 3; i++) { data = sum; gl_Position = vec4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1); EmitVertex(); }
+        }";
+    let place = vertex("in vec4 a_position;", "gl_Position = a_position;");
+    let square = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3\nf 1 3 4";
+    let files = [("a.vs", &*place), ("a.gs", count), ("a.fs", PASS_ON), ("m.obj", square)];
+    for (what, open) in
+        [("mesh = 'plane'", 0.8), ("mesh = 'cube'", 0.0), ("mesh = 'torus'", 0.0), ("model = 'm.obj'", 0.8)]
+    {
+        let scene = format!(
+            "[[passes]]\nshader = ['a.vs', 'a.gs', 'a.fs']\nprimitive = 'triangles_adjacency'\nclear = '#000'
+            blend = 'add'\ndepth_test = false\ndraws = [{{ {what} }}]"
+        );
+        assert_color(&scene, &files, rgb([open, 0.0, 0.0]));
+    }
 }
