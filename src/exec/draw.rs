@@ -137,7 +137,7 @@ impl ReadyDraw {
                 Feed::Unread => {}
             }
         }
-        uniforms.upload_blocks();
+        uniforms.upload();
     }
 
     /// Draws instances, each under its model matrix. A run that shares a mesh and a winding takes one GL call.

@@ -69,12 +69,6 @@ impl Matcher<'_> {
         if !self.program.is_built_in() {
             self.draw.uniforms.iter().try_for_each(|uniform| self.check_reaches_a_slot(uniform))?;
         }
-        for name in self.program.reflections().flat_map(|stage| &stage.subroutines) {
-            let remedy = "choose with a plain uniform or a macro";
-            let label = &self.program.label;
-            warnings
-                .insert(format!("{label}: the subroutine `{name}` cannot be set, so the driver picks one; {remedy}"));
-        }
         self.slots.iter().map(|slot| self.feed(slot, uploads, warnings)).collect()
     }
 
@@ -116,6 +110,12 @@ impl Matcher<'_> {
             TILE_TRANSFORM => return Ok(Feed::TileTransform),
             TILE_ORIGIN => return Ok(Feed::TileOrigin),
             _ => {}
+        }
+        if parts.is_empty() && self.program.subroutine(&slot.name).is_some() {
+            let (label, name, remedy) = (&self.program.label, &slot.name, "give it a function's name under `uniforms`");
+            warnings
+                .insert(format!("{label}: the subroutine `{name}` has no value, so the driver picks one; {remedy}"));
+            return Ok(Feed::Numbers(parts));
         }
         let has_initializer = || self.program.declared_uniform(&slot.name).is_none_or(|it| it.has_initializer);
         if self.program.reports_unset && !has_initializer() {

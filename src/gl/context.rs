@@ -93,13 +93,17 @@ impl Context {
         unsafe { self.gl.get_parameter_i32(name) }.unsigned_abs()
     }
 
+    /// The address of a GL function, for those that glow lacks.
+    pub(super) fn function(&self, name: &str) -> Option<*const c_void> {
+        Some(self.display.device.get_proc_address(self.native.as_ref()?, name)).filter(|address| !address.is_null())
+    }
+
     /// The fewest bytes that a storage block takes. The driver must have that feature.
     pub(super) fn storage_block_size(&self, program: glow::Program, block: u32) -> usize {
         // glow's wrapper first asks for no values, and so returns none.
         type GetProgramResourceiv = unsafe extern "system" fn(u32, u32, u32, i32, *const u32, i32, *mut i32, *mut i32);
-        let address = self.native.as_ref().map(|it| self.display.device.get_proc_address(it, "glGetProgramResourceiv"));
         let mut size = 0;
-        if let Some(address) = address.filter(|address| !address.is_null()) {
+        if let Some(address) = self.function("glGetProgramResourceiv") {
             let (kind, property) = (glow::SHADER_STORAGE_BLOCK, glow::BUFFER_DATA_SIZE);
             // SAFETY: that is the function's signature, and it writes the one value that is asked for.
             unsafe {

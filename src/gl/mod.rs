@@ -17,6 +17,7 @@ mod program;
 mod read_back;
 mod sampler;
 mod state;
+mod subroutines;
 mod types;
 mod uniforms;
 

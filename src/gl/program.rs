@@ -129,22 +129,25 @@ fn compile_desktop(program: &Owned<glow::Program>, shader: &Shader) -> Result<()
 /// Compiles a stage of `program`. The inner error is the compiler's log.
 fn compile(program: &Owned<glow::Program>, stage: Stage, text: &str) -> Result<Result<(), String>> {
     let gl = program.gl();
-    let stage = match stage {
-        Stage::Vertex => glow::VERTEX_SHADER,
-        Stage::TessControl => glow::TESS_CONTROL_SHADER,
-        Stage::TessEvaluation => glow::TESS_EVALUATION_SHADER,
-        Stage::Geometry => glow::GEOMETRY_SHADER,
-        Stage::Fragment => glow::FRAGMENT_SHADER,
-        Stage::Compute => glow::COMPUTE_SHADER,
-    };
     unsafe {
-        let shader = gl.create_shader(stage).map_err(Error::msg)?;
+        let shader = gl.create_shader(shader_type(stage)).map_err(Error::msg)?;
         gl.attach_shader(program.name, shader);
         // While attached it is only marked, and goes with the program.
         gl.delete_shader(shader);
         gl.shader_source(shader, text);
         gl.compile_shader(shader);
         Ok(if gl.get_shader_compile_status(shader) { Ok(()) } else { Err(gl.get_shader_info_log(shader)) })
+    }
+}
+
+pub(super) fn shader_type(stage: Stage) -> u32 {
+    match stage {
+        Stage::Vertex => glow::VERTEX_SHADER,
+        Stage::TessControl => glow::TESS_CONTROL_SHADER,
+        Stage::TessEvaluation => glow::TESS_EVALUATION_SHADER,
+        Stage::Geometry => glow::GEOMETRY_SHADER,
+        Stage::Fragment => glow::FRAGMENT_SHADER,
+        Stage::Compute => glow::COMPUTE_SHADER,
     }
 }
 

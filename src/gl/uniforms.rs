@@ -7,6 +7,8 @@ use anyhow::{Result, bail};
 use bytemuck::cast_slice;
 use glow::HasContext;
 
+use super::program::shader_type;
+use super::subroutines::Subroutines;
 use super::types::{Numeric, type_name};
 use super::{Buffer, Context};
 use crate::glsl::{TRUNCATION_COUNTER, name_in_source};
@@ -37,6 +39,12 @@ pub enum UniformKind {
 /// Where numbers go.
 enum Home {
     Location(glow::UniformLocation),
+    /// `stage` is a place in `Uniforms::subroutines`, and the slot's number picks one of `functions`.
+    Subroutine {
+        stage: usize,
+        location: usize,
+        functions: Vec<u32>,
+    },
     /// The offset and the strides are in words.
     Block {
         index: usize,
@@ -52,6 +60,7 @@ pub struct Uniforms {
     pub slots: Vec<UniformSlot>,
     /// Each uniform block's buffer and its words, in the order of their bindings.
     blocks: Vec<(Buffer, RefCell<Vec<u32>>)>,
+    subroutines: Vec<Subroutines>,
 }
 
 impl Uniforms {
@@ -60,7 +69,7 @@ impl Uniforms {
         if let Some(block) = source.reflections().flat_map(|stage| &stage.blocks).find(|it| it.is_array && it.is_used) {
             bail!("`{}` is an array of blocks, which cannot be set; use one block that holds an array", block.name);
         }
-        let mut all = Self { context: context.clone(), slots: Vec::new(), blocks: Vec::new() };
+        let mut all = Self { context: context.clone(), slots: Vec::new(), blocks: Vec::new(), subroutines: Vec::new() };
         let blocks = all.add_blocks(program)?;
         let gl = &context.gl;
         let locate = |name: &str| unsafe { gl.get_uniform_location(program, name) };
@@ -120,7 +129,24 @@ impl Uniforms {
             });
         }
         all.add_storage_blocks(program, source);
+        all.add_subroutines(program, source);
         Ok(all)
+    }
+
+    fn add_subroutines(&mut self, program: glow::Program, source: &plan::Program) {
+        let kind =
+            UniformKind::Numbers { numeric: Numeric { scalar: Scalar::Uint, columns: 1, rows: 1 }, array: false };
+        for shader in source.stages.iter().filter(|shader| !shader.reflection().subroutines.is_empty()) {
+            let Some(found) = Subroutines::of(&self.context, program, shader_type(shader.stage())) else { continue };
+            for (name, functions) in &shader.reflection().subroutines {
+                let Some((location, functions)) = found.locate(name, functions) else { continue };
+                let usual = functions.iter().position(|index| found.chosen.borrow().get(location) == Some(index));
+                let home = Some(Home::Subroutine { stage: self.subroutines.len(), location, functions });
+                let initial = vec![usual.unwrap_or(0) as f64];
+                self.slots.push(UniformSlot { initial, home, ..UniformSlot::new(name, "subroutine", kind) });
+            }
+            self.subroutines.push(found);
+        }
     }
 
     /// Returns their names.
@@ -151,7 +177,7 @@ impl Uniforms {
         }
     }
 
-    /// Sets all the numbers of one of the bound program's slots. Those of a block wait for `upload_blocks`.
+    /// Sets all the numbers of one of the bound program's slots. Blocks and subroutines wait for `upload`.
     pub fn set(&self, slot: &UniformSlot, numbers: &[f64]) {
         let UniformKind::Numbers { numeric: Numeric { scalar, columns, rows }, .. } = slot.kind else { return };
         let words = numbers.iter().take(slot.initial.len()).map(|&number| scalar.bits(number));
@@ -162,6 +188,11 @@ impl Uniforms {
                 for (at, word) in words.enumerate() {
                     let (element, column, row) = (at / rows / columns, at / rows % columns, at % rows);
                     block[offset + element * element_stride + column * column_stride + row * row_stride] = word;
+                }
+            }
+            Some(Home::Subroutine { stage, location, functions }) => {
+                for &index in words.filter_map(|place| functions.get(place as usize)) {
+                    self.subroutines[*stage].chosen.borrow_mut()[*location] = index;
                 }
             }
             None => {}
@@ -198,7 +229,8 @@ impl Uniforms {
         }
     }
 
-    pub fn upload_blocks(&self) {
+    pub fn upload(&self) {
+        self.subroutines.iter().for_each(Subroutines::upload);
         for (binding, (buffer, words)) in (0..).zip(&self.blocks) {
             buffer.fill(cast_slice(&words.borrow()));
             unsafe { self.context.gl.bind_buffer_base(glow::UNIFORM_BUFFER, binding, Some(buffer.0.name)) };

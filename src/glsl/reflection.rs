@@ -22,8 +22,8 @@ pub struct Reflection {
     pub elements: BTreeSet<String>,
     /// The uniforms that it indexes in any other way.
     pub indexed: BTreeSet<String>,
-    /// The subroutine uniforms that it calls.
-    pub subroutines: Vec<String>,
+    /// Its subroutine uniforms, each with the functions that it can stand for.
+    pub subroutines: BTreeMap<String, Vec<String>>,
     /// Its `in` and `attribute` variables.
     pub inputs: Vec<String>,
     /// Its `out` variables, with their types.
@@ -138,10 +138,10 @@ impl Reflection {
             let at = code.places_of(name).next()?;
             count(at + 2..code.outline.find(&code.tokens, at, &[","]))
         };
-        let subroutines = code.places_of("subroutine").filter(|&at| code.text(at + 1) == "uniform");
+        let subroutines = uniforms.iter().filter(|it| it.qualifiers.iter().any(|word| word == "subroutine"));
         let inputs = code.globals_marked("in").chain(code.globals_marked("attribute"));
         Self {
-            subroutines: subroutines.map(|at| code.text(at + 3).to_owned()).filter(|it| used.contains(it)).collect(),
+            subroutines: subroutines.map(|it| (it.name.clone(), subroutines_of(code, &it.type_name))).collect(),
             elements,
             indexed,
             inputs: inputs.map(|input| input.name.to_string()).collect(),
@@ -177,6 +177,16 @@ impl Reflection {
     pub fn uniform(&self, name: &str) -> Option<&DeclaredUniform> {
         find(&self.uniforms, variable_of(name))
     }
+}
+
+/// The functions that are marked with a type of subroutine.
+fn subroutines_of(code: &Code, type_name: &str) -> Vec<String> {
+    let function = |at: usize| {
+        let close = code.outline.matching[at + 1];
+        let parameters = (close..code.tokens.len()).find(|&at| code.text(at) == "(")?;
+        (at..close).any(|at| code.text(at) == type_name).then(|| code.text(parameters - 1).to_owned())
+    };
+    code.places_of("subroutine").filter(|&at| code.text(at + 1) == "(").filter_map(function).collect()
 }
 
 /// Whether the word at `at` stands in one of the usual ways to take one of its two lowest bits.

@@ -79,6 +79,11 @@ impl Program {
         self.reflections().find_map(|stage| stage.uniform(name))
     }
 
+    /// The functions that `name` can stand for, if it is a subroutine uniform. Its value is a place among them.
+    pub fn subroutine(&self, name: &str) -> Option<&[String]> {
+        self.reflections().find_map(|stage| stage.subroutines.get(name)).map(Vec::as_slice)
+    }
+
     pub fn declares(&self, name: &str) -> bool {
         self.declared_uniform(name).is_some()
     }

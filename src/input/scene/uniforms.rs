@@ -10,7 +10,7 @@ use super::Lowering;
 use super::names::variant_named;
 use super::track::{Form, Track};
 use crate::diagnostic::{Place, suggest};
-use crate::glsl::DeclaredUniform;
+use crate::glsl::{DeclaredUniform, variable_of};
 use crate::input::either::{Either, OrText};
 use crate::plan::{Access, Binding, Draw, Format, Image, Program, Source, Uniform, Value};
 
@@ -81,9 +81,16 @@ impl<'a> Lowering<'a> {
     pub(super) fn add_uniforms(&mut self, draw: &mut Draw, owner: Place<'a>, must_be_used: bool) -> Result<()> {
         for &Leaf { ref name, ref value, at } in self.leaves(owner)?.iter() {
             let program = self.builder.program(draw.program);
-            if program.reflections().any(|stage| stage.subroutines.contains(name)) {
-                let remedy = "choose with a plain uniform or a macro";
-                return Err(at.error(format!("`{name}` is a subroutine, which cannot be set; {remedy}")));
+            if let Some(functions) = program.subroutine(variable_of(name)) {
+                let is_array = program.declared_uniform(name).is_some_and(|it| it.length.is_some());
+                at.require(!is_array, "an array of subroutines cannot be set; use one uniform for each")?;
+                let chosen = at.text().unwrap_or_default();
+                let Some(place) = functions.iter().position(|function| function == chosen) else {
+                    let remedy = suggest(chosen, functions.iter().map(String::as_str));
+                    return Err(at.error(format!("the subroutine `{name}` takes a function's name; {remedy}")));
+                };
+                draw.uniforms.push(placed(name, (place as u32).into(), at));
+                continue;
             }
             let Some((declared, unknown)) = program.reflections().find_map(|stage| stage.field(name)) else {
                 if must_be_used {

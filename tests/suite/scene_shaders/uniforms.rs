@@ -145,13 +145,19 @@ fn each_is_a_free_name_outside_repeats() {
 }
 
 #[test]
-fn a_subroutine_is_never_picked_in_silence() {
-    let shader = "#version 400\nsubroutine vec4 Look(); subroutine uniform Look look; out vec4 c;
-        subroutine(Look) vec4 dark() { return vec4(0); } subroutine(Look) vec4 light() { return vec4(1); }
-        void main() { c = look(); }";
+fn a_subroutine_is_chosen_by_its_functions_name() {
+    let shader = "#version 400\nsubroutine float Gain(); subroutine vec4 Look(float k); out vec4 c;
+        subroutine uniform Gain gain; subroutine uniform Look look;
+        subroutine(Look) vec4 red(float k) { return vec4(k, 0, 0, 1); }
+        subroutine(Gain) float dim() { return .2; } subroutine(Gain) float bright() { return .8; }
+        subroutine(Look) vec4 blue(float k) { return vec4(0, 0, k, 1); }
+        void main() { c = look(gain()); }";
     let files = [("a.fs", shader)];
-    assert_refused("passes = [{ shader = 'a.fs', uniforms.look = 'dark' }]", &files, &["`look` is a subroutine"]);
+    assert_refused("passes = [{ shader = 'a.fs', uniforms.look = 'dim' }]", &files, &["`look`", "`red`, `blue`"]);
     if has_compute() {
+        let scene = "passes = [{ shader = 'a.fs', uniforms = { look = 'blue', gain = 'dim' } },
+            { shader = 'a.fs', blend = 'add', uniforms = { look = 'red', gain = 'bright' } }]";
+        assert_color(scene, &files, rgb([0.8, 0.0, 0.2]));
         assert_warned("passes = [{ shader = 'a.fs' }]", &files, &["subroutine `look`"]);
     }
 }
