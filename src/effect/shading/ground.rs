@@ -8,7 +8,7 @@ use super::lighting::LightInputs;
 use super::occlusion::Layers;
 use super::shadow_maps::ShadowMaps;
 use super::transport::Transport;
-use super::{Scene, USUAL_SCALE};
+use super::{Scene, USUAL_SCALE, simplify};
 use crate::frame::Size;
 use crate::glsl::{Defines, Shader, Stage, embedded};
 use crate::plan::*;
@@ -124,7 +124,11 @@ fn occlusion(
 fn hidden_sky(builder: &mut Builder, scene: &Scene, ground: Ground, radius: f64) -> AttachmentId {
     let resolution = |size| Resolution { size: Some(size), scale: 1 };
     let mut factory = DrawFactory::new(&scene.subject, MeshPass::Shadow(Casters::All), Default::default(), 1);
-    let draws: Vec<_> = scene.subject.batches.iter().map(|batch| factory.draw(builder, batch)).collect();
+    let draw = |batch| {
+        let coarser = simplify::for_shadows(builder, scene, batch, HEIGHTS.width);
+        factory.draw(builder, &coarser)
+    };
+    let draws: Vec<_> = scene.subject.batches.iter().map(draw).collect();
     let [top, underside] = [1.0, -1.0].map(|side| {
         let view = DMat4::from_scale(DVec3::new(side, 1.0, side)) * ground.turn();
         let camera = Camera { view, lens: Lens::Orthographic { height: 2.0, near: -1.0, far: 1.0 } };

@@ -10,6 +10,7 @@ mod material;
 mod occlusion;
 mod path_tracing;
 mod shadow_maps;
+mod simplify;
 mod translucent;
 mod transport;
 

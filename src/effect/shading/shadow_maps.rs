@@ -8,7 +8,7 @@ use super::draws::{Casters, DrawFactory, MeshPass};
 use super::environment::MAX_SOURCES;
 use super::lighting::LightInputs;
 use super::occlusion::anywhere;
-use super::{Batch, LIGHT_CLEARANCE, MAX_LIGHTS, Scene, Sphere};
+use super::{Batch, LIGHT_CLEARANCE, MAX_LIGHTS, Scene, Sphere, simplify};
 use crate::frame::Size;
 use crate::plan::*;
 use crate::world::{Animated, Camera, Lens, Light, LightKind, Topology};
@@ -63,7 +63,13 @@ impl ShadowMaps {
             let target = if format.has_depth() { Target { color: Vec::new(), depth: Some(maps) } } else { maps.into() };
             let pass = MeshPass::Shadow(if format.has_depth() { Casters::Solid } else { Casters::SeeThrough });
             let mut factory = DrawFactory::new(&scene.subject, pass, Default::default(), 1);
-            let draws: Vec<_> = batches.into_iter().map(|batch| (batch, factory.draw(builder, batch))).collect();
+            let draw = |batch| {
+                // A cube's texels are far smaller beside its light.
+                let coarser =
+                    (cells as usize == casters.len()).then(|| simplify::for_shadows(builder, scene, batch, side));
+                (batch, factory.draw(builder, coarser.as_ref().unwrap_or(batch)))
+            };
+            let draws: Vec<_> = batches.into_iter().map(draw).collect();
             let faces = casters.iter().flat_map(|caster| (0..caster.faces).map(move |face| (caster, face)));
             for ((caster, face), cell) in faces.zip(0..) {
                 let casts = |batch| !(caster.is_punctual && scene.subject.material_of(batch).is_bulb());

@@ -80,13 +80,18 @@ pub(super) fn add(
     let blend = Some(Blend::with(Factor::One, Factor::OneMinusSrc1Color));
     for layer in (0..peels.len().max(1)).rev() {
         let (own, farther) = (peels.get(layer).copied(), peels.get(layer + 1).copied());
-        let depth_test = if own.is_some() { Compare::GreaterEqual } else { Compare::Always };
-        let mut draws = given(&shading, &[&common[..], &bound("farther", farther)].concat());
+        // The depth test spares the shading of the layers on one side, and the shader discards those on the other.
+        let (depth, depth_test, discarded) = match (layer, own) {
+            (0, _) if farther.is_some() => (farther, Compare::Less, None),
+            (_, Some(_)) => (own, Compare::GreaterEqual, farther),
+            (_, None) => (None, Compare::Always, None),
+        };
+        let mut draws = given(&shading, &[&common[..], &bound("farther", discarded)].concat());
         for draw in &mut draws {
             draw.state = State { blend, depth_test, cull: draw.state.cull, ..State::OVERLAY };
             draw.is_sorted = farther.is_none();
         }
-        let pass = resolution.pass(scene, "see-through surfaces", Target { color: vec![light], depth: own }, draws);
+        let pass = resolution.pass(scene, "see-through surfaces", Target { color: vec![light], depth }, draws);
         builder.add_pass(Pass { color: Load::Keep, depth: Load::Keep, ..pass });
     }
     peels.first().copied()
