@@ -1,5 +1,5 @@
 // Soft shadows from the maps that shadow_maps.rs draws (Fernando 2005, "Percentage-Closer Soft Shadows").
-// SHADOW_MAPS: the most lights that have one. SHADOW_TAPS: the lookups in each of the two searches.
+// SHADOW_MAPS: the most lights that have one. SHADOW_TAPS: the lookups across a penumbra.
 // SEE_THROUGH_CASTERS: there is a second map, of the see-through surfaces.
 
 // The shares of light that other surfaces let by.
@@ -100,6 +100,7 @@ float visibility(int light, vec3 position, vec3 normal, vec2 heading, float stag
     const float MIN_RADIUS = 1.3;
     // Blockers are looked for in a cone this much wider than the light, since one beside the point still hides a part.
     const float CONE_SLACK = 2.0;
+    const int SEARCH_TAPS = (2 * SHADOW_TAPS + 2) / 3;
     // A turn by the golden angle.
     const mat2 TURN = mat2(-0.73737, 0.67549, -0.67549, -0.73737);
     Receiver r = receiver(light, position, normal);
@@ -111,8 +112,8 @@ float visibility(int light, vec3 position, vec3 normal, vec2 heading, float stag
     float farthest = max(size * min(r.depth, 0.6 * u_map_cells.y), MIN_RADIUS);
     float share = blocked(r, vec2(0.0), 0.0, gap);
     vec2 sum = vec2(gap, 1.0) * share;
-    for (int tap = 0; tap < SHADOW_TAPS; tap++) {
-        float radius = farthest * (float(tap) + stagger) / float(SHADOW_TAPS);
+    for (int tap = 0; tap < SEARCH_TAPS; tap++) {
+        float radius = farthest * (float(tap) + stagger) / float(SEARCH_TAPS);
         heading = TURN * heading;
         share = blocked(r, heading * radius, (radius - MIN_RADIUS) * steepness, gap);
         sum += vec2(gap, 1.0) * share;
@@ -152,7 +153,12 @@ float lobe_gain(Surface s, vec3 v) {
 // `facet` is the normal of the surface's plane. The pattern of lookups repeats every three pixels each way.
 Shadows cast_shadows(Surface s, vec3 position, vec3 facet) {
     const float MIN_LOBE_WIDTH = 0.02;
+#ifdef ONE_PATTERN
+    // Nothing will average neighbours, and faint bands show less than a grid of dots.
+    const vec2 cell = vec2(1.0, 0.0);
+#else
     vec2 cell = mod(floor(whole_pixel()), 3.0);
+#endif
     float angle = (cell.x + 3.0 * cell.y) * (2.0 * PI / 9.0);
     float stagger = (mod(4.0 * cell.x + 3.0 * cell.y + 3.0 * cell.x * cell.y, 9.0) + 0.5) / 9.0;
     mat3 to_world = mat3(u_inverse_view);

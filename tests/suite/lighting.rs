@@ -88,6 +88,34 @@ fn a_sphere_casts_an_ellipse_under_a_distant_light() {
 }
 
 #[test]
+fn a_wide_ground_or_a_dense_mesh_leaves_the_shadow_as_it_is() {
+    let (sandbox, sphere) = (in_the_dark(), Shape::Sphere.mesh());
+    let usual = in_slanting_light(ball_over_floor()).snapshot(&sandbox, ABOVE);
+    let wide = Gltf::new().with(&Shape::Plane.mesh(), matt(1.0), json!({"scale": [2000, 2000, 1]}));
+    let wide = wide.with(&sphere, matt(0.0), json!({"translation": [3, 0, 3]}));
+    let mut dense = Shape::Sphere.mesh();
+    while dense.indices.len() < 150_000 {
+        for triangle in std::mem::take(&mut dense.indices).chunks(3) {
+            let first = dense.positions.len() as u32;
+            for corner in 0..3 {
+                let middle = (dense.positions[triangle[corner] as usize]
+                    + dense.positions[triangle[(corner + 1) % 3] as usize])
+                    / 2.0;
+                dense.positions.push(middle);
+                dense.normals.push(middle.normalize());
+                dense.uvs[0].push(Vec2::ZERO);
+                dense.indices.extend([triangle[corner], first + corner as u32, first + (corner as u32 + 2) % 3]);
+            }
+            dense.indices.extend([first, first + 1, first + 2]);
+        }
+    }
+    for file in [wide, floor(matt(1.0)).with(&dense, matt(0.0), json!({"translation": [3, 0, 3]}))] {
+        let picture = in_slanting_light(file).snapshot(&sandbox, &format!("{ABOVE} --up +z"));
+        assert!(share_off(&usual, &picture, 50) < 0.004);
+    }
+}
+
+#[test]
 fn a_sun_in_the_environment_casts_a_penumbra_and_leaves_the_sky() {
     let (sandbox, sun) = (Sandbox::new(), Vec3::new(1.0, 0.0, 1.0).normalize());
     let is_sun = |place| direction(place).dot(sun) > 0.12f32.cos();
@@ -269,7 +297,7 @@ fn a_thick_slab_shifts_and_absorbs_by_snells_and_beers_laws() {
     let (length, shift) = (2.0 / inside.cos(), 2.0 * (PI / 4.0 - inside).sin() / inside.cos());
     assert_near(
         light_at(&picture, pixel_at(shift - 0.3, 0.0)),
-        0.92 * 0.5f32.powf(length / 2.0),
+        0.95 * 0.5f32.powf(length / 2.0),
         0.04,
         "the white side",
     );

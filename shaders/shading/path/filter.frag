@@ -7,11 +7,11 @@ uniform float u_pooled;
 out vec4 filtered[SUMS];
 
 // The variance that is allowed, as a multiple of what is expected. Larger values are smoother and less sharp.
-const float SHADOW_NOISE = 3.0, BOUNCE_NOISE = 40.0, REFLECTION_NOISE = 16.0;
+const float SHADOW_NOISE = 7.0, BOUNCE_NOISE = 40.0, REFLECTION_NOISE = 16.0;
 // In the first step a sample has too few paths to judge by. Its shares count for this much, and its light for nothing.
-const float FIRST_TRUST = 0.5;
+const float FIRST_TRUST = 0.2;
 // A reflection is blurred over this many samples for each unit of its lobe's width, and at least over this many.
-const float REFLECTION_REACH = 200.0, MIN_REACH = 1.5;
+const float REFLECTION_REACH = 200.0, MIN_REACH = 2.2;
 
 #define LOAD(sum) sums[sum] = texel_at(u_sums[sum], texel);
 #define STORE(sum) filtered[sum] = totals[sum] / weights[sum];

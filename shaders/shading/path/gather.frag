@@ -10,6 +10,9 @@ void main() {
     vec4 core = LOAD(u_hit_core), on_miss = LOAD(u_on_miss), on_bright = LOAD(u_on_bright), on_local = LOAD(u_on_local);
     Hit hit = unpack_hit(core, LOAD(u_hit_extra));
     float is_first = float(path.depth == 1), misses = float(!hit.is_hit);
+    // Light that is still trapped in glass would come out in the end.
+    bool is_trapped = path.is_last && path.first_lobe == REFRACTED_LOBE && !path.is_diffuse && hit.is_inside;
+    misses = is_trapped ? 1.0 : misses;
     vec3 taken = vec3(equal(ivec3(path.first_lobe), ivec3(DIFFUSE_LOBE, SPECULAR_LOBE, REFRACTED_LOBE)));
     taken *= float(path.depth > 0);
 

@@ -116,6 +116,9 @@ void main() {
     vec4 dfg = dfg_lookup(n_v, s.roughness);
     LayerWeights weights = layer_weights(s, n_v, dfg);
     mat3 lobes = mat3(diffuse_weight(s, weights), weights.specular, weights.diffuse * s.transmission);
+    // After the first surface glass only refracts, since its rare reflections would be specks.
+    vec3 passed = is_first ? vec3(0.0) : lobes[1] * s.transmission * (1.0 - s.metallic);
+    lobes += mat3(vec3(0.0), -passed, passed * s.base);
     vec3 chances = lobe_chances(lobes, is_first, x.ior > 0.0);
     int lobe = numbers.z < chances.x ? DIFFUSE_LOBE : numbers.z < 1.0 - chances.z ? SPECULAR_LOBE : REFRACTED_LOBE;
     vec3 taken = vec3(equal(ivec3(lobe), ivec3(DIFFUSE_LOBE, SPECULAR_LOBE, REFRACTED_LOBE)));

@@ -104,7 +104,7 @@ impl ShadowMaps {
         Some(Self(describe(inputs, scene, casters)))
     }
 
-    /// `inputs` with the maps, for a program that takes so many lookups in each search.
+    /// `inputs` with the maps, for a program that takes so many lookups across a penumbra.
     pub fn join(&self, mut inputs: LightInputs, taps: u32) -> LightInputs {
         inputs.uniforms.extend(self.0.uniforms.iter().cloned());
         LightInputs { defines: inputs.defines.then(self.0.defines.clone()), ..inputs }.value("SHADOW_TAPS", taps)

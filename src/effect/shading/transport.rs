@@ -8,9 +8,9 @@ use super::{Batch, LightingMode, Scene, occlusion};
 use crate::frame::Size;
 use crate::plan::{AttachmentId, Builder};
 
-/// Nothing smooths the shadows of a surface that is shaded as it is drawn, so it takes more lookups: this many
-/// divided by the samples along a pixel.
-const FORWARD_TAPS: u32 = 12;
+/// Nothing smooths the shadows of a surface that is shaded as it is drawn, so it takes more lookups. A pixel's samples
+/// share them.
+const FORWARD_TAPS: u32 = 20;
 
 /// What all of a scene's surfaces share.
 pub(super) enum Transport {
@@ -53,9 +53,12 @@ impl Transport {
     ) -> LightInputs {
         match self {
             Self::Rasterized(None) => scene.lighting.inputs(builder, &scene.subject),
-            Self::Rasterized(Some(maps)) => {
-                maps.join(scene.lighting.inputs(builder, &scene.subject), FORWARD_TAPS.div_ceil(resolution.scale))
-            }
+            Self::Rasterized(Some(maps)) => maps
+                .join(
+                    scene.lighting.inputs(builder, &scene.subject),
+                    FORWARD_TAPS.div_ceil(resolution.scale.pow(2)).max(6),
+                )
+                .flag("ONE_PATTERN", resolution.scale == 1),
             Self::Traced(_) if batches.is_empty() => LightInputs::default(),
             Self::Traced(tracer) => {
                 let gbuffer = deferred::fill_gbuffer(builder, scene, batches, resolution);

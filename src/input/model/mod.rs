@@ -62,10 +62,12 @@ pub struct Loaded {
 
 /// The vertices that a camera is fitted to.
 struct Framed {
-    /// The pose, or `None` for the whole clip; and which way is up, if the subject was searched for.
-    key: (Option<f64>, Option<DVec3>),
+    /// The pose, or `None` for the whole clip; which way is up; and whether only the subject is framed.
+    key: (Option<f64>, DVec3, bool),
     hull: Hull,
     backdrop: Option<Bounds>,
+    /// Around what casts shadows. A wide ground would leave the rest few texels of a shadow map.
+    casters: Bounds,
     report: Option<String>,
 }
 
@@ -197,8 +199,8 @@ impl Loaded {
         let framing = &options.model.framing;
         // A camera that is not fitted needs the whole clip too, so that its planes clip no pose.
         let instant = (!framing.whole_clip && framing.is_fitted()).then_some(options.timeline.origin);
-        let up = (framing.is_fitted() && framing.fit == Fit::Subject).then(|| framing.up_of(&self.model));
-        let framed = self.framed((instant, up));
+        let framed =
+            self.framed((instant, framing.up_of(&self.model), framing.is_fitted() && framing.fit == Fit::Subject));
         ensure!(
             !framed.hull.placed.is_empty(),
             "{} has no geometry to draw; export it again with its meshes",
@@ -209,6 +211,7 @@ impl Loaded {
             model: &self.model,
             hull: &framed.hull,
             backdrop: framed.backdrop,
+            casters: framed.casters,
             guesser: options.model.guesser(assets),
             framing,
             timeline: options.timeline,
@@ -218,18 +221,23 @@ impl Loaded {
         Shot::new(&setting).with_context(|| format!("cannot frame {}", self.path.display()))
     }
 
-    fn framed(&self, key @ (instant, up): (Option<f64>, Option<DVec3>)) -> Arc<Framed> {
+    fn framed(&self, key @ (instant, up, is_subject_only): (Option<f64>, DVec3, bool)) -> Arc<Framed> {
         let mut last = self.framed.lock();
         last.take_if(|known| known.key != key);
         let make = || {
             let whole = Hull::of(&self.model, instant);
             let first_pose = (instant.is_none() && !self.model.is_still()).then(|| Hull::of(&self.model, Some(0.0)));
-            let search = |up| Surroundings::of(&self.model, first_pose.as_ref().unwrap_or(&whole), up);
-            let around = up.map(search).unwrap_or_default();
-            let (subject, backdrop) = (around.subject_of(&whole), around.has_backdrop.then(|| whole.bounds()));
+            let around = Surroundings::of(&self.model, first_pose.as_ref().unwrap_or(&whole), up);
+            let subject = around.subject_of(&whole);
+            // Walls and roofs cast shadows, unless the camera's fit has left them out.
+            let top = |hull: &Hull| hull.farthest(up).dot(up);
+            let casters =
+                subject.as_ref().filter(|it| is_subject_only || top(it) >= top(&whole)).unwrap_or(&whole).bounds();
+            let subject = subject.filter(|_| is_subject_only);
             Arc::new(Framed {
                 key,
-                backdrop,
+                backdrop: (is_subject_only && around.has_backdrop).then(|| whole.bounds()),
+                casters,
                 report: subject.as_ref().map(|_| around.report()),
                 hull: subject.unwrap_or(whole),
             })

@@ -12,6 +12,7 @@ use crate::effect::shading::{Ground, Layer, Scene, Sphere};
 use crate::frame::{Precision, Size};
 use crate::input::{Background, DEFAULT_SIZE, Options};
 use crate::plan::{Builder, Phase};
+use crate::world::hull::Bounds;
 use crate::world::{Animated, Camera};
 
 /// A float picture is for its light, as it is.
@@ -26,8 +27,8 @@ pub(super) fn tonemap(options: &Options) -> Tonemap {
 /// Where a model stands and how it is seen: all that differs between a picture of its own and a scene file's pass.
 pub(in crate::input) struct Staging {
     transform: Animated<DMat4>,
-    /// Around the model, before `transform`.
-    sphere: Sphere,
+    /// Around what casts shadows, before `transform`.
+    casters: Bounds,
     camera: Animated<Camera>,
     /// The camera that the studio's light goes round with, and the model's right, up and front as that sees them.
     light_frame: (Animated<Camera>, DMat3),
@@ -50,7 +51,7 @@ impl Loaded {
         let density = |time| pixels_per_unit(shot.camera.at(time), size.height, shot.centre, shot.radius);
         Staging {
             transform: shot.to_unit().into(),
-            sphere: Sphere { centre: shot.centre, radius: shot.radius },
+            casters: shot.casters,
             camera: shot.unit_camera(),
             light_frame: (shot.unturned.clone(), shot.upright),
             is_seen_from_outside: shot.is_outside_all,
@@ -73,7 +74,8 @@ impl Loaded {
     ) -> Staging {
         // A scene has no end, so its motion is sampled for a quarter of an hour, and most densely at the start.
         let times = (0..=480).map(|step| options.timeline.origin + (f64::from(step) / 16.0).powi(2));
-        let bounds = self.framed((None, None)).hull.bounds();
+        let framed = self.framed((None, options.model.framing.up_of(&self.model), false));
+        let bounds = framed.hull.bounds();
         let density = |time| {
             let to_world = transform.at(time);
             let scale = (0..3).map(|axis| to_world.col(axis).length()).fold(0.0, f64::max);
@@ -84,7 +86,7 @@ impl Loaded {
             pixels_per_unit: times.map(density).fold(0.0, f64::max),
             pixels: viewport.pixels() as f64,
             transform,
-            sphere: Sphere { centre: bounds.centre(), radius: bounds.diagonal() / 2.0 },
+            casters: framed.casters,
             light_frame: (camera.clone(), DMat3::IDENTITY),
             camera,
             is_seen_from_outside: false,
@@ -103,7 +105,7 @@ impl Loaded {
         options: &Options,
         assets: &Assets,
     ) -> Result<Scene> {
-        let Staging { transform, sphere, camera, pixels_per_unit, pixels, tonemap, ground, phase, .. } = staging;
+        let Staging { transform, casters, camera, pixels_per_unit, pixels, tonemap, ground, phase, .. } = staging;
         let (own, is_color) = (&options.model, options.model.layer == Layer::Color);
         let shows_environment = is_color && options.background == Some(Background::Environment);
         let poses = if staging.plays_whole_clip { usize::MAX } else { 1 };
@@ -123,6 +125,8 @@ impl Loaded {
         );
         let subject = self.subject(builder, resolved?, transform, staging.is_seen_from_outside, own, assets);
         release_freed_memory(&self.model);
+        let radius = if casters.diagonal() > 0.0 { casters.diagonal() / 2.0 } else { 1.0 };
+        let sphere = Sphere { centre: casters.centre(), radius };
         Ok(Scene { subject, sphere, camera, lighting: lighting?, shows_environment, tonemap, ground, phase })
     }
 

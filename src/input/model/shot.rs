@@ -29,6 +29,7 @@ pub struct Shot {
     /// The sphere around the model.
     pub centre: DVec3,
     pub radius: f64,
+    pub casters: Bounds,
     /// The point that the camera looks at.
     pub target: DVec3,
     pub floor: f64,
@@ -42,6 +43,8 @@ pub struct Setting<'a> {
     pub hull: &'a Hull,
     /// The box around the backdrop, if `hull` leaves one out.
     pub backdrop: Option<Bounds>,
+    /// The box around what casts shadows.
+    pub casters: Bounds,
     pub guesser: Guesser<'a>,
     pub framing: &'a Framing,
     pub timeline: Timeline,
@@ -85,7 +88,7 @@ impl Shot {
             setting.backdrop.map_or((centre, 1.1 * radius), |all| (all.centre(), 0.55 * all.diagonal()));
         let camera = turned.map(move |camera| clipped(camera, middle, reach, target));
         let (floor, is_outside_all) = (hull.farthest(-up).dot(up), framing.is_fitted() && setting.backdrop.is_none());
-        Ok(Self { camera, unturned, upright, centre, radius, target, floor, is_outside_all })
+        Ok(Self { camera, unturned, upright, centre, radius, casters: setting.casters, target, floor, is_outside_all })
     }
 
     /// From the file's coordinates to those in which the model's sphere is the unit one.
