@@ -1,8 +1,7 @@
 // Reads the atlas that environment/mod.rs lays out: a row of square tiles whose texels reach their edges.
 // LEVELS tiles hold the light that each roughness reflects, and then come the irradiance and the reflectance table.
 // Their alpha is the luminance that comes from bright sources, which cast shadows. The rest is ambient light.
-// With GREY_ENVIRONMENT, the second atlas has the same light in two channels.
-uniform sampler2D u_atlas, u_grey_atlas;
+uniform sampler2D u_atlas;
 // The steps across the first tile and the smallest, each one less than its texels,
 // and one over the atlas's width and height.
 uniform vec4 u_atlas_layout;
@@ -10,19 +9,11 @@ uniform mat3 u_view_to_environment;
 // The colour of the bright sources, with a luminance of 1.
 uniform vec3 u_bright_tint;
 
-vec2 atlas_place(float tile, vec2 place) {
+vec4 atlas_tile(float tile, vec2 place) {
     float first = u_atlas_layout.x, least = u_atlas_layout.y;
     float side = max(first * exp2(-tile), least);
     float start = 2.0 * (first - side) + least * max(tile - log2(first / least), 0.0) + tile;
-    return (vec2(start, 0.0) + 0.5 + place * side) * u_atlas_layout.zw;
-}
-
-vec4 atlas_tile(float tile, vec2 place) {
-#ifdef GREY_ENVIRONMENT
-    return textureLod(u_grey_atlas, atlas_place(tile, place), 0.0).rrrg;
-#else
-    return textureLod(u_atlas, atlas_place(tile, place), 0.0);
-#endif
+    return textureLod(u_atlas, (vec2(start, 0.0) + 0.5 + place * side) * u_atlas_layout.zw, 0.0);
 }
 
 vec4 radiance(vec3 direction, float roughness) {
@@ -58,5 +49,5 @@ vec3 ambient_part(vec4 light) {
 
 // See environment/reflectance.rs.
 vec4 dfg_lookup(float n_v, float roughness) {
-    return textureLod(u_atlas, atlas_place(float(LEVELS + 1), vec2(sqrt(n_v), roughness)), 0.0);
+    return atlas_tile(float(LEVELS + 1), vec2(sqrt(n_v), roughness));
 }

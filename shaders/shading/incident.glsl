@@ -37,6 +37,9 @@ Incident incident_in(ivec2 texel, bool is_own) {
     vec4 diffuse = SUM(VISIBLE_SUM), specular = SUM(MIRRORED_SUM);
     incident.ambient = vec2(diffuse.x, specular.x) / max(vec2(diffuse.y, specular.y), 1e-30);
     incident.bright = vec2(diffuse.z, specular.z) / max(vec2(diffuse.w, specular.w), 1e-30);
+    // A share above 1 makes up for the shape of one surface's lobe, and would be a speck on another.
+    incident.ambient = is_own ? incident.ambient : min(incident.ambient, 1.0);
+    incident.bright = is_own ? incident.bright : min(incident.bright, 1.0);
     incident.bounced = mean(SUM(BOUNCED_SUM));
     incident.reflected = mean(SUM(REFLECTED_SUM));
 #ifdef LIGHTS
@@ -86,7 +89,7 @@ Incident incident_in(ivec2 texel, bool is_own) {
 #if defined TRACED || defined OCCLUSION
 // At a `place` in texels. At an edge, a point takes it from the neighbour that is most nearly on its own surface.
 Incident incident_near(vec2 place, vec3 position) {
-    const float SAME_SURFACE = 4.0, SAME_LAYER = 40.0;
+    const float SAME_SURFACE = 4.0, SAME_LAYER = 8.0;
     ivec2 own = ivec2(place), best = own, next = own + ivec2(signs(fract(place) - 0.5));
     float least = 1e30;
     // The CPU skips only loops.

@@ -85,13 +85,9 @@ impl LightInputs {
 impl Lighting {
     /// With nothing in the light's way.
     pub(super) fn inputs(&self, builder: &mut Builder, subject: &Subject) -> LightInputs {
-        let Environment { atlas, grey_atlas, .. } = &*self.environment;
-        let mut bound = |atlas: &Arc<Texture>| {
-            Binding::new(Image::Texture(builder.add_texture(atlas.clone())), Sampler::new(Filter::Linear, Wrap::Clamp))
-        };
+        let atlas = Image::Texture(builder.add_texture(self.environment.atlas.clone()));
         let mut uniforms = vec![
-            Uniform::new("u_atlas", bound(atlas)),
-            Uniform::new("u_grey_atlas", bound(grey_atlas.as_ref().unwrap_or(atlas))),
+            Uniform::new("u_atlas", Binding::new(atlas, Sampler::new(Filter::Linear, Wrap::Clamp))),
             Uniform::new("u_atlas_layout", self.environment.layout),
             Uniform::new("u_view_to_environment", self.orientation.clone()),
             Uniform::new("u_bright_tint", self.environment.bright_tint),
@@ -111,9 +107,7 @@ impl Lighting {
                 Uniform::new("u_cones", cones),
             ]);
         }
-        let inputs = LightInputs { defines: Defines::default(), uniforms }
-            .value("LEVELS", LEVELS)
-            .flag("GREY_ENVIRONMENT", grey_atlas.is_some());
+        let inputs = LightInputs { defines: Defines::default(), uniforms }.value("LEVELS", LEVELS);
         inputs.flag(&format!("LIGHTS {MAX_LIGHTS}"), !subject.lights.is_empty())
     }
 

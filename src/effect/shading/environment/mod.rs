@@ -41,8 +41,6 @@ type Texel = [f16; 4];
 pub struct Environment {
     pub(super) atlas: Arc<Texture>,
     pub(super) layout: Vec4,
-    /// The same with its luminance and its bright part alone, which the CPU reads faster. Only the studio is grey.
-    pub(super) grey_atlas: Option<Arc<Texture>>,
     /// The spherical harmonics of its relative luminance, as a quadratic form: of all its light, and of the ambient.
     pub(super) luminance_sh: [Mat4; 2],
     pub(super) sources: Vec<Source>,
@@ -101,9 +99,7 @@ impl Environment {
             bright_patches.push(Patch { direction, luminance: light.w, flux: light.w * angle });
             tint += light * (light.w * angle / luminance(light).max(light.w));
         }
-        let grey: Vec<_> = atlas.iter().filter(|_| source.is_none()).map(|texel| [texel[0], texel[3]]).collect();
         Self {
-            grey_atlas: source.is_none().then(|| texture(width, &grey)),
             atlas: texture(width, &atlas),
             layout,
             luminance_sh,
@@ -158,11 +154,15 @@ fn halves(texels: &[Vec4]) -> Vec<Texel> {
     halves
 }
 
-fn texture<const N: usize>(width: usize, texels: &[[f16; N]]) -> Arc<Texture> {
-    let format = if N == 2 { Format::Rg16f } else { Format::Rgba16f };
-    let (size, levels) =
-        (Size::new(width as u32, (texels.len() / width) as u32), vec![cast_slice(texels.as_flattened()).to_vec()]);
-    Arc::new(Texture { label: "the environment".into(), size, format, dimension: Default::default(), levels })
+fn texture(width: usize, texels: &[Texel]) -> Arc<Texture> {
+    let (size, levels) = (Size::new(width as u32, (texels.len() / width) as u32), vec![cast_slice(texels).to_vec()]);
+    Arc::new(Texture {
+        label: "the environment".into(),
+        size,
+        format: Format::Rgba16f,
+        dimension: Default::default(),
+        levels,
+    })
 }
 
 /// The direction, solid angle and light of each texel of a tile that is `wanted`.
