@@ -277,7 +277,7 @@ fn a_mirror_shows_what_stands_before_it() {
     let file = Gltf::new().with(&Shape::Plane.mesh(), pbr([1.0, 0.5, 1.0, 1.0], 1.0, 0.0), mirror);
     let file = file.with(&Shape::Sphere.mesh(), unlit([0.0, 0.8, 0.2, 1.0]), json!({"translation": [4, 1, 0]}));
     let picture = file.snapshot(&sandbox, &format!("{ABOVE} --lighting global"));
-    for (x, y, is_ball) in [(0.0, 1.0, true), (0.7, 1.0, true), (0.0, 0.3, true), (1.3, 1.0, false), (0.0, -0.4, false)]
+    for (x, y, is_ball) in [(0.0, 1.0, true), (0.7, 1.0, true), (0.0, 0.3, true), (1.4, 1.0, false), (0.0, -0.5, false)]
     {
         assert_light(&picture, pixel_at(x, y), if is_ball { [0.0, 0.4, 0.2] } else { [0.0; 3] });
     }

@@ -7,11 +7,13 @@ uniform float u_pooled;
 out vec4 filtered[SUMS];
 
 // The variance that is allowed, as a multiple of what is expected. Larger values are smoother and less sharp.
-const float SHADOW_NOISE = 7.0, BOUNCE_NOISE = 40.0, REFLECTION_NOISE = 16.0;
+const float SHADOW_NOISE = 7.0, REFLECTION_NOISE = 16.0;
 // In the first step a sample has too few paths to judge by. Its shares count for this much, and its light for nothing.
 const float FIRST_TRUST = 0.2;
 // A reflection is blurred over this many samples for each unit of its lobe's width, and at least over this many.
-const float REFLECTION_REACH = 200.0, MIN_REACH = 2.2;
+const float REFLECTION_REACH = 200.0, MIN_REACH = 1.5, MATT_REACH = 12.0;
+// The squared difference of guides that is let by in a mirror, and the more for each unit of a lobe's width.
+const float GUIDE_SLACK = 0.08, GUIDE_NOISE = 20.0;
 
 #define LOAD(sum) sums[sum] = texel_at(u_sums[sum], texel);
 #define STORE(sum) filtered[sum] = totals[sum] / weights[sum];
@@ -39,25 +41,30 @@ float path_count(vec4 sums[SUMS]) {
 #endif
 }
 
-// The means of what is seen in a surface and of what it is lit by, and then their variances.
+// The mean of what is seen in a surface, that mean's variance, and the guides of the matt surfaces that are seen.
 vec4 statistics(vec4 sums[SUMS]) {
     // Differences of this share are always let by.
-    const float SLACK = 0.01;
+    const float SLACK = 0.01, MATT_VARIANCE = 1.5;
     float count = max(path_count(sums), 1e-3);
-    vec4 moments = sums[MOMENTS_SUM] / count;
-    vec2 squares = moments.xy * moments.xy;
-    return vec4(moments.xy, max(moments.zw - squares, 0.0) / (count * u_pooled) + SLACK * SLACK * squares + 1e-12);
+    vec2 moments = sums[MOMENTS_SUM].xy / count;
+    vec2 guides = sums[MOMENTS_SUM].zw / max(count - sums[BOUNCED_SUM].a, 1e-3);
+    // A path brings a matt surface's light in several waves, whose squares understate its variance.
+    float square = moments.x * moments.x, variance = max(moments.y - square, MATT_VARIANCE * square * min(guides.x, 1.0));
+    return vec4(moments.x, variance / (count * u_pooled) + SLACK * SLACK * square + 1e-12, guides);
 }
 
 void main() {
     // A neighbour is off the surface from this sine above its plane, or from this many times its distance in the picture.
     const float MAX_RISE = 0.5, MAX_STRETCH = 12.0;
+    // The squared angle between normals over which even a mirror is blurred.
+    const float MIN_TURN = 0.015;
+    // Between these roughnesses a reflection loses the edges that are worth keeping.
+    const float SMOOTH = 0.3, ROUGH = 0.6;
     ivec2 here = ivec2(gl_FragCoord.xy), texel = here, last = textureSize(u_core, 0) - 1;
     vec4 core = texel_at(u_core, here), sums[SUMS], own[SUMS], totals[SUMS], weights[SUMS];
     Surface s = unpack_core(core);
     vec3 position = view_position(whole_pixel() / u_resolution, core.w);
     float spacing = view_height(position) / u_resolution.y * float(u_step), alpha = s.roughness * s.roughness;
-    float sharp_reach = falloff(pow(float(u_step) / max(REFLECTION_REACH * alpha, MIN_REACH), 2.0));
     EACH_SUM(LOAD)
     for (int sum = 0; sum < SUMS; sum++) {
         own[sum] = totals[sum] = sums[sum];
@@ -65,6 +72,9 @@ void main() {
     }
     float paths = path_count(own) * u_pooled * (u_step == 1 ? FIRST_TRUST : 1.0);
     vec4 own_light = statistics(own);
+    // A matt surface is as noisy in a mirror as it is itself, and its guides keep its edges.
+    float reach = max(REFLECTION_REACH * alpha, mix(MIN_REACH, MATT_REACH, min(own_light.z, 1.0)));
+    float sharp_reach = falloff(pow(float(u_step) / reach, 2.0)), smoothness = 1.0 - smoothstep(SMOOTH, ROUGH, s.roughness);
     for (int tap = 0; tap < 8; tap++) {
         int cell = tap < 4 ? tap : tap + 1;
         ivec2 offset = ivec2(cell % 3, cell / 3) - 1;
@@ -79,15 +89,16 @@ void main() {
         // An empty sample has no paths, and anything in its G-buffer.
         bool is_surface = sums[VISIBLE_SUM].w > 0.0;
         weight = is_surface ? weight : 0.0;
-        float sharp = is_surface ? weight * sharp_reach * falloff(turn / (alpha * alpha + 0.01)) : 0.0;
+        float sharp = is_surface ? weight * sharp_reach * falloff(turn / (alpha * alpha + MIN_TURN)) : 0.0;
 
         vec4 light = statistics(sums), taken[SUMS];
-        vec2 gaps = light.xy - own_light.xy, deviations = gaps * gaps / ((light.zw + own_light.zw) * vec2(REFLECTION_NOISE, BOUNCE_NOISE));
-        deviations *= float(u_step > 1);
-        sharp *= falloff(deviations.x);
-        taken[BOUNCED_SUM] = vec4(weight * falloff(deviations.y));
+        vec4 gaps = light - own_light;
+        float deviation = gaps.x * gaps.x / ((light.y + own_light.y) * REFLECTION_NOISE) * float(u_step > 1);
+        deviation += dot(gaps.zw, gaps.zw) / (GUIDE_SLACK + GUIDE_NOISE * alpha) * float(u_step > 1);
+        sharp *= falloff(deviation * smoothness);
+        taken[BOUNCED_SUM] = vec4(weight);
         taken[REFLECTED_SUM] = vec4(sharp);
-        taken[MOMENTS_SUM] = vec2(sharp, taken[BOUNCED_SUM].x).xyxy;
+        taken[MOMENTS_SUM] = vec4(sharp);
         taken[VISIBLE_SUM] = weight * vec2(alike_shares(own[VISIBLE_SUM].xy, sums[VISIBLE_SUM].xy, 0.25 * paths),
                                            alike_shares(own[VISIBLE_SUM].zw, sums[VISIBLE_SUM].zw, paths)).xxyy;
         taken[MIRRORED_SUM] = taken[REFLECTED_SUM];

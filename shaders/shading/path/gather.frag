@@ -13,6 +13,10 @@ void main() {
     // Light that is still trapped in glass would come out in the end.
     bool is_trapped = path.is_last && path.first_lobe == REFRACTED_LOBE && !path.is_diffuse && hit.is_inside;
     misses = is_trapped ? 1.0 : misses;
+    // So would that of a last ray, if its sample's other rays often do.
+    float openness = min(3.0 * (1.0 - float(path.enclosure) / float(MAX_ENCLOSURE)), 1.0);
+    Surface found = unpack_core(core);
+    vec3 escaping = hit.is_hit && path.is_last && !hit.is_unlit ? found.base * openness : vec3(0.0);
     vec3 taken = vec3(equal(ivec3(path.first_lobe), ivec3(DIFFUSE_LOBE, SPECULAR_LOBE, REFRACTED_LOBE)));
     taken *= float(path.depth > 0);
 
@@ -26,7 +30,7 @@ void main() {
         + on_miss.rgb * misses * is_first * taken.z;
     // One rare find after a bounce would stay a speck, so it counts for at most this many times white.
     const float MAX_INDIRECT = 10.0;
-    vec3 indirect = (on_bright.rgb * hit.bright_visibility + on_miss.rgb * misses) * (1.0 - is_first);
+    vec3 indirect = (on_bright.rgb * hit.bright_visibility + on_miss.rgb * max(escaping, misses)) * (1.0 - is_first);
     light += indirect * min(MAX_INDIRECT / max(luminance(indirect) * u_exposure, 1e-9), 1.0);
     sums[BOUNCED_SUM] = vec4(light, is_first) * taken.x;
     sums[REFLECTED_SUM] = vec4(light, is_first * on_miss.z) * taken.y;
@@ -45,10 +49,15 @@ void main() {
     vec2 whole = on_bright.zw * vec2(on_miss.z * taken.y, 1.0) * is_first;
 #endif
     sums[MIRRORED_SUM] = vec4(arriving.x, whole.x, arriving.y, whole.y);
-    // What is seen in the surface or through it, and what it is lit by, each with its square, tell the filter the noise.
-    vec2 seen = vec2(luminance(light) * (1.0 - taken.x) + (arriving.x + arriving.y) / u_bright_scale, luminance(light) * taken.x);
+    // For the filter: what is seen in the surface or through it, its square, and two numbers that tell apart the
+    // colours and the slopes of the matt surfaces that are seen there. The weights have only to be unlike.
+    float seen = luminance(light) * (1.0 - taken.x) + (arriving.x + arriving.y) / u_bright_scale;
     seen = min(seen * u_exposure, MAX_INDIRECT);
-    sums[MOMENTS_SUM] = vec4(seen, seen * seen);
+    bool is_matt = hit.is_hit && !hit.is_unlit && !path.is_diffuse && path.depth > 0
+        && (found.roughness > BLURRING_ROUGHNESS || found.metallic + found.occlusion < 0.5);
+    vec2 guide = vec2(1.0, dot(hit.facet, vec3(0.5, 0.8, 0.3)))
+        + sqrt(found.base) * mat2x3(2.4, 1.2, 0.2, -0.6, 0.8, 2.0);
+    sums[MOMENTS_SUM] = vec4(seen, seen * seen, is_matt ? guide : vec2(0.0));
 #ifdef LIGHTS
     vec4 punctual = on_local * on_local.a * is_first;
     sums[ARRIVING_SUM] = punctual * hit.local_visibility;

@@ -38,7 +38,7 @@ Vertex advance(inout Path path) {
     const float MIN_ROUGHNESS = 0.5;
     vec4 core = LOAD(u_hit_core);
     Hit hit = unpack_hit(core, LOAD(u_hit_extra));
-    int enclosure = path.depth == 0 ? MAX_ENCLOSURE / 2 : (3 * path.enclosure + (hit.is_hit ? MAX_ENCLOSURE + 3 : 0)) / 4;
+    int enclosure = path.depth == 0 ? MAX_ENCLOSURE : (3 * path.enclosure + (hit.is_hit ? MAX_ENCLOSURE + 3 : 0)) / 4;
     bool goes_on = hit.is_hit && !hit.is_unlit && !path.is_last && max_component(path.throughput) > 0.0;
     if (!goes_on) {
         bool begins = u_wave < u_quota;
@@ -128,10 +128,12 @@ void main() {
     float bright_weight;
     vec4 bright = towards_bright(s.normal, numbers.w, more.x, bright_weight);
 
-    // The last surface stands for all that would follow it, as many as its surroundings are closed.
+    // The last surface stands for all that would follow it, as many as its surroundings are closed. The ambient light
+    // that they would find is left to gather.frag.
     path.is_last = u_wave == u_last_wave || path.depth == MAX_DEPTH - 1;
     vec3 albedo = min(lobes[0] + 0.5 * lobes[1], 0.9), throughput = path.throughput;
-    throughput /= path.is_last ? 1.0 - albedo * float(path.enclosure) / float(MAX_ENCLOSURE) : vec3(1.0);
+    vec3 own_share = path.is_last ? 1.0 - albedo * float(path.enclosure) / float(MAX_ENCLOSURE) : vec3(1.0);
+    throughput /= own_share;
     float alpha = max(s.roughness * s.roughness, MIN_ALPHA), density, ray_weight;
     specular_share(s, alpha, x.v, dfg, onwards, density, ray_weight);
     float ray_density = dot(taken.xy, vec2(dot(s.normal, onwards) / PI, density));
@@ -142,7 +144,7 @@ void main() {
     float roughness_share = smoothstep(SMOOTH, ROUGH, s.roughness);
     // Shadow rays pass through glass, so a diffuse path has already had the bright sources that are behind it.
     mat3 beyond = mat3(vec3(0.0), bright_part(highlight) * (1.0 - roughness_share), bright_part(sky) * float(!path.is_diffuse));
-    on_miss = vec4(path.throughput * (ambient_part(sky) + beyond * taken), 0.0);
+    on_miss = vec4(path.throughput * own_share * (ambient_part(sky) + beyond * taken), 0.0);
     on_bright = vec4(lobes[0] * bright_part(irradiance(s.normal)) + lobes[1] * bright_part(highlight) * roughness_share, 0.0);
     on_bright.rgb *= throughput;
     if (is_first) {
@@ -182,7 +184,7 @@ void main() {
     float survival = min(max_component(path.throughput) / MIN_THROUGHPUT, 1.0);
     path.throughput *= fract(more.x * 29.0) < survival ? 1.0 / survival : 0.0;
     path.first_lobe = is_first ? lobe : path.first_lobe;
-    path.is_diffuse = path.is_diffuse || lobe == DIFFUSE_LOBE;
+    path.is_diffuse = path.is_diffuse || lobe == DIFFUSE_LOBE || lobe == SPECULAR_LOBE && s.roughness > BLURRING_ROUGHNESS;
     path.depth = is_alive ? path.depth + 1 : 0;
     next_path = pack_path(path);
     origin = vec4(start, local.w);

@@ -14,6 +14,8 @@ struct Path {
     int count;
 };
 
+// A rougher reflection counts as diffuse.
+const float BLURRING_ROUGHNESS = 0.45;
 const int MAX_DEPTH = 15, MAX_ENCLOSURE = 31;
 
 vec4 pack_path(Path p) {

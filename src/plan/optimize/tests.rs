@@ -74,8 +74,12 @@ fn models_are_unchanged() {
     check("awkward/points.ply", |options| options.background = Some(Background::Transparent));
     let turning = check("awkward/clean.stl", |options| {
         (options.model.ground_shadow, options.model.framing.turntable) = (true, Some(30));
+        options.model.lighting = crate::input::model::LightingMode::Direct;
     });
-    assert!(runs_fixed_passes_once(&turning), "the shadow does not turn");
+    assert!(runs_fixed_passes_once(&turning), "the sky that it hides does not turn");
+    check("still-life.gltf", |options| {
+        (options.model.ground_shadow, options.model.lighting) = (true, crate::input::model::LightingMode::Global);
+    });
     let tiled = check("materials.gltf", |options| {
         (options.model.selection.variant, options.tile_size) = (Some("transmission".into()), Some(48));
     });
