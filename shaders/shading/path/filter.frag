@@ -7,7 +7,7 @@ uniform float u_pooled;
 out vec4 filtered[SUMS];
 
 // The variance that is allowed, as a multiple of what is expected. Larger values are smoother and less sharp.
-const float SHADOW_NOISE = 7.0, REFLECTION_NOISE = 16.0;
+const float SHADOW_NOISE = 5.0, REFLECTION_NOISE = 16.0;
 // In the first step a sample has too few paths to judge by. Its shares count for this much, and its light for nothing.
 const float FIRST_TRUST = 0.2;
 // A reflection is blurred over this many samples for each unit of its lobe's width, and at least over this many.

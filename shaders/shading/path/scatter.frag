@@ -134,6 +134,8 @@ void main() {
     vec3 albedo = min(lobes[0] + 0.5 * lobes[1], 0.9), throughput = path.throughput;
     vec3 own_share = path.is_last ? 1.0 - albedo * float(path.enclosure) / float(MAX_ENCLOSURE) : vec3(1.0);
     throughput /= own_share;
+    // Sun and lamps fall unevenly, so their light here says less about the surfaces that would follow.
+    vec3 for_shadow_rays = throughput * sqrt(own_share);
     float alpha = max(s.roughness * s.roughness, MIN_ALPHA), density, ray_weight;
     specular_share(s, alpha, x.v, dfg, onwards, density, ray_weight);
     float ray_density = dot(taken.xy, vec2(dot(s.normal, onwards) / PI, density));
@@ -146,7 +148,7 @@ void main() {
     mat3 beyond = mat3(vec3(0.0), bright_part(highlight) * (1.0 - roughness_share), bright_part(sky) * float(!path.is_diffuse));
     on_miss = vec4(path.throughput * own_share * (ambient_part(sky) + beyond * taken), 0.0);
     on_bright = vec4(lobes[0] * bright_part(irradiance(s.normal)) + lobes[1] * bright_part(highlight) * roughness_share, 0.0);
-    on_bright.rgb *= throughput;
+    on_bright.rgb *= for_shadow_rays;
     if (is_first) {
         // A trace of weight keeps a share defined where its light is too faint to be drawn.
         const float TRACE = 1e-3;
@@ -173,7 +175,7 @@ void main() {
 #endif
 #ifdef LIGHTS
     vec4 l;
-    vec3 light = towards_punctual(start, s.normal, more.z, l) * throughput;
+    vec3 light = towards_punctual(start, s.normal, more.z, l) * for_shadow_rays;
     light *= is_first ? vec3(max(dot(s.normal, l.xyz), BEHIND)) : reflected_from(l.xyz, s, weights, x.v) / (1.0 - EMITTER_CHANCE);
     if (more.w >= EMITTER_CHANCE) {
         on_local = vec4(light, 1.0);
