@@ -1,4 +1,4 @@
-// Lights each sample that `gbuffer.frag` wrote. SCALE: samples along each side of a texel of the incident light.
+// Lights each sample that `gbuffer.frag` wrote. INCIDENT_SCALE: samples along each side of a texel of the incident light.
 uniform sampler2D u_gbuffer[GBUFFER_ATTACHMENTS];
 out vec4 light;
 
@@ -49,10 +49,10 @@ void main() {
     vec4 core = LOAD(0);
     vec3 transmitted, position = view_position(whole_pixel() / u_resolution, core.w);
     Surface s = read_gbuffer(core);
-#ifdef TRACED
-    Incident incident = incident_in(ivec2(gl_FragCoord.xy), true);
+#if defined TRACED || defined OCCLUSION
+    Incident incident = incident_near(gl_FragCoord.xy / float(INCIDENT_SCALE), position, s.normal);
 #else
-    Incident incident = incident_near(gl_FragCoord.xy / float(SCALE), position);
+    Incident incident = unoccluded();
 #endif
     light = vec4(displayed(s, shade(s, position, incident, transmitted)), 1.0);
 }

@@ -58,9 +58,9 @@ vec3 refracted(Surface s, float ior, float depth, out float straight, out vec3 b
 
 Incident incident_light(Surface s, vec3 facet) {
 #if defined TRACED && defined PEELED
-    return incident_near(gl_FragCoord.xy, v_position);
+    return incident_near(gl_FragCoord.xy, v_position, s.normal);
 #elif defined TRACED
-    return incident_near(projected(v_position) * vec2(textureSize(u_traced_core, 0)), v_position);
+    return incident_near(projected(v_position) * vec2(textureSize(u_traced_core, 0)), v_position, s.normal);
 #else
     Incident incident = unoccluded();
 #ifdef SHADOW_MAPS

@@ -21,11 +21,12 @@ Incident unoccluded() {
 uniform sampler2D u_sums[SUMS], u_traced_core;
 #define SUM(number) texel_at(u_sums[number], texel)
 
-// How far the surface that a texel was made for is from a point, in texels.
-float texel_gap(ivec2 texel, vec3 position) {
-    const float FAR = 1e9;
-    float gap = abs(view_position(vec2(0.5), texel_at(u_traced_core, texel).w).z - position.z);
-    return SUM(VISIBLE_SUM).w > 0.0 ? gap / view_height(position) * u_resolution.y : FAR;
+// How far the surface that a texel was made for is from a point, in texels. One that faces another way is further.
+float texel_gap(ivec2 texel, vec3 position, vec3 normal) {
+    const float GAP_OF_A_RIGHT_ANGLE = 30.0;
+    vec4 core = texel_at(u_traced_core, texel);
+    float gap = abs(view_position(vec2(0.5), core.w).z - position.z) / view_height(position) * u_resolution.y;
+    return SUM(VISIBLE_SUM).w > 0.0 ? gap + GAP_OF_A_RIGHT_ANGLE * (1.0 - dot(normal, unpack_direction(core.x))) : 1e30;
 }
 
 vec3 mean(vec4 sum) {
@@ -35,15 +36,17 @@ vec3 mean(vec4 sum) {
 Incident incident_in(ivec2 texel, bool is_own) {
     Incident incident = unoccluded();
     vec4 diffuse = SUM(VISIBLE_SUM), specular = SUM(MIRRORED_SUM);
-    incident.ambient = vec2(diffuse.x, specular.x) / max(vec2(diffuse.y, specular.y), 1e-30);
-    incident.bright = vec2(diffuse.z, specular.z) / max(vec2(diffuse.w, specular.w), 1e-30);
+    // A sliver that no path began on is taken to be half in the open.
+    const float TINY = 1e-30;
+    incident.ambient = (vec2(diffuse.x, specular.x) + 0.5 * TINY) / (vec2(diffuse.y, specular.y) + TINY);
+    incident.bright = (vec2(diffuse.z, specular.z) + 0.5 * TINY) / (vec2(diffuse.w, specular.w) + TINY);
     // A share above 1 makes up for the shape of one surface's lobe, and would be a speck on another.
     incident.ambient = is_own ? incident.ambient : min(incident.ambient, 1.0);
     incident.bright = is_own ? incident.bright : min(incident.bright, 1.0);
     incident.bounced = mean(SUM(BOUNCED_SUM));
     incident.reflected = mean(SUM(REFLECTED_SUM));
 #ifdef LIGHTS
-    incident.punctual = SUM(ARRIVING_SUM).rgb / max(SUM(PUNCTUAL_SUM).rgb, 1e-30);
+    incident.punctual = (SUM(ARRIVING_SUM).rgb + 0.5 * TINY) / (SUM(PUNCTUAL_SUM).rgb + TINY);
 #endif
 #ifdef REFRACTED_SUM
     vec4 refracted = SUM(REFRACTED_SUM);
@@ -54,7 +57,7 @@ Incident incident_in(ivec2 texel, bool is_own) {
 #elif defined OCCLUSION
 uniform sampler2D u_occlusion, u_shadows, u_punctual_shadows, u_bounce;
 
-float texel_gap(ivec2 texel, vec3 position) {
+float texel_gap(ivec2 texel, vec3 position, vec3 normal) {
     return code_gap(distance_code(position), texel_at(u_occlusion, texel).zw) * u_resolution.y;
 }
 
@@ -88,14 +91,14 @@ Incident incident_in(ivec2 texel, bool is_own) {
 
 #if defined TRACED || defined OCCLUSION
 // At a `place` in texels. At an edge, a point takes it from the neighbour that is most nearly on its own surface.
-Incident incident_near(vec2 place, vec3 position) {
+Incident incident_near(vec2 place, vec3 position, vec3 normal) {
     const float SAME_SURFACE = 4.0, SAME_LAYER = 8.0;
     ivec2 own = ivec2(place), best = own, next = own + ivec2(signs(fract(place) - 0.5));
     float least = 1e30;
     // The CPU skips only loops.
     for (int tap = 0; tap < 4 && least > SAME_SURFACE; tap++) {
         ivec2 texel = ivec2((tap & 1) > 0 ? next.x : own.x, tap > 1 ? next.y : own.y);
-        float gap = texel_gap(texel, position);
+        float gap = texel_gap(texel, position, normal);
         best = gap < least ? texel : best;
         least = min(gap, least);
     }

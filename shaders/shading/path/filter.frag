@@ -3,15 +3,16 @@
 uniform sampler2D u_core;
 // The samples between taps, and how many samples' paths each texel already stands for.
 uniform int u_step;
-uniform float u_pooled;
+uniform float u_pooled, u_texels_per_pixel;
 out vec4 filtered[SUMS];
 
 // The variance that is allowed, as a multiple of what is expected. Larger values are smoother and less sharp.
 const float SHADOW_NOISE = 5.0, REFLECTION_NOISE = 16.0;
-// In the first step a sample has too few paths to judge by. Its shares count for this much, and its light for nothing.
-const float FIRST_TRUST = 0.2;
-// A reflection is blurred over this many samples for each unit of its lobe's width, and at least over this many.
-const float REFLECTION_REACH = 200.0, MIN_REACH = 1.5, MATT_REACH = 12.0;
+// A texel with fewer paths than these is too noisy to judge its neighbours by, and from these on it is trusted.
+const float FEW_PATHS = 3.0, ENOUGH_PATHS = 12.0;
+// A reflection is blurred over this many pixels for each unit of its lobe's width, and at least over the next:
+// where it shows the environment or another mirror, and where it shows a matt surface.
+const float REFLECTION_REACH = 100.0, MIN_REACH = 0.75, MATT_REACH = 6.0;
 // The squared difference of guides that is let by in a mirror, and the more for each unit of a lobe's width.
 const float GUIDE_SLACK = 0.08, GUIDE_NOISE = 20.0;
 
@@ -29,7 +30,10 @@ float alike_shares(vec2 own, vec2 other, float paths) {
     float middle = 0.5 * (shares.x + shares.y), gap = shares.x - shares.y;
     // A share from a small weight says little.
     paths *= 2.0 * min(own.y, other.y) / max(own.y + other.y, 1e-30);
-    return falloff(gap * gap * paths / (SHADOW_NOISE * 2.0 * (middle * (1.0 - middle) + 0.01)));
+    // The next texel always counts this much, which smooths a hard shadow's steps.
+    const float ANTIALIASING = 0.3;
+    float weight = falloff(gap * gap * paths / (SHADOW_NOISE * 2.0 * (middle * (1.0 - middle) + 0.01)));
+    return max(weight, u_step == 1 ? ANTIALIASING : 0.0);
 }
 
 // A sample's count of paths.
@@ -70,11 +74,12 @@ void main() {
         own[sum] = totals[sum] = sums[sum];
         weights[sum] = vec4(1.0);
     }
-    float paths = path_count(own) * u_pooled * (u_step == 1 ? FIRST_TRUST : 1.0);
+    float paths = path_count(own) * u_pooled, trust = smoothstep(FEW_PATHS, ENOUGH_PATHS, paths);
+    paths *= trust;
     vec4 own_light = statistics(own);
     // A matt surface is as noisy in a mirror as it is itself, and its guides keep its edges.
     float reach = max(REFLECTION_REACH * alpha, mix(MIN_REACH, MATT_REACH, min(own_light.z, 1.0)));
-    float sharp_reach = falloff(pow(float(u_step) / reach, 2.0)), smoothness = 1.0 - smoothstep(SMOOTH, ROUGH, s.roughness);
+    float sharp_reach = falloff(pow(float(u_step) / (reach * u_texels_per_pixel), 2.0)), smoothness = 1.0 - smoothstep(SMOOTH, ROUGH, s.roughness);
     for (int tap = 0; tap < 8; tap++) {
         int cell = tap < 4 ? tap : tap + 1;
         ivec2 offset = ivec2(cell % 3, cell / 3) - 1;
@@ -93,9 +98,9 @@ void main() {
 
         vec4 light = statistics(sums), taken[SUMS];
         vec4 gaps = light - own_light;
-        float deviation = gaps.x * gaps.x / ((light.y + own_light.y) * REFLECTION_NOISE) * float(u_step > 1);
-        deviation += dot(gaps.zw, gaps.zw) / (GUIDE_SLACK + GUIDE_NOISE * alpha) * float(u_step > 1);
-        sharp *= falloff(deviation * smoothness);
+        float deviation = gaps.x * gaps.x / ((light.y + own_light.y) * REFLECTION_NOISE);
+        deviation += dot(gaps.zw, gaps.zw) / (GUIDE_SLACK + GUIDE_NOISE * alpha);
+        sharp *= falloff(deviation * smoothness * trust);
         taken[BOUNCED_SUM] = vec4(weight);
         taken[REFLECTED_SUM] = vec4(sharp);
         taken[MOMENTS_SUM] = vec4(sharp);

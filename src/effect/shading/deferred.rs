@@ -111,7 +111,7 @@ impl GBuffer {
         let (resolution, coverage) = (self.resolution, coverage::add(builder, scene, self));
         let mut inputs = transport.to_gbuffer(builder, scene, [self, whole], coverage);
         inputs.defines = scene.early_tonemap().define(inputs.defines.then(feature_defines(&self.features)));
-        let draw = (inputs.value("SCALE", resolution.scale).value("GBUFFER_ATTACHMENTS", self.attachments.len()))
+        let draw = (inputs.value("GBUFFER_ATTACHMENTS", self.attachments.len()))
             .with_each("u_gbuffer", &self.attachments, 0)
             .screen_draw(builder, "lighting", embedded!("shading/deferred.frag"));
         let background = scene.shows_environment.then(|| background(builder, scene));

@@ -4,7 +4,7 @@ use super::deferred::{self, GBuffer, Resolution};
 use super::lighting::LightInputs;
 use super::path_tracing::PathTracer;
 use super::shadow_maps::ShadowMaps;
-use super::{Batch, LightingMode, Scene, occlusion};
+use super::{Batch, LightingMode, Scene, USUAL_SCALE, occlusion};
 use crate::frame::Size;
 use crate::plan::{AttachmentId, Builder};
 
@@ -38,8 +38,16 @@ impl Transport {
         coverage: AttachmentId,
     ) -> LightInputs {
         match self {
-            Self::Rasterized(maps) => occlusion::add(builder, scene, maps.as_ref(), [gbuffer, whole], coverage),
-            Self::Traced(tracer) => tracer.trace(builder, scene, gbuffer, gbuffer.resolution.scale),
+            Self::Rasterized(maps) => occlusion::add(builder, scene, maps.as_ref(), [gbuffer, whole], coverage)
+                .value("INCIDENT_SCALE", gbuffer.resolution.scale),
+            // One texel with many paths wastes fewer waves than several with few, and is less to filter.
+            Self::Traced(_) => {
+                let resolution =
+                    Resolution { scale: gbuffer.resolution.scale.div_ceil(USUAL_SCALE), ..gbuffer.resolution };
+                let ratio = f64::from(gbuffer.resolution.scale) / f64::from(resolution.scale);
+                self.to_batches(builder, scene, &scene.subject.translucent_and_opaque().1, resolution)
+                    .value("INCIDENT_SCALE", ratio)
+            }
         }
     }
 
@@ -59,7 +67,7 @@ impl Transport {
                     FORWARD_TAPS.div_ceil(resolution.scale.pow(2)).max(6),
                 )
                 .flag("ONE_PATTERN", resolution.scale == 1),
-            Self::Traced(_) if batches.is_empty() => LightInputs::default(),
+            Self::Traced(_) if batches.is_empty() => scene.lighting.inputs(builder, &scene.subject),
             Self::Traced(tracer) => {
                 let gbuffer = deferred::fill_gbuffer(builder, scene, batches, resolution);
                 tracer.trace(builder, scene, &gbuffer, resolution.scale)

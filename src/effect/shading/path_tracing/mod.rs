@@ -23,10 +23,12 @@ use kernel::RayCaster;
 
 /// The waves that follow the last in which a path may begin. Through a glass, a path meets four surfaces before
 /// anything else. From the ground, most meet nothing.
-const LAST_WAVES: u32 = 2;
+const LAST_WAVES: u32 = 3;
 const LAST_WAVES_WITH_GLASS: u32 = 8;
 const LAST_WAVES_ON_GROUND: u32 = 1;
 const FILTER_STEPS: [u32; 4] = [1, 2, 4, 8];
+/// With this many paths for each texel, the last step is left out.
+const MANY_PATHS: u32 = 8;
 /// How many samples' worth of paths one step of the filter joins.
 const POOLED_PER_STEP: f32 = 4.0;
 
@@ -91,9 +93,17 @@ impl PathTracer {
 
         let sums = attachments(builder, gbuffer, "the paths' sums", Format::Rgba32f, names.len());
         let with_glass = inputs.clone().with("u_glass", Binding::nearby(glass.unwrap_or(core), 0));
-        self.add_waves(builder, scene, gbuffer, with_glass, scene.lighting.samples.div_ceil(scale * scale), &sums);
+        let quota = scene.lighting.samples.div_ceil(scale * scale);
+        self.add_waves(builder, scene, gbuffer, with_glass, quota, &sums);
         let inputs = inputs.flag("TRACED", true);
-        let sums = filter(builder, scene, gbuffer, &inputs, sums);
+        let sums = filter(
+            builder,
+            scene,
+            gbuffer,
+            &inputs,
+            &FILTER_STEPS[..FILTER_STEPS.len() - usize::from(quota >= MANY_PATHS)],
+            sums,
+        );
         inputs.with_each("u_sums", &sums, 1).with("u_traced_core", Binding::nearby(core, 1))
     }
 
@@ -152,11 +162,12 @@ fn filter(
     scene: &Scene,
     gbuffer: &GBuffer,
     inputs: &LightInputs,
+    steps: &[u32],
     mut sums: Vec<AttachmentId>,
 ) -> Vec<AttachmentId> {
-    let inputs = inputs.clone().repeating("EACH_SUM", sums.len());
+    let inputs = inputs.clone().repeating("EACH_SUM", sums.len()).with("u_texels_per_pixel", gbuffer.resolution.scale);
     let filter = inputs.screen_draw(builder, "filtering", embedded!("shading/path/filter.frag"));
-    for (step, done) in FILTER_STEPS.into_iter().zip(0..) {
+    for (&step, done) in steps.iter().zip(0..) {
         let reach = step.div_ceil(gbuffer.resolution.scale);
         let mut draw = (filter.clone().with("u_step", step).with("u_pooled", POOLED_PER_STEP.powi(done)))
             .with("u_core", Binding::nearby(gbuffer.attachments[0], reach));
