@@ -38,7 +38,7 @@ pub(crate) const USUAL_SCALE: u32 = 2;
 const LIGHT_CLEARANCE: f64 = 0.03;
 /// Pictures with more samples than this are planned so that they can be drawn in tiles.
 const MAX_UNTILED_SAMPLES: u64 = 1 << 24;
-const MAX_UNTILED_TRACED_SAMPLES: u64 = 1 << 20;
+const MAX_UNTILED_TRACED_SAMPLES: u64 = 1 << 21;
 const MAX_UNTILED_SIDE: u32 = 8192;
 /// The limit of the low-resolution prepass: the picture of the whole view that tiles share.
 const PREPASS: Size = Size::square(1024);

@@ -11,6 +11,8 @@ use crate::plan::{AttachmentId, Builder};
 /// Nothing smooths the shadows of a surface that is shaded as it is drawn, so it takes more lookups. A pixel's samples
 /// share them.
 const FORWARD_TAPS: u32 = 20;
+/// With fewer paths for a pixel, they begin at one point of it. That wastes fewer waves, and is less to filter.
+const MIN_PATHS_FROM_EACH_SAMPLE: u32 = 64;
 
 /// What all of a scene's surfaces share.
 pub(super) enum Transport {
@@ -40,10 +42,9 @@ impl Transport {
         match self {
             Self::Rasterized(maps) => occlusion::add(builder, scene, maps.as_ref(), [gbuffer, whole], coverage)
                 .value("INCIDENT_SCALE", gbuffer.resolution.scale),
-            // One texel with many paths wastes fewer waves than several with few, and is less to filter.
             Self::Traced(_) => {
-                let resolution =
-                    Resolution { scale: gbuffer.resolution.scale.div_ceil(USUAL_SCALE), ..gbuffer.resolution };
+                let step = if scene.lighting.samples < MIN_PATHS_FROM_EACH_SAMPLE { USUAL_SCALE } else { 1 };
+                let resolution = Resolution { scale: gbuffer.resolution.scale.div_ceil(step), ..gbuffer.resolution };
                 let ratio = f64::from(gbuffer.resolution.scale) / f64::from(resolution.scale);
                 self.to_batches(builder, scene, &scene.subject.translucent_and_opaque().1, resolution)
                     .value("INCIDENT_SCALE", ratio)

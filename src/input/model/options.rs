@@ -16,7 +16,7 @@ use crate::guess::Guesser;
 use crate::json::{commas, text_module};
 use crate::world::{Filter, Model, View};
 
-const USUAL_SAMPLES: u32 = 16;
+const USUAL_SAMPLES: u32 = 10;
 const MAX_SAMPLES: u32 = 1024;
 
 /// The settings that only models have.
@@ -37,7 +37,7 @@ pub struct ModelOptions {
     /// How much of the light's way is followed
     #[arg(long, value_name = "MODE", default_value = "shadows")]
     pub lighting: LightingMode,
-    /// Light paths for each pixel under --lighting global; more take longer and leave less error [default: 16]
+    /// Light paths for each pixel under --lighting global; more take longer and leave less error [default: 10]
     #[arg(long, value_name = "N")]
     pub samples: Option<u32>,
     /// Cast a soft shadow on an invisible floor
