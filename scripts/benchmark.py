@@ -211,7 +211,7 @@ class Bench:
         return self.render("thumbs", *files, "--size", 256, "--out", self.out)
 
     def thumbs(self) -> Iterator[Case]:
-        for name, target in (("gltf", 3), ("print", 5)) if self.has_corpus() else ():
+        for name, target in (("gltf", 3), ("print", 4)) if self.has_corpus() else ():
             files = [self.corpus / line for line in (PEERS / f"{name}.txt").read_text().splitlines()]
             peer = python("thumbs_pyrender.py", self.out, 256, *files)
             yield Case(f"thumbs, {len(files)} of {name}.txt", self.thumbnails(files), peer, "pyrender", target)

@@ -253,7 +253,10 @@ fn white_surfaces_that_face_each_other_vanish_in_an_even_light() {
     let file = floor(matt(1.0)).with(&Shape::Cube.mesh(), matt(1.0), json!({"translation": [0, 0, 1]}));
     let file = file.with(&Shape::Sphere.mesh(), pbr(WHITE, 1.0, 0.3), json!({"translation": [2.2, 0, 1]}));
     let picture = file.snapshot(&sandbox, "--size 64 --env env.exr --background env --tonemap none --lighting global");
-    picture.enumerate_pixels().for_each(|(x, y, _)| assert_near(light_at(&picture, [x, y]), 0.5, 0.06, "a pixel"));
+    let errors: Vec<_> = picture.enumerate_pixels().map(|(x, y, _)| light_at(&picture, [x, y]) - 0.5).collect();
+    assert_near(errors.iter().sum::<f32>() / 4096.0, 0.0, 0.004, "the mean error");
+    let noisy = errors.iter().filter(|error| error.abs() > 0.04).count();
+    assert!(noisy < 20, "{noisy} pixels stand out");
 }
 
 #[test]

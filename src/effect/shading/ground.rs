@@ -124,11 +124,8 @@ fn occlusion(
 fn hidden_sky(builder: &mut Builder, scene: &Scene, ground: Ground, radius: f64) -> AttachmentId {
     let resolution = |size| Resolution { size: Some(size), scale: 1 };
     let mut factory = DrawFactory::new(&scene.subject, MeshPass::Shadow(Casters::All), Default::default(), 1);
-    let draw = |batch| {
-        let coarser = simplify::for_shadows(builder, scene, batch, HEIGHTS.width);
-        factory.draw(builder, &coarser)
-    };
-    let draws: Vec<_> = scene.subject.batches.iter().map(draw).collect();
+    let batches = simplify::for_shadows(builder, scene, HEIGHTS.width);
+    let draws: Vec<_> = batches.iter().map(|batch| factory.draw(builder, batch)).collect();
     let [top, underside] = [1.0, -1.0].map(|side| {
         let view = DMat4::from_scale(DVec3::new(side, 1.0, side)) * ground.turn();
         let camera = Camera { view, lens: Lens::Orthographic { height: 2.0, near: -1.0, far: 1.0 } };

@@ -73,8 +73,8 @@ pub(super) fn add(
 ) -> LightInputs {
     let (resolution, lighting) = (gbuffer.resolution, &scene.lighting);
     let mut inputs = lighting.inputs(builder, &scene.subject);
-    // The studio's key is too weak for its bounce to be told from the ambient light's.
-    let has_bounce = maps.is_some() && !(lighting.environment.is_studio() && scene.subject.lights.is_empty());
+    // The studio's ambient light is too strong for a bounce to be told from it.
+    let has_bounce = maps.is_some() && !lighting.environment.is_studio();
     if let Some(maps) = maps {
         inputs = maps.join(inputs, SHADOW_TAPS);
     }

@@ -57,19 +57,17 @@ impl ShadowMaps {
         let side = (texels as u32).max(SIDE_RANGE[0]).next_multiple_of(64).min(SIDE_RANGE[1] / across);
         let extent = Extent::Fixed(Size::new(across * side, cells.div_ceil(across) * side));
 
-        let surfaces = || scene.subject.batches.iter().filter(|batch| batch.key.topology == Topology::Triangles);
+        // A cube's texels are far smaller beside its light.
+        let has_cubes = cells as usize > casters.len();
+        let batches =
+            if has_cubes { scene.subject.batches.clone() } else { simplify::for_shadows(builder, scene, side) };
+        let surfaces = || batches.iter().filter(|batch| batch.key.topology == Topology::Triangles);
         let mut layer = |label, format: Format, batches: Vec<&Batch>| {
             let maps = builder.add_attachment(Attachment::new(label, extent, format));
             let target = if format.has_depth() { Target { color: Vec::new(), depth: Some(maps) } } else { maps.into() };
             let pass = MeshPass::Shadow(if format.has_depth() { Casters::Solid } else { Casters::SeeThrough });
             let mut factory = DrawFactory::new(&scene.subject, pass, Default::default(), 1);
-            let draw = |batch| {
-                // A cube's texels are far smaller beside its light.
-                let coarser =
-                    (cells as usize == casters.len()).then(|| simplify::for_shadows(builder, scene, batch, side));
-                (batch, factory.draw(builder, coarser.as_ref().unwrap_or(batch)))
-            };
-            let draws: Vec<_> = batches.into_iter().map(draw).collect();
+            let draws: Vec<_> = batches.into_iter().map(|batch| (batch, factory.draw(builder, batch))).collect();
             let faces = casters.iter().flat_map(|caster| (0..caster.faces).map(move |face| (caster, face)));
             for ((caster, face), cell) in faces.zip(0..) {
                 let casts = |batch| !(caster.is_punctual && scene.subject.material_of(batch).is_bulb());

@@ -9,24 +9,21 @@ use super::{Batch, Scene};
 use crate::plan::{Builder, Instance};
 use crate::world::{Animated, Mesh, Topology};
 
-/// A smaller batch is drawn sooner than it is simplified.
+/// A smaller subject is drawn sooner than it is simplified.
 const MIN_CORNERS: usize = 150_000;
 /// The side of the cells in which vertices are joined, in texels.
 const CELL: f64 = 1.25;
 /// Simplifying must leave at most this share of the triangles, judged by a few of them.
 const MAX_KEPT: f32 = 0.5;
 
-/// A batch that casts the same shadow, in maps with so many texels across the subject.
-pub(super) fn for_shadows(builder: &mut Builder, scene: &Scene, batch: &Batch, texels: u32) -> Batch {
-    // Cut-outs need their UVs.
-    if batch.corners < MIN_CORNERS
-        || batch.key.topology != Topology::Triangles
-        || scene.subject.material_of(batch).opacity().is_some()
-    {
-        return batch.clone();
+/// Batches that cast the subject's shadow, in maps with so many texels across it.
+pub(super) fn for_shadows(builder: &mut Builder, scene: &Scene, texels: u32) -> Vec<Batch> {
+    let subject = &scene.subject;
+    if subject.batches.iter().map(|batch| batch.corners).sum::<usize>() < MIN_CORNERS {
+        return subject.batches.clone();
     }
     let mut known = HashMap::new();
-    let coarser = |instance: &Instance| {
+    let mut coarser = |instance: &Instance| {
         let (Animated::Fixed(mesh), Animated::Fixed(transform)) = (builder.mesh(instance.mesh), &instance.transform)
         else {
             return instance.clone();
@@ -41,7 +38,14 @@ pub(super) fn for_shadows(builder: &mut Builder, scene: &Scene, batch: &Batch, t
         });
         Instance { mesh: *id, ..instance.clone() }
     };
-    Batch { instances: Arc::new(batch.instances.iter().map(coarser).collect()), ..batch.clone() }
+    let batch = |batch: &Batch| match batch.key.topology {
+        // Cut-outs need their UVs.
+        Topology::Triangles if subject.material_of(batch).opacity().is_none() => {
+            Batch { instances: Arc::new(batch.instances.iter().map(&mut coarser).collect()), ..batch.clone() }
+        }
+        _ => batch.clone(),
+    };
+    subject.batches.iter().map(batch).collect()
 }
 
 /// Joins the vertices in each cell of a grid (Rossignac and Borrel 1993), if that saves enough.
@@ -49,7 +53,9 @@ pub(super) fn for_shadows(builder: &mut Builder, scene: &Scene, batch: &Batch, t
 /// meshopt's own takes as long as drawing the mesh, since it searches for the grid.
 fn clustered(mesh: &Mesh, cell: f32) -> Option<Mesh> {
     const BITS: u32 = 21;
-    let origin = *mesh.positions.first()?;
+    // A mesh this small costs more to upload again than to draw.
+    const MIN_TRIANGLES: usize = 1000;
+    let origin = *mesh.positions.first().filter(|_| mesh.corner_count() >= 3 * MIN_TRIANGLES)?;
     let key = |position: Vec3| {
         let [x, y, z] =
             ((position - origin) * cell.recip() + (1 << (BITS - 1)) as f32).to_array().map(|at| at as i64 as u64);
