@@ -1,4 +1,5 @@
-// Lights each sample that `gbuffer.frag` wrote. INCIDENT_SCALE: samples along each side of a texel of the incident light.
+// Lights each sample that `gbuffer.frag` wrote.
+// INCIDENT_SCALE: samples along each side of a texel of the incident light.
 uniform sampler2D u_gbuffer[GBUFFER_ATTACHMENTS];
 out vec4 light;
 

@@ -18,7 +18,8 @@ void main() {
     vec3 light = bright_part(irradiance(s.normal)) * shadows.bright.x
         + punctual_irradiance(position, s.normal) * shadows.punctual;
     float height = view_height(position) / u_resolution.y;
-    float area = float(depth < 1.0) * height * height * size.x / size.y / max(dot(s.normal, towards_eye(position)), MIN_N_V);
+    float area =
+        float(depth < 1.0) * height * height * size.x / size.y / max(dot(s.normal, towards_eye(position)), MIN_N_V);
     radiosity[0] = vec4(position, 1.0) * area;
     radiosity[1] = vec4(s.normal, 0.0) * area;
     radiosity[2] = vec4(min(s.base * light, MAX_RADIOSITY), 0.0) * area;

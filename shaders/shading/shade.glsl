@@ -134,7 +134,8 @@ float specular_share(Surface s, float alpha, vec3 v, vec4 dfg, vec3 l, out float
     // Smith's masking of the view alone, over 4 n.v.
     float masking = 0.5 / (cosines.x + length(vec2(sines.x * alpha, cosines.x)));
     density = D_GGX(vec2(alpha), vec3(sines.z, 0.0, cosines.z)) * masking;
-    ray_weight = visibility * cosines.y / masking * F_Schlick(vec3(f0), max(dot(v, h), 0.0)).x / (f0 * dfg.x + dfg.y + 1e-6);
+    ray_weight =
+        visibility * cosines.y / masking * F_Schlick(vec3(f0), max(dot(v, h), 0.0)).x / (f0 * dfg.x + dfg.y + 1e-6);
     return density * ray_weight;
 }
 
@@ -153,7 +154,8 @@ vec3 punctual_light(Surface s, LayerWeights weights, vec3 position, vec3 v) {
 // Where no rays were traced, what hides the environment is taken to be like this surface, and as well lit.
 // `sky` is the surface's irradiance with nothing in the way.
 void estimate_bounces(inout Incident incident, Surface s, vec3 albedo, vec4 sky) {
-    // An occlusion map dims a mirror's reflection by this share of what it dims a matt surface. Some light always gets in.
+    // An occlusion map dims a mirror's reflection by this share of what it dims a matt surface.
+    // Some light always gets in.
     const float MIRROR_SHARE = 0.5, MIN_AO = 0.01;
     vec2 mapped = vec2(s.occlusion, mix(1.0, s.occlusion, min(MIRROR_SHARE + s.roughness, 1.0)));
     vec2 ao = incident.ambient = max(min(incident.ambient, mapped), MIN_AO);
@@ -210,7 +212,8 @@ vec3 shade(Surface s, vec3 position, Incident incident, out vec3 transmitted) {
     weights.coat = s.coat * (DIELECTRIC_F0 * coat_dfg.x + coat_dfg.y);
     incident.ambient = min(incident.ambient, 1.0);
     incident.bright = min(incident.bright, 1.0);
-    light = mix(light, reflected_light(reflection(s.coat_normal, v, s.coat_roughness, coat_dfg), incident), weights.coat);
+    light =
+        mix(light, reflected_light(reflection(s.coat_normal, v, s.coat_roughness, coat_dfg), incident), weights.coat);
 #endif
 #ifdef LIGHTS
     light += punctual_light(s, weights, position, v) * incident.punctual;

@@ -48,7 +48,8 @@ mat3 cube_face(vec3 direction, out float face) {
 }
 
 Receiver receiver(int light, vec3 position, vec3 normal) {
-    // A point is lifted by this many texels, and by more where the light grazes it, so that curves do not shade themselves.
+    // A point is lifted by this many texels, and by more where the light grazes it,
+    // so that curves do not shade themselves.
     const float LIFT = 0.4, GRAZING_LIFT = 1.2, MIN_FACING = 0.12;
     vec4 shape = u_map_shapes[light];
     float near = shape.x, far = shape.y, slope = shape.z, face = 0.0;
@@ -66,7 +67,8 @@ Receiver receiver(int light, vec3 position, vec3 normal) {
     p = turn * p;
     n = turn * n;
 #endif
-    float depth = is_parallel ? -p.z : max(-p.z, 1e-6), texels = 1.0 / (per_texel * (is_parallel ? 1.0 : depth * slope));
+    float depth = is_parallel ? -p.z : max(-p.z, 1e-6);
+    float texels = 1.0 / (per_texel * (is_parallel ? 1.0 : depth * slope));
     facing = is_parallel ? n.z : -dot(n, p) / depth;
     float cell = shape.w + face, row = floor((cell + 0.5) / u_map_cells.x);
     vec4 unprojection = is_parallel ? vec4(far - near, near, 0.0, 1.0) : vec4(0.0, near * far, near - far, far);
@@ -123,7 +125,8 @@ float visibility(int light, vec3 position, vec3 normal, vec2 heading, float stag
     for (int tap = 0; tap < SHADOW_TAPS; tap++) {
         float radius = penumbra * sqrt((float(tap) + stagger) / float(SHADOW_TAPS));
         heading = TURN * heading;
-        hidden += blocked(r, heading * radius, (radius - MIN_RADIUS) * steepness * (sum.y > 0.0 ? 1.0 : CONE_SLACK), gap);
+        hidden += blocked(r, heading * radius, (radius - MIN_RADIUS) * steepness * (sum.y > 0.0 ? 1.0 : CONE_SLACK),
+            gap);
     }
     vec2 outside = abs(r.place - 0.5 * u_map_cells.y) - 0.5 * u_map_cells.y;
     return max(outside.x, outside.y) > penumbra ? 1.0 : 1.0 - hidden / float(SHADOW_TAPS);
@@ -142,7 +145,8 @@ float lobe_gain(Surface s, vec3 v) {
     vec4 dfg = dfg_lookup(clamp(dot(s.normal, v), 0.0, 1.0), s.roughness);
     float sum = 0.0, density, ray_weight;
     for (int source = 0; source < u_source_count; source++) {
-        float alpha = clamp(length(vec2(s.roughness * s.roughness, WIDENING * u_light_sizes[source].x)), MIN_ALPHA, 1.0);
+        float alpha =
+            clamp(length(vec2(s.roughness * s.roughness, WIDENING * u_light_sizes[source].x)), MIN_ALPHA, 1.0);
         vec3 l = towards_source(source) * mat3(u_inverse_view);
         sum += u_light_sizes[source].y * specular_share(s, alpha, v, dfg, l, density, ray_weight);
     }

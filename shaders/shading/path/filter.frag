@@ -53,12 +53,14 @@ vec4 statistics(vec4 sums[SUMS]) {
     vec2 moments = sums[MOMENTS_SUM].xy / count;
     vec2 guides = sums[MOMENTS_SUM].zw / max(count - sums[BOUNCED_SUM].a, 1e-3);
     // A path brings a matt surface's light in several waves, whose squares understate its variance.
-    float square = moments.x * moments.x, variance = max(moments.y - square, MATT_VARIANCE * square * min(guides.x, 1.0));
+    float square = moments.x * moments.x;
+    float variance = max(moments.y - square, MATT_VARIANCE * square * min(guides.x, 1.0));
     return vec4(moments.x, variance / (count * u_pooled) + SLACK * SLACK * square + 1e-12, guides);
 }
 
 void main() {
-    // A neighbour is off the surface from this sine above its plane, or from this many times its distance in the picture.
+    // A neighbour is off the surface from this sine above its plane, or from this
+    // many times its distance in the picture.
     const float MAX_RISE = 0.5, MAX_STRETCH = 12.0;
     // The squared angle between normals over which even a mirror is blurred.
     const float MIN_TURN = 0.015;
@@ -79,7 +81,8 @@ void main() {
     vec4 own_light = statistics(own);
     // A matt surface is as noisy in a mirror as it is itself, and its guides keep its edges.
     float reach = max(REFLECTION_REACH * alpha, mix(MIN_REACH, MATT_REACH, min(own_light.z, 1.0)));
-    float sharp_reach = falloff(pow(float(u_step) / (reach * u_texels_per_pixel), 2.0)), smoothness = 1.0 - smoothstep(SMOOTH, ROUGH, s.roughness);
+    float sharp_reach = falloff(pow(float(u_step) / (reach * u_texels_per_pixel), 2.0));
+    float smoothness = 1.0 - smoothstep(SMOOTH, ROUGH, s.roughness);
     for (int tap = 0; tap < 8; tap++) {
         int cell = tap < 4 ? tap : tap + 1;
         ivec2 offset = ivec2(cell % 3, cell / 3) - 1;

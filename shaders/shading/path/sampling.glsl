@@ -1,6 +1,7 @@
 // Numbers that spread a sample's paths evenly, and the directions that they choose.
 
-// Steps that are far from any fraction, as shares of 2^32: the plastic number's pair (Roberts 2018), and roots of primes.
+// Steps that are far from any fraction, as shares of 2^32: the plastic number's
+// pair (Roberts 2018), and roots of primes.
 const uvec4 FIRST_STEPS = uvec4(3242174889u, 2447445414u, 1779033703u, 2654435769u);
 const uvec4 SECOND_STEPS = uvec4(3144134277u, 2773480762u, 1359893119u, 2600822924u);
 

@@ -124,7 +124,8 @@ void main() {
     vec3 taken = vec3(equal(ivec3(lobe), ivec3(DIFFUSE_LOBE, SPECULAR_LOBE, REFRACTED_LOBE)));
     bool crosses;
     vec3 onwards = scattered(x, lobe, numbers.xy, crosses);
-    vec4 sky = radiance_roughly(onwards, lobe == DIFFUSE_LOBE ? DIFFUSE_BLUR : is_first && lobe == SPECULAR_LOBE ? 0.0 : BLUR_SHARE * s.roughness);
+    vec4 sky = radiance_roughly(onwards,
+        lobe == DIFFUSE_LOBE ? DIFFUSE_BLUR : is_first && lobe == SPECULAR_LOBE ? 0.0 : BLUR_SHARE * s.roughness);
     float bright_weight;
     vec4 bright = towards_bright(s.normal, numbers.w, more.x, bright_weight);
 
@@ -145,20 +146,25 @@ void main() {
     vec4 highlight = reflection(s.normal, x.v, s.roughness, dfg);
     float roughness_share = smoothstep(SMOOTH, ROUGH, s.roughness);
     // Shadow rays pass through glass, so a diffuse path has already had the bright sources that are behind it.
-    mat3 beyond = mat3(vec3(0.0), bright_part(highlight) * (1.0 - roughness_share), bright_part(sky) * float(!path.is_diffuse));
+    mat3 beyond =
+        mat3(vec3(0.0), bright_part(highlight) * (1.0 - roughness_share), bright_part(sky) * float(!path.is_diffuse));
     on_miss = vec4(path.throughput * own_share * (ambient_part(sky) + beyond * taken), 0.0);
-    on_bright = vec4(lobes[0] * bright_part(irradiance(s.normal)) + lobes[1] * bright_part(highlight) * roughness_share, 0.0);
+    on_bright =
+        vec4(lobes[0] * bright_part(irradiance(s.normal)) + lobes[1] * bright_part(highlight) * roughness_share, 0.0);
     on_bright.rgb *= for_shadow_rays;
     if (is_first) {
         // A trace of weight keeps a share defined where its light is too faint to be drawn.
         const float TRACE = 1e-3;
         float ambient = luminance(ambient_part(sky)) * u_bright_scale + TRACE;
         // Both rays may find a bright source's reflection, and share it by the balance heuristic (Veach 1997).
-        float found = sky.a * u_bright_scale, by_lobe = ray_weight * density * found / (chances.y * density + found + 1e-9);
-        float aimed = specular_share(s, alpha, x.v, dfg, bright.xyz, density, found) * bright_weight / max(dot(s.normal, bright.xyz), 1e-6);
+        float found = sky.a * u_bright_scale;
+        float by_lobe = ray_weight * density * found / (chances.y * density + found + 1e-9);
+        float aimed = specular_share(s, alpha, x.v, dfg, bright.xyz, density, found) * bright_weight
+            / max(dot(s.normal, bright.xyz), 1e-6);
         aimed *= bright.w / (chances.y * density + bright.w + 1e-9);
         on_miss.rgb = lobe == REFRACTED_LOBE ? sky.rgb : vec3(ambient, by_lobe + TRACE, ray_weight);
-        on_bright = vec4(bright_weight + TRACE, aimed, vec2(luminance(ambient_part(highlight)), highlight.a) * u_bright_scale + TRACE);
+        on_bright = vec4(bright_weight + TRACE, aimed,
+            vec2(luminance(ambient_part(highlight)), highlight.a) * u_bright_scale + TRACE);
     }
 
     vec3 start = x.position + x.lift * (crosses ? -1.0 : 1.0);
@@ -168,15 +174,18 @@ void main() {
     // A ray stops this share short of the emitter that it aims at.
     const float SHORT = 0.995;
     vec4 emitter = towards_emitter(start, numbers.w, local);
-    float spread = max(dot(s.normal, local.xyz), 0.0) / PI, shine = specular_share(s, alpha, x.v, dfg, local.xyz, density, ray_weight);
-    on_local.rgb = by_this_lobe * emitter.rgb * dot(taken.xy, vec2(spread, shine)) / (dot(taken.xy, vec2(spread, density)) + emitter.a + 1e-20);
+    float spread = max(dot(s.normal, local.xyz), 0.0) / PI;
+    float shine = specular_share(s, alpha, x.v, dfg, local.xyz, density, ray_weight);
+    on_local.rgb = by_this_lobe * emitter.rgb * dot(taken.xy, vec2(spread, shine))
+        / (dot(taken.xy, vec2(spread, density)) + emitter.a + 1e-20);
     on_miss.a = ray_density;
     local.w *= SHORT;
 #endif
 #ifdef LIGHTS
     vec4 l;
     vec3 light = towards_punctual(start, s.normal, more.z, l) * for_shadow_rays;
-    light *= is_first ? vec3(max(dot(s.normal, l.xyz), BEHIND)) : reflected_from(l.xyz, s, weights, x.v) / (1.0 - EMITTER_CHANCE);
+    light *= is_first
+        ? vec3(max(dot(s.normal, l.xyz), BEHIND)) : reflected_from(l.xyz, s, weights, x.v) / (1.0 - EMITTER_CHANCE);
     if (more.w >= EMITTER_CHANCE) {
         on_local = vec4(light, 1.0);
         local = vec4(l.xyz, -max(l.w - u_light_clearance, 1e-9));
@@ -186,13 +195,15 @@ void main() {
     float survival = min(max_component(path.throughput) / MIN_THROUGHPUT, 1.0);
     path.throughput *= fract(more.x * 29.0) < survival ? 1.0 / survival : 0.0;
     path.first_lobe = is_first ? lobe : path.first_lobe;
-    path.is_diffuse = path.is_diffuse || lobe == DIFFUSE_LOBE || lobe == SPECULAR_LOBE && s.roughness > BLURRING_ROUGHNESS;
+    path.is_diffuse =
+        path.is_diffuse || lobe == DIFFUSE_LOBE || lobe == SPECULAR_LOBE && s.roughness > BLURRING_ROUGHNESS;
     path.depth = is_alive ? path.depth + 1 : 0;
     next_path = pack_path(path);
     origin = vec4(start, local.w);
     directions = vec4(octahedral_encode(onwards), pack_direction(bright.xyz), pack_direction(local.xyz)) + 1.0;
     // No ray is cast for nothing.
-    directions *= vec4(is_alive) * vec4(1.0, 1.0, bright_weight > 0.0 && bright.w > 0.0, max_component(on_local.rgb) > 0.0);
+    directions *= vec4(is_alive)
+        * vec4(1.0, 1.0, bright_weight > 0.0 && bright.w > 0.0, max_component(on_local.rgb) > 0.0);
     on_miss = min(on_miss, MAX_LIGHT);
     on_bright = min(on_bright, MAX_LIGHT);
     on_local = min(on_local, MAX_LIGHT);
