@@ -4,6 +4,7 @@ usage: light_cycles.py SCENARIOS.json OUT SAMPLES [NAME...]
 The seconds cover importing, rendering, denoising and writing, and leave out Blender's start.
 With 256 samples it makes the references.
 """
+
 import json
 import math
 import os
